@@ -1,0 +1,54 @@
+"""The ways to run one torch module."""
+
+import torch
+
+from uieplug import ops
+
+ON_CPU = ["native", "eager", "eager channels-last", "torch.compile", "ONNX Runtime"]
+ON_GPU = ON_CPU[:4]
+
+
+def prepare(contender, module, inputs, threads=1, picture=False):
+    """A function that runs the module. A `picture` stays planar; the networks turn it themselves."""
+    layout = torch.contiguous_format if contender == "eager" else torch.channels_last
+    if not picture:
+        inputs = [x.contiguous(memory_format=layout) for x in inputs]
+    if contender == "ONNX Runtime":
+        return _onnx_runtime(module, [x.contiguous() for x in inputs], threads)
+    if contender != "native":
+        module = module.to(memory_format=layout)
+    ops.freeze(module)
+    if contender == "torch.compile":
+        torch.compiler.reset()
+        module = torch.compile(module, dynamic=False, options={"freezing": True})
+
+    def run():
+        with ops.use_backend("native" if contender == "native" else "torch"):
+            return module(*inputs)
+
+    return run
+
+
+def _onnx_runtime(module, inputs, threads):
+    """Exported at this one size, which lets the runtime fold and plan the most."""
+    import onnxruntime
+
+    program = torch.onnx.export(module.eval(), tuple(inputs), verbose=False)
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    model = program.model_proto.SerializeToString()
+    session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+    feed = {port.name: x.numpy() for port, x in zip(session.get_inputs(), inputs, strict=True)}
+    return lambda: torch.from_numpy(session.run(None, feed)[0])
+
+
+def agreeing(contender, module, inputs, **settings):
+    """`prepare`, after making sure that the contender computes the same thing."""
+    with torch.no_grad():
+        with ops.use_backend("torch"):
+            expected = module.eval()(*inputs)
+        run = prepare(contender, module, inputs, **settings)
+        torch.testing.assert_close(
+            run(), expected, atol=0.03 if expected.is_cuda else 1e-3, rtol=0.02
+        )
+    return run

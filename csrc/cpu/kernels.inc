@@ -1,0 +1,47 @@
+// Every CPU kernel: the shared ones, then those whose work on a GPU is left to PyTorch.
+// "Packed" weights come from `pack_matrix` or `pack_winograd` of the same instruction set.
+
+#include "../shared/kernels.inc"
+
+KERNEL(pack_matrix, const float* weight, Index outputs, Index inputs, float* packed)
+KERNEL(pack_winograd, const float* weight, Index outputs, Index inputs, Index rows, float* packed)
+
+// A convolution whose stride is its size. `addend`, one image of the result's size, may be null.
+KERNEL(patch_conv, const float* x, Dims size, Dims stride, Index patch, const float* packed,
+       const float* bias, const float* addend, Index outputs, int activation, float* out)
+
+// Reads `x` and `more` as if they were joined along the channels.
+KERNEL(conv3x3, const float* x, Dims size, const float* more, Index more_channels,
+       const float* packed, const float* bias, Index outputs, int activation, float* out)
+
+// `moments` receives (N, 2, C): means and reciprocal deviations.
+KERNEL(norm_prelu, const float* x, Dims size, const float* weight, const float* bias,
+       const float* slope, float epsilon, float* moments, float* out)
+
+// `sums` receives (N, 3, C): each image's gradient of weight, bias and slope.
+KERNEL(norm_prelu_backward, const float* grad, const float* x, Dims size, const float* weight,
+       const float* bias, const float* slope, const float* moments, float* sums, float* grad_x)
+
+// Keys and values are pooled to a key_h × key_w grid.
+KERNEL(pooled_attention, const float* x, Dims size, const float* packed_query,
+       const float* packed_key_value, const float* packed_out, const float* query_bias,
+       const float* out_bias, Index heads, Index key_h, Index key_w, float* out)
+
+KERNEL(resize, const float* x, Dims size, Index height, Index width, float* out)
+KERNEL(max_pool, const float* x, Dims size, float* out)
+
+// From here on pictures are planar, except `pixels`, which is interleaved RGB.
+KERNEL(colour_balance, const float* picture, Dims size, double tail, float max_gain, float* out)
+KERNEL(cell_means, const float* picture, Dims size, Index cell, float* out)
+
+// `grid` is (N, 3 × (C + 1), grid_height, grid_width), no larger than the pictures.
+KERNEL(mix_colours, const float* pictures, Dims size, const float* grid, Index grid_height,
+       Index grid_width, float* out)
+
+KERNEL(shrink, const void* pixels, Index height, Index width, Index out_height, Index out_width,
+       float* out)
+
+// `prior` is the 3×3 matrix that the fit leans towards where a window has too little to say.
+KERNEL(fit_correction, const float* preview, const float* change, const float* weight,
+       Index height, Index width, const float* prior, Index radius, float epsilon,
+       float max_gain, float* grid)

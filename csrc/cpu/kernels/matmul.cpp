@@ -1,0 +1,73 @@
+#include "matmul.h"
+
+namespace uieplug::ISA {
+namespace {
+
+// One panel: a Height × Width tile of sums stays in registers along the whole depth.
+template <int Height, int Width>
+void multiply_panel(const Rows& rows, const float* panel, float* out, Index out_step) {
+  for (Index first = 0; first < rows.count; first += Height) {
+    Floats sum[Height][Width] = {};
+    const float* weights = panel;
+    for (Index run = 0; run < rows.runs; ++run) {
+      const float* row[Height];
+      UNROLL for (int i = 0; i < Height; ++i)  // a short tile repeats its last row
+        row[i] = rows.data + min(first + i, rows.count - 1) * rows.step + run * rows.run_step;
+      for (Index k = 0; k < rows.run; ++k, weights += Width * kLanes) {
+        Floats weight[Width];
+        UNROLL for (int j = 0; j < Width; ++j) weight[j] = load(weights + j * kLanes);
+        UNROLL for (int i = 0; i < Height; ++i)
+          UNROLL for (int j = 0; j < Width; ++j) sum[i][j] += row[i][k] * weight[j];
+      }
+    }
+    UNROLL for (int i = 0; i < Height; ++i) {
+      if (first + i >= rows.count) break;
+      UNROLL for (int j = 0; j < Width; ++j)
+        store(out + (first + i) * out_step + j * kLanes, sum[i][j]);
+    }
+  }
+}
+
+}  // namespace
+
+void multiply(const Rows& rows, const float* packed, Index columns, float* out, Index out_step) {
+  const Index panel = panel_width(columns);
+  const auto kernel = panel == kLanes       ? multiply_panel<8, 1>
+                      : panel == 2 * kLanes ? multiply_panel<kRegisters == 32 ? 8 : 6, 2>
+                                            : multiply_panel<6, 4>;
+  for (Index column = 0; column < padded(columns); column += panel)
+    kernel(rows, packed + column * rows.run * rows.runs, out + column, out_step);
+}
+
+void linear(const Rows& rows, const float* packed, const float* bias, const float* addend,
+            Index columns, Activation activation, float* out) {
+  Scratch scratch;
+  const Index step = padded(columns);
+  float* product = scratch.take(kRowBatch * step);
+  multiply(rows, packed, columns, product, step);
+  for (Index c = 0; c < columns; c += kLanes) {
+    const Index left = columns - c;
+    const Floats offset = bias ? load(bias + c, left) : Floats{};
+    for (Index i = 0; i < rows.count; ++i) {
+      Floats value = load(product + i * step + c) + offset;
+      if (addend) value += load(addend + i * columns + c, left);
+      store(out + i * columns + c, activate(value, activation), left);
+    }
+  }
+}
+
+void pack(const float* from, Index depth, Index columns, Index row_step, Index column_step,
+          float* packed) {
+  const Index panel = panel_width(columns);
+  for (Index column = 0; column < padded(columns); ++column) {
+    float* to = packed + packed_at(0, column, depth, panel);
+    for (Index row = 0; row < depth; ++row)
+      to[row * panel] = column < columns ? from[row * row_step + column * column_step] : 0;
+  }
+}
+
+void pack_matrix(Call, const float* weight, Index outputs, Index inputs, float* packed) {
+  pack(weight, inputs, outputs, 1, inputs, packed);
+}
+
+}  // namespace uieplug::ISA

@@ -1,0 +1,86 @@
+// Interleaved RGB samples of 8 bits, 16 bits or float, to and from vectors of float.
+#pragma once
+
+#include "simd.h"
+
+namespace uieplug::ISA {
+
+template <typename T>
+constexpr float kWhite = sizeof(T) == 1 ? 255 : sizeof(T) == 2 ? 65535 : 1;
+
+template <typename Work>
+void with_sample_type(Call call, const Work& work) {
+  if (call.element == Element::u8) work(std::uint8_t{});
+  else if (call.element == Element::u16) work(std::uint16_t{});
+  else work(float{});
+}
+
+// GCC splits the generic widening and narrowing into many steps, hence the intrinsics.
+template <typename T>
+INLINE Floats load_samples(const T* from) {
+  Vector<T, kLanes> samples;
+  std::memcpy(&samples, from, sizeof samples);
+  if constexpr (sizeof(T) == 4) {
+    return samples;
+  } else {
+    Ints wide;
+#if defined(__AVX512F__)
+    if constexpr (sizeof(T) == 1) wide = Ints(_mm512_cvtepu8_epi32(__m128i(samples)));
+    else wide = Ints(_mm512_cvtepu16_epi32(__m256i(samples)));
+#elif defined(__AVX2__)
+    if constexpr (sizeof(T) == 1) wide = Ints(_mm256_cvtepu8_epi32(_mm_loadu_si64(from)));
+    else wide = Ints(_mm256_cvtepu16_epi32(__m128i(samples)));
+#else
+    wide = __builtin_convertvector(samples, Ints);
+#endif
+    return __builtin_convertvector(wide, Floats);
+  }
+}
+
+// Rounds to the nearest sample. The values must be in range.
+template <typename T>
+INLINE void store_samples(T* to, Floats values) {
+  if constexpr (sizeof(T) == 4) {
+    store(to, values);
+  } else {
+    const Ints wide = __builtin_convertvector(values + 0.5f, Ints);
+#if defined(__AVX512F__)
+    if constexpr (sizeof(T) == 1) _mm_storeu_epi8(to, _mm512_cvtepi32_epi8(__m512i(wide)));
+    else _mm256_storeu_epi16(to, _mm512_cvtepi32_epi16(__m512i(wide)));
+#elif defined(__AVX2__)
+    const __m128i words = _mm_packus_epi32(_mm256_castsi256_si128(__m256i(wide)),
+                                           _mm256_extracti128_si256(__m256i(wide), 1));
+    const __m128i samples = sizeof(T) == 1 ? _mm_packus_epi16(words, words) : words;
+    std::memcpy(to, &samples, kLanes * sizeof(T));
+#else
+    const auto samples = __builtin_convertvector(wide, Vector<T, kLanes>);
+    std::memcpy(to, &samples, sizeof samples);
+#endif
+  }
+}
+
+// Three does not divide the lane count, so across three vectors each lane holds each channel
+// once: two blends collect a channel, and one permutation puts its pixels in order.
+template <typename T>
+INLINE void load_rgb(const T* from, Floats (&rgb)[3]) {
+  const Floats a = load_samples(from), b = load_samples(from + kLanes);
+  const Floats c = load_samples(from + 2 * kLanes);
+  UNROLL for (int channel = 0; channel < 3; ++channel) {
+    const Floats mixed = kLane % 3 == channel ? a : (kLane + kLanes) % 3 == channel ? b : c;
+    rgb[channel] = permute(mixed, (3 * kLane + channel) % kLanes);
+  }
+}
+
+template <typename T>
+INLINE void store_rgb(T* to, const Floats (&rgb)[3]) {
+  constexpr int kThird = 11;  // 3 × 11 leaves 1 when divided by 4, 8 or 16
+  Floats mixed[3];
+  UNROLL for (int channel = 0; channel < 3; ++channel)
+    mixed[channel] = permute(rgb[channel], (kLane + kLanes - channel) * kThird % kLanes);
+  UNROLL for (int part = 0; part < 3; ++part) {
+    const Ints channel = (kLane + part * kLanes) % 3;
+    store_samples(to + part * kLanes, channel == 0 ? mixed[0] : channel == 1 ? mixed[1] : mixed[2]);
+  }
+}
+
+}  // namespace uieplug::ISA

@@ -1,0 +1,69 @@
+// The preview: exact area averaging, from interleaved samples to planes in [0, 1].
+#include "pixels.h"
+
+namespace uieplug::ISA {
+namespace {
+
+// The inputs under one output; only the first and the last are partly covered.
+struct Cover {
+  Index first, last;
+  float first_share, last_share;
+
+  Cover(Index output, Index outputs, Index inputs) {
+    const Index from = output * inputs, to = from + inputs;  // in units of 1 / outputs
+    first = from / outputs;
+    last = (to - 1) / outputs;
+    first_share = float(min(to, (first + 1) * outputs) - from) / outputs;
+    last_share = float(to - last * outputs) / outputs;
+  }
+
+  float share(Index i) const { return i == first ? first_share : i == last ? last_share : 1; }
+};
+
+template <typename T>
+void add_row(const T* row, Index samples, float share, float* sums) {
+  Index i = 0;
+  for (; i + kLanes <= samples; i += kLanes) store(sums + i, load(sums + i) + share * load_samples(row + i));
+  for (; i < samples; ++i) sums[i] += share * row[i];
+}
+
+}  // namespace
+
+void shrink(Call call, const void* pixels, Index height, Index width, Index out_height,
+            Index out_width, float* out) {
+  using Pixel = Vector<float, 4>;  // RGB and one sample to spare
+  const Index samples = 3 * width;
+  Scratch shared;
+  Cover* columns = shared.take<Cover>(out_width);
+  for (Index x = 0; x < out_width; ++x) columns[x] = Cover(x, out_width, width);
+
+  with_sample_type(call, [&](auto zero) {
+    using T = decltype(zero);
+    const float scale = double(out_height) * out_width / (double(height) * width) / kWhite<T>;
+    parallel(call.threads, out_height, [=](Index begin, Index end) {
+      Scratch scratch;
+      float* sums = scratch.take(samples + 1);
+      for (Index y = begin; y < end; ++y) {
+        const Cover rows(y, out_height, height);
+        std::memset(sums, 0, (samples + 1) * sizeof(float));
+        for (Index i = rows.first; i <= rows.last; ++i)
+          add_row(static_cast<const T*>(pixels) + i * samples, samples, rows.share(i), sums);
+
+        for (Index x = 0; x < out_width; ++x) {
+          const Cover cover = columns[x];
+          const auto pixel = [&](Index i) {
+            Pixel value;
+            std::memcpy(&value, sums + 3 * i, sizeof value);
+            return value;
+          };
+          Pixel sum = cover.first_share * pixel(cover.first);
+          for (Index i = cover.first + 1; i < cover.last; ++i) sum += pixel(i);
+          if (cover.last > cover.first) sum += cover.last_share * pixel(cover.last);
+          for (int c = 0; c < 3; ++c) out[(c * out_height + y) * out_width + x] = sum[c] * scale;
+        }
+      }
+    });
+  });
+}
+
+}  // namespace uieplug::ISA

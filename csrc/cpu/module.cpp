@@ -1,0 +1,48 @@
+// The `_cpu` module: one submodule of kernels for each instruction set that this processor has.
+#include "../shared/bind.h"
+
+#define KERNEL(name, ...) void name(Call, __VA_ARGS__);
+namespace uieplug::base {
+#include "kernels.inc"
+}
+namespace uieplug::avx2 {
+#include "kernels.inc"
+}
+namespace uieplug::avx512 {
+#include "kernels.inc"
+}
+#undef KERNEL
+
+#define KERNEL(name, ...) uieplug::bind(kernels, #name, &isa::name);
+
+PYBIND11_MODULE(_cpu, module) {
+  pybind11::dict sets;  // fastest first
+  const auto add = [&](const char* name) {
+    auto kernels = module.def_submodule(name);
+    sets[name] = kernels;
+    return kernels;
+  };
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+      __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl")) {
+    namespace isa = uieplug::avx512;
+    auto kernels = add("avx512");
+#include "kernels.inc"
+  }
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
+    namespace isa = uieplug::avx2;
+    auto kernels = add("avx2");
+#include "kernels.inc"
+  }
+#endif
+  namespace isa = uieplug::base;
+  auto kernels = add("base");
+#include "kernels.inc"
+
+  module.attr("instruction_sets") = sets;
+#ifdef _OPENMP
+  module.attr("threaded") = true;
+#else
+  module.attr("threaded") = false;
+#endif
+}

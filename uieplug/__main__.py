@@ -1,0 +1,4 @@
+from uieplug.cli import main
+
+if __name__ == "__main__":
+    main(prog_name="uieplug")

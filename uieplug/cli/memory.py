@@ -1,0 +1,33 @@
+"""Makes running out of memory an error that can be explained. Linux would kill the process."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import psutil
+
+CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
+UNTOUCHED = 1 << 30  # libraries and each thread's stack reserve memory that they never use
+UNTOUCHED_A_CORE = 128 << 20
+
+
+@contextmanager
+def limited_to_free_memory() -> Iterator[None]:
+    if sys.platform != "linux":
+        yield
+        return
+    import resource
+
+    free = psutil.virtual_memory().available + psutil.swap_memory().free
+    with suppress(OSError, ValueError):
+        free = min(free, int(CONTAINER_LIMIT.read_text()))
+    slack = UNTOUCHED + UNTOUCHED_A_CORE * (psutil.cpu_count() or 1)
+    limit = psutil.Process().memory_info().data + free + slack
+    soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
+    if soft == resource.RLIM_INFINITY:
+        resource.setrlimit(resource.RLIMIT_DATA, (limit, hard))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_DATA, (soft, hard))

@@ -1,0 +1,78 @@
+"""The options of every command that runs a method."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from uieplug.plugin.registry import DEFAULT_METHOD
+
+F = TypeVar("F", bound=Callable[..., Any])
+FILE = click.Path(dir_okay=False, path_type=Path)
+EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+FOLDER = click.Path(file_okay=False, path_type=Path)
+EXISTING_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+
+
+def together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
+    def decorate(command: F) -> F:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+def _to_mapping(
+    ctx: click.Context, param: click.Parameter, pairs: tuple[str, ...]
+) -> dict[str, str]:
+    if wrong := [pair for pair in pairs if "=" not in pair]:
+        raise click.BadParameter(f"{wrong[0]!r} is not KEY=VALUE")
+    return dict(pair.split("=", 1) for pair in pairs)
+
+
+def key_values(flag: str, name: str, help: str) -> Callable[[F], F]:
+    return click.option(
+        flag, name, multiple=True, metavar="KEY=VALUE", callback=_to_mapping, help=help
+    )
+
+
+method = click.option(
+    "--method", metavar="NAME", help=f"See `uieplug plugins`.  [default: {DEFAULT_METHOD}]"
+)
+variant = together(
+    click.option("--preset", metavar="NAME", help="A variant of the method, such as paper."),
+    click.option("--weights", type=EXISTING_FILE, help="Trained weights for the method."),
+    key_values("--option", "options", "One of the method's own options."),
+)
+strength = click.option(
+    "--strength",
+    type=click.FloatRange(0, 1),
+    default=1.0,
+    show_default=True,
+    help="How much of the change to keep.",
+)
+resolution = click.option(
+    "--resolution",
+    default="auto",
+    show_default=True,
+    metavar="auto|native|N",
+    help="The method sees the picture itself up to N×N pixels' area, and a preview above.",
+)
+machine = together(
+    click.option(
+        "--device", type=click.Choice(["auto", "cpu", "cuda"]), default="auto", show_default=True
+    ),
+    click.option("--threads", type=click.IntRange(1), help="CPU threads.  [default: all cores]"),
+)
+BACKENDS = click.Choice(["auto", "native", "torch"])
+backend = click.option(
+    "--backend",
+    type=BACKENDS,
+    default="auto",
+    show_default=True,
+    help="The fused kernels, or plain PyTorch.",
+)
+running = together(variant, strength, resolution, backend, machine)
+seed = click.option("--seed", type=click.IntRange(0, 2**32), default=0, show_default=True)

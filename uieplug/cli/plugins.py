@@ -1,0 +1,51 @@
+import json
+from typing import Any
+
+import click
+from rich.table import Table
+
+from uieplug.cli.shell import out
+from uieplug.plugin import EnhancerSpec, MetricSpec
+from uieplug.plugin.registry import Entry, registry
+
+
+@click.command()
+@click.option("--json", "as_json", is_flag=True, help="Print JSON, with options and citations too.")
+def plugins(as_json: bool) -> None:
+    """List the installed methods and metrics."""
+    enhancers = [_enhancer(entry) for entry in registry().enhancers.entries()]
+    metrics = [_metric(entry) for entry in registry().metrics.entries()]
+    if as_json:
+        listing = {"enhancers": enhancers, "metrics": metrics, "problems": registry().problems}
+        click.echo(json.dumps(listing, indent=2))
+        return
+
+    table = Table("Method", "Presets", "Package", "Summary", box=None)
+    for row in enhancers:
+        table.add_row(row["name"], ", ".join(row["presets"]), row["package"], row["summary"])
+    out.print(table, "")
+    table = Table("Metric", "Better", "Reference", "Package", "Summary", box=None)
+    for row in metrics:
+        reference = "needed" if row["needs_reference"] else ""
+        table.add_row(row["name"], row["better"], reference, row["package"], row["summary"])
+    out.print(table)
+
+
+def _facts(entry: Entry[Any], *fields: str) -> dict[str, Any]:
+    facts = {name: getattr(entry.spec, name) for name in ("name", "summary", "citation", *fields)}
+    return facts | {"package": f"{entry.package} {entry.version}"}
+
+
+def _enhancer(entry: Entry[EnhancerSpec]) -> dict[str, Any]:
+    default = entry.spec.variant(None)
+    return _facts(entry, "size_multiple") | {
+        "presets": list(entry.spec.presets),
+        "options": dict(default.options),
+        "working_size": default.working_size,
+        "trainable": default.recipe is not None,
+        "needs_weights": entry.spec.needs_weights and default.weights is None,
+    }
+
+
+def _metric(entry: Entry[MetricSpec]) -> dict[str, Any]:
+    return _facts(entry, "needs_reference", "better")

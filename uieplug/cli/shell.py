@@ -1,0 +1,98 @@
+"""What all commands share: messages, progress bars and exit statuses."""
+
+import logging
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import click
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+
+from uieplug.cli.memory import limited_to_free_memory
+from uieplug.errors import UieplugError, UsageError
+
+# Markup is off everywhere, so that a file called "[red].jpg" is shown as just that.
+out = Console(markup=False, highlight=False, emoji=False)
+err = Console(markup=False, highlight=False, emoji=False, stderr=True)
+
+
+def printable(text: object) -> str:
+    """With control characters and undecodable bytes escaped: file names can hold both."""
+    return re.sub("[\x00-\x1f\x7f-\x9f\ud800-\udfff]", lambda c: ascii(c[0])[1:-1], str(text))
+
+
+def say(message: object) -> None:
+    """One line on standard error, above any progress bar."""
+    err.print(printable(message), soft_wrap=True)
+
+
+def progress_bar() -> Progress:
+    columns = BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
+    note = TextColumn("{task.description}", markup=False)
+    return Progress(*columns, note, console=err, transient=True, disable=not err.is_terminal)
+
+
+class _Messages(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(record.getMessage())
+
+
+@contextmanager
+def _showing_messages() -> Iterator[None]:
+    logger, handler = logging.getLogger("uieplug"), _Messages()
+    level = logger.level
+    logger.addHandler(handler)
+    logger.setLevel(logging.INFO)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(level)
+
+
+class Program(click.Group):
+    """Turns the user's errors into one line, and status 2 for a wrong call or else 1."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            with _showing_messages(), limited_to_free_memory():
+                return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly
+        except (UieplugError, OSError) as error:
+            say(f"Error: {error}")
+            sys.exit(2 if isinstance(error, UsageError) else 1)
+        except KeyboardInterrupt:
+            say("Stopped.")
+            sys.exit(130)
+
+
+class Several(click.Option):
+    """An option that takes every value up to the next option: `--data a b`."""
+
+    def __init__(self, *arguments: Any, **settings: Any) -> None:
+        super().__init__(*arguments, multiple=True, **settings)
+
+    def continues_with(self, word: str) -> bool:
+        if isinstance(self.type, click.Choice):
+            return word.upper() in self.type.choices
+        return not word.startswith("-")
+
+
+class TakesSeveral(click.Command):
+    """A command with `Several` options, which click itself would want repeated."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        options = {flag: p for p in self.params if isinstance(p, Several) for flag in p.opts}
+        words: list[str] = []
+        for word in args:
+            if len(words) > 1 and words[-2] in options and options[words[-2]].continues_with(word):
+                words.append(words[-2])
+            words.append(word)
+        return super().parse_args(ctx, words)

@@ -1,0 +1,82 @@
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import click
+
+from uieplug.cli import options
+from uieplug.cli.shell import Several, TakesSeveral, err, progress_bar, say
+
+
+@click.command(cls=TakesSeveral)
+@click.option("--method", required=True, metavar="NAME", help="Any method that has a recipe.")
+@click.option(
+    "--data",
+    cls=Several,
+    required=True,
+    metavar="DIR...",
+    help="Paired sets or folders of underwater photos. DIR@LIST takes only the names in LIST.",
+)
+@click.option("--out", required=True, type=options.FOLDER, help="Gets weights.safetensors.")
+@click.option(
+    "--clean", cls=Several, metavar="DIR...", help="Photos taken in air, for the water model."
+)
+@click.option(
+    "--val", "validation", metavar="DIR", help="A paired set that picks best.safetensors."
+)
+@click.option("--steps", type=click.IntRange(1), help="[default: the recipe's]")
+@click.option(
+    "--batch-size", type=click.IntRange(1), help="Over all processes.  [default: the recipe's]"
+)
+@options.key_values("--setting", "settings", "Any other of the recipe's settings.")
+@click.option(
+    "--precision",
+    type=click.Choice(["float32", "bfloat16", "float16"]),
+    default="float32",
+    show_default=True,
+    help="The last two are mixed precision.",
+)
+@options.seed
+@click.option("--resume", is_flag=True, help="Go on from the last checkpoint, if there is one.")
+@click.option("--skip-bad", is_flag=True, help="Name unusable pictures and train without them.")
+@options.variant
+@options.backend
+@options.machine
+def train(
+    steps: int | None,
+    batch_size: int | None,
+    settings: dict[str, Any],
+    weights: Path | None,
+    device: str,
+    backend: str,
+    threads: int | None,
+    **plan: Any,
+) -> None:
+    """Train a method on your own pictures, from scratch or from --weights."""
+    import torch
+
+    from uieplug.ops import use_backend
+    from uieplug.pipeline.devices import choose_device, explaining_memory
+    from uieplug.training import loop
+    from uieplug.training.plan import Plan
+    from uieplug.training.team import is_leader
+
+    torch.set_num_threads(threads or torch.get_num_threads())
+    settings |= {
+        key: value for key, value in (("steps", steps), ("batch_size", batch_size)) if value
+    }
+    advice = "try a lower --batch-size or --setting size=..."
+    with progress_bar() as bar, use_backend(backend), explaining_memory(advice):
+        task = bar.add_task("reading the pictures", total=None, visible=is_leader())
+
+        def report(done: int, total: int, figures: Mapping[str, float]) -> None:
+            note = ", ".join(f"{name} {value:.4g}" for name, value in figures.items())
+            bar.update(task, completed=done, total=total, description=note)
+            if not err.is_terminal and done % max(1, total // 10) == 0:
+                say(f"step {done} of {total}: {note}")
+
+        result = loop.train(
+            Plan(settings=settings, start_from=weights, **plan), choose_device(device), report
+        )
+    if is_leader():
+        say(f"Wrote {result}")

@@ -1,0 +1,100 @@
+"""The perceptual loss: mean squared error between an ImageNet classifier's features."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from uieplug.errors import FileError
+from uieplug.plugin.checkpoints import read_state_dict
+from uieplug.plugin.options import unknown
+
+Weights = Mapping[str, Tensor]
+IMAGENET_MEAN, IMAGENET_DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+
+
+def _vgg19(weights: Weights, x: Tensor) -> Tensor:
+    """Up to relu5_4."""
+    index = 0
+    for stage, convolutions in enumerate((2, 2, 4, 4, 4)):
+        if stage:
+            x, index = F.max_pool2d(x, 2), index + 1
+        for _ in range(convolutions):
+            weight, bias = weights[f"features.{index}.weight"], weights[f"features.{index}.bias"]
+            x, index = F.conv2d(x, weight, bias, padding=1).relu(), index + 2
+    return x
+
+
+def _resnet18(weights: Weights, x: Tensor) -> Tensor:
+    """Up to the end of layer2."""
+
+    def unit(x: Tensor, conv: str, norm: str, stride: int) -> Tensor:
+        weight = weights[f"{conv}.weight"]
+        x = F.conv2d(x, weight, stride=stride, padding=weight.shape[-1] // 2)
+        mean, variance = weights[f"{norm}.running_mean"], weights[f"{norm}.running_var"]
+        return F.batch_norm(x, mean, variance, weights[f"{norm}.weight"], weights[f"{norm}.bias"])
+
+    x = F.max_pool2d(unit(x, "conv1", "bn1", 2).relu(), 3, 2, 1)
+    for block, stride in {"layer1.0": 1, "layer1.1": 1, "layer2.0": 2, "layer2.1": 1}.items():
+        inner = unit(x, f"{block}.conv1", f"{block}.bn1", stride).relu()
+        if stride > 1:
+            x = unit(x, f"{block}.downsample.0", f"{block}.downsample.1", stride)
+        x = (x + unit(inner, f"{block}.conv2", f"{block}.bn2", 1)).relu()
+    return x
+
+
+class Classifier(NamedTuple):
+    repository: str
+    features: Callable[[Weights, Tensor], Tensor]
+    prefixes: tuple[str, ...]
+
+
+CLASSIFIERS = {
+    "vgg19": Classifier("timm/vgg19.tv_in1k", _vgg19, ("features.",)),
+    "resnet18": Classifier(
+        "timm/resnet18.a1_in1k", _resnet18, ("conv1", "bn1", "layer1", "layer2")
+    ),
+}
+
+
+class FeatureLoss(nn.Module):
+    """Takes its weights from `file`, in timm's or torchvision's layout, or from the hub."""
+
+    def __init__(self, network: str = "vgg19", file: str = "") -> None:
+        super().__init__()
+        if network not in CLASSIFIERS:
+            raise unknown("feature network", network, CLASSIFIERS)
+        self.classifier = CLASSIFIERS[network]
+        path = Path(file) if file else _download(self.classifier.repository)
+        state = read_state_dict(path)
+        self._keys = [key for key in state if key.startswith(self.classifier.prefixes)]
+        for index, key in enumerate(self._keys):  # buffers, but not ones for the checkpoints
+            self.register_buffer(f"weight{index}", state[key].float(), persistent=False)
+        try:
+            self.features(torch.zeros(1, 3, 32, 32))
+        except (KeyError, RuntimeError) as error:
+            raise FileError(f"{path} does not hold {network}'s weights: {error}") from error
+
+    def features(self, picture: Tensor) -> Tensor:
+        mean, deviation = picture.new_tensor([IMAGENET_MEAN, IMAGENET_DEVIATION])[..., None, None]
+        weights = dict(zip(self._keys, self.buffers(), strict=True))
+        return self.classifier.features(weights, (picture - mean) / deviation)
+
+    def forward(self, result: Tensor, reference: Tensor) -> Tensor:
+        return F.mse_loss(self.features(result), self.features(reference.detach()))
+
+
+def _download(repository: str) -> Path:
+    try:
+        from huggingface_hub import hf_hub_download
+
+        return Path(hf_hub_download(repository, "model.safetensors"))
+    except Exception as error:  # the hub client raises many unrelated types
+        cause = str(error).strip().partition("\n")[0]
+        raise FileError(
+            f"cannot get the feature network {repository} ({cause}). Downloading needs the "
+            "`train` extra and access to huggingface.co; or use --setting feature_weights=FILE"
+        ) from error

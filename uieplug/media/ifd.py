@@ -1,0 +1,93 @@
+"""TIFF's directories of tags, which are also how EXIF is stored."""
+
+import struct
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+BYTE, ASCII, SHORT, LONG, RATIONAL, UNDEFINED = 1, 2, 3, 4, 5, 7
+TYPE_SIZES = {1: 1, 2: 1, 3: 2, 4: 4, 5: 8, 6: 1, 7: 1, 8: 2, 9: 4, 10: 8, 11: 4, 12: 8, 13: 4}
+TYPE_SIZES |= {16: 8, 17: 8, 18: 8, 129: 1}
+_INTEGER_CODES = {1: "B", 2: "H", 4: "I", 8: "Q"}
+
+
+@dataclass(frozen=True)
+class Entry:
+    type: int
+    value: bytes
+    """In the structure's byte order."""
+    offset: int | None = None
+    """Where the value already lies in the structure that is being extended."""
+
+
+Directory = dict[int, Entry]
+
+
+class Structure:
+    """Reads directories, and appends new ones so that no existing offset moves.
+
+    A damaged structure raises struct.error.
+    """
+
+    def __init__(self, data: bytes | bytearray = b"II*\0\0\0\0\0") -> None:
+        self.data = data
+        if data[:2] not in (b"II", b"MM"):
+            raise struct.error("no byte-order mark")
+        self.order = "<" if data[:2] == b"II" else ">"
+        self._big = self._unpack("H", 2) == 43
+        self._pointer = "Q" if self._big else "I"
+        self.first = self._unpack(self._pointer, 8 if self._big else 4)
+
+    def read(self, offset: int) -> tuple[Directory, int]:
+        """The directory at `offset`, and where its pointer to the next one lies."""
+        pointer = struct.calcsize(self._pointer)
+        count = self._unpack("Q" if self._big else "H", offset)
+        start, step = offset + (8 if self._big else 2), 4 + 2 * pointer
+        directory = {}
+        for at in range(start, start + count * step, step):
+            tag, type, items = struct.unpack_from(f"{self.order}HH{self._pointer}", self.data, at)
+            size, where = items * TYPE_SIZES.get(type, 0), at + 4 + pointer
+            if size > pointer:
+                where = self._unpack(self._pointer, where)
+            if size and where + size <= len(self.data):
+                directory[tag] = Entry(type, bytes(self.data[where : where + size]), where)
+        return directory, start + count * step
+
+    def next_offset(self, pointer_at: int) -> int:
+        return self._unpack(self._pointer, pointer_at)
+
+    def number(self, entry: Entry) -> int:
+        return struct.unpack_from(self.order + _INTEGER_CODES[TYPE_SIZES[entry.type]], entry.value)[
+            0
+        ]
+
+    def numbers(self, type: int, *values: int) -> Entry:
+        code = _INTEGER_CODES[TYPE_SIZES[type]]
+        return Entry(type, struct.pack(f"{self.order}{len(values)}{code}", *values))
+
+    def append(self, value: bytes) -> int:
+        if not isinstance(self.data, bytearray):
+            self.data = bytearray(self.data)
+        self.data += bytes(len(self.data) % 2)
+        offset = len(self.data)
+        self.data += value
+        return offset
+
+    def append_directory(self, directory: Mapping[int, Entry]) -> int:
+        table = struct.pack(f"{self.order}H", len(directory))
+        for tag, entry in sorted(directory.items()):
+            field = entry.value
+            if len(field) > 4:
+                field = struct.pack(f"{self.order}I", entry.offset or self.append(field))
+            items = len(entry.value) // TYPE_SIZES[entry.type]
+            table += struct.pack(f"{self.order}HHI4s", tag, entry.type, items, field)
+        return self.append(table + bytes(4))
+
+    def finish(self, first: Mapping[int, Entry]) -> bytes:
+        """The whole structure, with `first` as its only picture's directory."""
+        offset = self.append_directory(first)
+        assert isinstance(self.data, bytearray)
+        struct.pack_into(f"{self.order}I", self.data, 4, offset)
+        return bytes(self.data)
+
+    def _unpack(self, code: str, offset: int) -> int:
+        return struct.unpack_from(self.order + code, self.data, offset)[0]

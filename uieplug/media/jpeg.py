@@ -1,0 +1,167 @@
+"""JPEG. The codec sees only the picture's own segments; the rest are carried over here."""
+
+import io
+import re
+import struct
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import simplejpeg
+from PIL import Image, ImageCms
+
+from uieplug.errors import FileError
+from uieplug.media.metadata import EXIF_HEADER
+from uieplug.media.photo import Metadata, Photo, Pixels, check_size, white
+
+APP0, APP1, APP2, APP13, APP14, APP15, COMMENT = 0xE0, 0xE1, 0xE2, 0xED, 0xEE, 0xEF, 0xFE
+QUANTISATION, START_OF_SCAN = 0xDB, 0xDA
+FRAME_HEADERS = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
+SEGMENT_ROOM, LONGEST_SIDE = 65533, 65500
+MIN_QUALITY = 95
+STANDARD_LUMA_SUM = 3688  # of the quantisation table at quality 50
+
+FIELDS = {
+    "exif": (APP1, EXIF_HEADER),
+    "xmp": (APP1, b"http://ns.adobe.com/xap/1.0/\0"),
+    "icc": (APP2, b"ICC_PROFILE\0"),
+    "photoshop": (APP13, b"Photoshop 3.0\0"),
+}
+# Pointers to the further images of an MPO file, a gain map's description, and a thumbnail.
+STALE = (b"MPF\0", b"urn:iso:std:iso:ts:21496", b"JFXX\0")
+
+# Cameras write these quirks into sound files; any other complaint means lost pixels.
+HARMLESS = re.compile(
+    r"Invalid SOS parameters|unknown JFIF revision|\b\d extraneous bytes before marker 0xd9"
+)
+
+Segment = tuple[int, bytes]
+
+
+def decode(data: bytes) -> Photo:
+    segments, scan = _split(data)
+    frame = next((body for marker, body in segments if marker in FRAME_HEADERS), b"")
+    precision, height, width, components = struct.unpack_from(">BHHB", frame)
+    check_size(width, height)
+    if precision != 8:
+        raise FileError(f"{precision}-bit JPEG is not supported")
+
+    needed = [s for s in segments if not _is_metadata(s[0]) or s[0] in (APP0, APP14)]
+    stream, metadata = _join(needed, scan), _read_metadata(segments)
+    try:
+        pixels = _decode_checked(stream, "CMYK" if components == 4 else "RGB")
+        subsampling = simplejpeg.decode_jpeg_header(stream, strict=False)[3]
+    except ValueError as error:
+        raise FileError(f"damaged JPEG: {error}") from error
+    if components == 4:
+        pixels, metadata = _from_inks(stream, metadata.icc), replace(metadata, icc=b"")
+    return Photo(
+        pixels,
+        grey=components == 1,
+        metadata=metadata,
+        quality=_quality(segments),
+        subsampling=subsampling if subsampling in ("420", "422", "440") else "444",
+    )
+
+
+def encode(photo: Photo) -> bytes:
+    if photo.alpha is not None and photo.alpha.min() < white(photo.alpha.dtype):
+        raise FileError("JPEG cannot hold its transparency; use PNG, TIFF or WebP")
+    if max(photo.pixels.shape) > LONGEST_SIDE:
+        raise FileError(f"JPEG cannot hold more than {LONGEST_SIDE} pixels a side")
+    stream = simplejpeg.encode_jpeg(
+        replace(photo, alpha=None).channels(np.uint8),
+        max(photo.quality or 0, MIN_QUALITY),
+        "GRAY" if photo.grey else "RGB",
+        "Gray" if photo.grey else photo.subsampling,
+        fastdct=False,
+    )
+    own, scan = _split(stream)
+    carried = list(_write_metadata(photo.metadata))
+    if carried and carried[0][0] in (APP0, APP1):  # JFIF and EXIF each want to come first
+        own = [segment for segment in own if segment[0] != APP0]
+    return _join(sorted(own + carried, key=lambda segment: _order(segment[0])), scan)
+
+
+def _order(marker: int) -> int:
+    return 0 if marker == APP0 else 1 if _is_metadata(marker) else 2
+
+
+def _is_metadata(marker: int) -> bool:
+    return APP0 <= marker <= APP15 or marker == COMMENT
+
+
+def _split(data: bytes) -> tuple[list[Segment], memoryview]:
+    """The segments before the first scan, and everything from there on."""
+    segments, at, next_marker = [], 2, re.compile(rb"\xff[^\x00\xff]")
+    while found := next_marker.search(data, at):
+        marker, start = data[found.end() - 1], found.end()
+        if marker == START_OF_SCAN:
+            return segments, memoryview(data)[found.start() :]
+        at = start + int.from_bytes(data[start : start + 2])
+        segments.append((marker, data[start + 2 : at]))
+    raise FileError("damaged JPEG: it ends before its pixels begin")
+
+
+def _join(segments: list[Segment], scan: memoryview) -> bytes:
+    parts = (struct.pack(">BBH", 0xFF, marker, len(body) + 2) + body for marker, body in segments)
+    return b"".join([b"\xff\xd8", *parts, scan])
+
+
+def _decode_checked(stream: bytes, colours: str) -> Pixels:
+    try:
+        return simplejpeg.decode_jpeg(stream, colours)
+    except ValueError as error:
+        # Only the first complaint is reported, and a harmless one must not hide a cut.
+        if not HARMLESS.search(str(error)) or b"\xff\xd9" not in stream:
+            raise
+        return simplejpeg.decode_jpeg(stream, colours, strict=False)
+
+
+def _from_inks(stream: bytes, icc: bytes) -> Pixels:
+    image: Image.Image | None = Image.open(io.BytesIO(stream))
+    assert image is not None
+    if icc[16:20] == b"CMYK":
+        srgb = ImageCms.createProfile("sRGB")
+        return np.array(ImageCms.profileToProfile(image, io.BytesIO(icc), srgb, outputMode="RGB"))
+    return np.array(image.convert("RGB"))
+
+
+def _quality(segments: list[Segment]) -> int:
+    """The libjpeg quality whose luma table is, on the whole, no coarser than the file's."""
+    table = next((body for marker, body in segments if marker == QUANTISATION), b"\x10")
+    is_coarse = table[0] >> 4  # 16-bit steps
+    steps = sum(table[1:65])
+    return 0 if is_coarse else 100 if steps == 64 else 100 - int(50 * steps / STANDARD_LUMA_SUM)
+
+
+def _read_metadata(segments: list[Segment]) -> Metadata:
+    parts: dict[str, list[bytes]] = {name: [] for name in FIELDS}
+    others = []
+    for marker, body in segments:
+        known = (n for n, (m, header) in FIELDS.items() if m == marker and body.startswith(header))
+        if name := next(known, None):
+            parts[name].append(body[len(FIELDS[name][1]) :])
+        elif marker == APP0 and body.startswith(b"JFIF\0"):
+            others.append((marker, body[:12] + b"\0\0"))  # less its thumbnail
+        elif marker == APP14 and body.startswith(b"Adobe"):
+            others.append((marker, body[:11] + b"\1"))  # results are always YCbCr
+        elif _is_metadata(marker) and not body.startswith(STALE):
+            others.append((marker, body))
+    parts["icc"] = [part[2:] for part in sorted(parts["icc"])]  # each starts with its number
+    others += [(APP1, FIELDS["xmp"][1] + packet) for packet in parts["xmp"][1:]]
+    del parts["xmp"][1:]
+    exif, xmp, icc, photoshop = (b"".join(parts[name]) for name in FIELDS)
+    return Metadata(exif, icc, xmp, photoshop, jpeg_segments=tuple(others))
+
+
+def _write_metadata(metadata: Metadata) -> Iterator[Segment]:
+    yield from (segment for segment in metadata.jpeg_segments if segment[0] == APP0)
+    for name, (marker, header) in FIELDS.items():
+        value, room = getattr(metadata, name), SEGMENT_ROOM - len(header) - 2 * (name == "icc")
+        parts = [value[at : at + room] for at in range(0, len(value), room)]
+        if len(parts) > {"xmp": 1, "icc": 255}.get(name, len(parts)):
+            raise FileError(f"JPEG cannot hold its {len(value)} bytes of {name.upper()}")
+        for number, part in enumerate(parts, 1):
+            yield marker, header + (bytes([number, len(parts)]) if name == "icc" else b"") + part
+    yield from (segment for segment in metadata.jpeg_segments if segment[0] != APP0)

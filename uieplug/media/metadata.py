@@ -1,0 +1,89 @@
+"""The few changes that metadata needs in order to stay true of an enhanced photo."""
+
+import re
+import struct
+from contextlib import suppress
+from dataclasses import replace
+
+from uieplug.media.ifd import SHORT, Structure
+from uieplug.media.photo import Metadata
+
+EXIF_HEADER = b"Exif\0\0"
+ORIENTATION, THUMBNAIL_START, THUMBNAIL_LENGTH = 0x0112, 0x0201, 0x0202
+PHOTOSHOP_THUMBNAILS, PHOTOSHOP_IPTC = (0x0409, 0x040C), 0x0404
+PNG_COLOUR_CHUNKS = (b"sRGB", b"gAMA", b"cHRM", b"cICP")
+
+# Thumbnails, and pointers to what phones put behind the picture: gain maps, depth, video.
+_STALE_XMP = (
+    rb"(?:xmp:Thumbnails|xap:Thumbnails|G?Container:Directory|hdrgm:Version"
+    rb"|G?Camera:(?:MotionPhoto|MicroVideo)\w*)"
+)
+
+
+def without_stale_pictures(metadata: Metadata) -> Metadata:
+    """Drops the thumbnails, which would still show the uncorrected photo."""
+    element = rb"<(%s)(?:\s[^>]*)?(?<!/)>.*?</\1>" % _STALE_XMP
+    attribute = rb"""\s%s=(?:"[^"]*"|'[^']*')""" % _STALE_XMP
+    blocks = photoshop_blocks(metadata.photoshop)
+    return replace(
+        metadata,
+        exif=_without_thumbnail(metadata.exif),
+        xmp=re.sub(element + b"|" + attribute, b"", metadata.xmp, flags=re.DOTALL),
+        photoshop=b"".join(whole for id, whole, _ in blocks if id not in PHOTOSHOP_THUMBNAILS),
+    )
+
+
+def stripped(metadata: Metadata) -> Metadata:
+    """Only what a viewer needs in order to show the picture: orientation and colour profile."""
+    turn, exif = orientation(metadata.exif), Structure()
+    return Metadata(
+        exif=exif.finish({ORIENTATION: exif.numbers(SHORT, turn)}) if turn != 1 else b"",
+        icc=metadata.icc,
+        png_chunks=tuple(chunk for chunk in metadata.png_chunks if chunk[0] in PNG_COLOUR_CHUNKS),
+    )
+
+
+def orientation(exif: bytes) -> int:
+    with suppress(struct.error, KeyError):
+        structure = Structure(exif)
+        if 1 <= (turn := structure.number(structure.read(structure.first)[0][ORIENTATION])) <= 8:
+            return turn
+    return 1
+
+
+def with_orientation(exif: bytes, turn: int) -> bytes:
+    if orientation(exif) == turn:
+        return exif
+    structure = Structure(exif) if exif else Structure()
+    tags = structure.read(structure.first)[0] if exif else {}
+    return structure.finish(tags | {ORIENTATION: structure.numbers(SHORT, turn)})
+
+
+def photoshop_blocks(resources: bytes) -> list[tuple[int, bytes, bytes]]:
+    """Each block's number, all its bytes, and its contents."""
+    blocks, at = [], 0
+    while at + 12 <= len(resources):
+        size_at = at + 6 + (resources[at + 6] + 2) // 2 * 2
+        size = int.from_bytes(resources[size_at : size_at + 4])
+        end = size_at + 4 + size
+        whole = resources[at:end] + bytes(size % 2)
+        blocks.append(
+            (int.from_bytes(resources[at + 4 : at + 6]), whole, resources[end - size : end])
+        )
+        at += len(whole)
+    return blocks
+
+
+def _without_thumbnail(exif: bytes) -> bytes:
+    edited = bytearray(exif)
+    with suppress(struct.error, KeyError):  # damaged EXIF is passed on as it came
+        structure = Structure(exif)
+        pointer_at = structure.read(structure.first)[1]
+        if second := structure.next_offset(pointer_at):
+            edited[pointer_at : pointer_at + 4] = bytes(4)
+            tags = structure.read(second)[0]
+            start = structure.number(tags[THUMBNAIL_START])
+            old = exif[start : start + structure.number(tags[THUMBNAIL_LENGTH])]
+            if old.startswith(b"\xff\xd8"):  # blanked in place, so that no offset moves
+                edited[start : start + len(old)] = bytes(len(old))
+    return bytes(edited)

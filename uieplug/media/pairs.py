@@ -1,0 +1,40 @@
+"""Reading a data set's pictures as 8-bit RGB."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from uieplug.errors import FileError
+from uieplug.media.formats import read_photo
+from uieplug.media.photo import Pixels, convert
+from uieplug.media.sets import Item
+
+
+def read_rgb(path: Path) -> Pixels:
+    try:
+        return convert(read_photo(path).pixels, np.uint8)
+    except FileError as error:
+        raise FileError(f"{path}: {error}") from error
+
+
+def resize(picture: Pixels, width: int, height: int) -> Pixels:
+    """By area averaging."""
+    return cv2.resize(picture, (width, height), interpolation=cv2.INTER_AREA)
+
+
+def dimensions(picture: Pixels) -> str:
+    return f"{picture.shape[1]}×{picture.shape[0]}"
+
+
+def read_training_pair(item: Item) -> list[Pixels]:
+    """The raw picture and any reference. A reference of twice the size, as in UFO-120, is halved."""
+    raw = read_rgb(item.raw)
+    if item.reference is None:
+        return [raw]
+    reference, (height, width, _) = read_rgb(item.reference), raw.shape
+    if reference.shape[:2] not in ((height, width), (2 * height, 2 * width)):
+        raise FileError(
+            f"{item.raw}: it is {dimensions(raw)}, its reference {dimensions(reference)}"
+        )
+    return [raw, resize(reference, width, height)]

@@ -1,0 +1,87 @@
+"""A decoded photo, whatever its format was."""
+
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from uieplug.errors import FileError
+
+MAX_PIXELS = 250_000_000
+
+Pixels = NDArray[Any]
+
+
+def check_size(width: int, height: int) -> None:
+    """Called with a header's figures, before any memory is spent on them."""
+    if width * height > MAX_PIXELS:
+        raise FileError(f"{width}×{height} is over the limit of {MAX_PIXELS // 10**6} megapixels")
+
+
+@dataclass(frozen=True)
+class Metadata:
+    """Kept as bytes: rewriting it field by field damages maker notes."""
+
+    exif: bytes = b""
+    """A TIFF structure, from its byte-order mark on."""
+    icc: bytes = b""
+    xmp: bytes = b""
+    photoshop: bytes = b""
+    """Photoshop's resource blocks, which hold IPTC."""
+    jpeg_segments: tuple[tuple[int, bytes], ...] = ()
+    png_chunks: tuple[tuple[bytes, bytes], ...] = ()
+    """These two hold whatever else only a file of the same format can take."""
+
+
+@dataclass(frozen=True)
+class Photo:
+    pixels: Pixels
+    """RGB (H, W, 3) of uint8, uint16 or float, in stored order: orientation is only a tag."""
+    alpha: Pixels | None = None
+    grey: bool = False
+    metadata: Metadata = field(default_factory=Metadata)
+    quality: int | None = None
+    """What a lossy encoder needs in order to lose no more than the file's own did."""
+    subsampling: str = "444"
+    no_data: float | None = None
+    """The value that marks pixels outside a survey's coverage."""
+
+    @classmethod
+    def from_channels(cls, channels: Pixels, **rest: Any) -> Self:
+        """From grey or RGB, either with or without alpha."""
+        channels = np.atleast_3d(channels)
+        count = channels.shape[2]
+        alpha = channels[..., -1].copy() if count in (2, 4) else None
+        rgb = channels[..., :3] if count >= 3 else channels[..., :1].repeat(3, axis=2)
+        return cls(np.ascontiguousarray(rgb), alpha, grey=count < 3, **rest)
+
+    def channels(self, *types: type) -> Pixels:
+        """The reverse, in the photo's own type if that is among `types` and else in the last."""
+        colour = self.pixels[..., 1:2] if self.grey else self.pixels
+        joined = colour if self.alpha is None else np.dstack([colour, self.alpha])
+        return np.ascontiguousarray(joined if joined.dtype in types else convert(joined, types[-1]))
+
+    def visible(self) -> NDArray[np.bool_] | None:
+        """Which pixels belong to the picture; None if all do."""
+        masks = [] if self.alpha is None else [self.alpha > 0]
+        if self.no_data is not None:
+            masks.append((self.pixels != self.no_data).any(axis=2))
+        if self.pixels.dtype.kind == "f":
+            masks.append(np.isfinite(self.pixels).all(axis=2))
+        mask = np.logical_and.reduce(masks)
+        return None if mask.all() else mask
+
+
+def white(dtype: Any) -> int:
+    return 1 if np.dtype(dtype).kind == "f" else int(np.iinfo(dtype).max)
+
+
+def convert(samples: Pixels, dtype: Any) -> Pixels:
+    """To another sample type, keeping white as white."""
+    if samples.dtype == dtype:
+        return samples
+    scaled = samples.astype(np.float32) * (white(dtype) / white(samples.dtype))
+    if white(dtype) > 1:
+        scaled = np.nan_to_num(scaled, copy=False).clip(0, white(dtype)).round()
+    return scaled.astype(dtype)

@@ -1,0 +1,120 @@
+"""Data sets on disk: which files are pairs, in the layouts in which the sets are published."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath, PureWindowsPath
+
+from uieplug.errors import FileError
+from uieplug.media.folders import walk
+from uieplug.media.formats import PHOTO_SUFFIXES
+
+# Ours, UIEB's, EUVP's for training and for testing, LSUI's, and UFO-120's.
+LAYOUTS = (
+    ("raw", "reference"),
+    ("raw-890", "reference-890"),
+    ("traina", "trainb"),
+    ("inp", "gtr"),
+    ("input", "gt"),
+    ("lrd", "hr"),
+)
+# Where a set's root keeps its training part. Test parts must be named directly.
+TRAINING_PARTS = ("Paired/*", "underwater_*", "train_val", "train", "Train")
+
+
+@dataclass(frozen=True)
+class Item:
+    name: str
+    raw: Path
+    reference: Path | None = None
+
+
+@dataclass
+class DataSet:
+    items: list[Item] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+
+    @property
+    def is_paired(self) -> bool:
+        return any(item.reference for item in self.items)
+
+
+def find_set(where: str, *, within: tuple[str, ...] = ()) -> DataSet:
+    """From "FOLDER", or "FOLDER@LIST" for only the pictures that a text file names."""
+    folder, split = Path(where), None
+    if not folder.exists() and "@" in where:
+        folder, split = map(Path, where.rsplit("@", 1))
+    if not folder.is_dir():
+        raise FileError(f"{folder} is not a folder")
+    wanted = _read_list(split) if split else None
+
+    parts = [folder] if _layout(folder) else sorted({p for g in within for p in folder.glob(g)})
+    layouts = [layout for part in parts if (layout := _layout(part))]
+    found, seen = DataSet(), set()
+    for raw_folder, reference_folder in layouts or [(folder, None)]:
+        raws = by_stem(raw_folder)
+        references = by_stem(reference_folder) if reference_folder else {}
+        for stem in sorted(raws.keys() | references.keys()):
+            listed_as = {stem, PurePosixPath(stem).name}
+            if wanted is None or listed_as & wanted:
+                seen |= listed_as
+                partners = references.get(stem, []) if reference_folder else None
+                _match(found, raw_folder, raws.get(stem, []), partners)
+    missing = sorted((wanted or set()) - seen)
+    found.problems += [f"{split}: {name} is not in {folder}" for name in missing]
+    if not found.items and not found.problems:
+        raise FileError(f"there are no photos in {where}")
+    return found
+
+
+def by_stem(folder: Path) -> dict[str, list[Path]]:
+    """Photos by their path within `folder`, less the suffix, which partners need not share."""
+    stems = defaultdict(list)
+    for path in walk(folder, PHOTO_SUFFIXES):
+        stems[path.relative_to(folder).with_suffix("").as_posix()].append(path)
+    return stems
+
+
+def partner(path: Path, candidates: list[Path]) -> Path | None:
+    same_name = [candidate for candidate in candidates if candidate.name == path.name]
+    best = same_name or candidates
+    return best[0] if len(best) == 1 else None
+
+
+def _match(found: DataSet, folder: Path, raws: list[Path], references: list[Path] | None) -> None:
+    for raw in raws:
+        reference = partner(raw, references or [])
+        if reference or references is None:
+            found.items.append(Item(raw.relative_to(folder).as_posix(), raw, reference))
+        else:
+            found.problems.append(
+                f"{raw}: it has {'several references' if references else 'no reference'}"
+            )
+    if not raws:
+        found.problems += [f"{reference}: it has no raw picture" for reference in references or []]
+
+
+def _layout(folder: Path) -> tuple[Path, Path | None] | None:
+    if not folder.is_dir():
+        return None
+    children = {child.name.lower(): child for child in folder.iterdir() if child.is_dir()}
+    for raw, reference in LAYOUTS:
+        if raw in children and reference in children:
+            # EUVP's unpaired part uses the same names for two unrelated piles.
+            unrelated = folder.resolve().name == "Unpaired"
+            return children[raw], None if unrelated else children[reference]
+    return None
+
+
+def _read_list(path: Path) -> set[str]:
+    """One name a line, with or without its suffix."""
+    try:
+        lines = path.read_text(encoding="utf-8-sig").splitlines()
+    except (OSError, UnicodeError) as error:
+        raise FileError(
+            f"cannot read the list {path}, which must be UTF-8 text: {error}"
+        ) from error
+    entries = (line.strip().strip('"') for line in lines)
+    names = (PureWindowsPath(entry) for entry in entries if entry and not entry.startswith("#"))
+    return {
+        (n.with_suffix("") if n.suffix.lower() in PHOTO_SUFFIXES else n).as_posix() for n in names
+    }

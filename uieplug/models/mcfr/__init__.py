@@ -1,0 +1,1 @@
+"""MCFR-Net. docs/mcfr.md maps its equations to these modules."""

@@ -1,0 +1,1 @@
+"""UTR. docs/utr.md maps its equations to these modules."""

@@ -1,0 +1,61 @@
+from functools import partial
+from typing import Any
+
+from torch import Tensor, nn
+
+from uieplug import ops
+from uieplug.errors import UsageError
+from uieplug.models.frame import framed
+from uieplug.models.unet import Decoder, Encoder, level_widths
+from uieplug.models.utr.bottleneck import GlobalContext, ResidualBlock
+from uieplug.models.utr.rmsfm import RMSFM
+
+conv_block = partial(ops.Conv, batch_norm=True, activation="relu")
+
+
+class UTR(nn.Module):
+    """A U-Net whose bottleneck gains global context and R-MSFM's displacement map."""
+
+    def __init__(
+        self,
+        inputs: int,
+        *,
+        width: int,
+        transformer: bool,
+        layers: int,
+        head_size: int,
+        key_grid: int,
+        rmsfm: bool,
+        iterations: int,
+    ) -> None:
+        super().__init__()
+        if layers < 1 or iterations < 1:
+            raise UsageError("layers and iterations must be at least 1")
+        widths = level_widths(width)
+        self.encoder = Encoder(conv_block, inputs, widths)
+        self.context = (
+            GlobalContext(widths[-1], layers, head_size, key_grid) if transformer else nn.Identity()
+        )
+        self.residual = ResidualBlock(widths[-1])
+        self.rmsfm = RMSFM(widths, iterations) if rmsfm else None
+        self.decoder = Decoder(conv_block, widths[-1], widths)
+
+    def forward(self, x: Tensor) -> Tensor:
+        levels = self.encoder(x)
+        x = self.residual(self.context(ops.max_pool(levels[-1])))
+        if self.rmsfm is not None:
+            x = x + self.rmsfm(levels)
+        return self.decoder(x, levels)
+
+
+def build(
+    *, stride: int, balance: bool, balance_tail: float, balance_max_gain: float, **backbone: Any
+) -> nn.Module:
+    return framed(
+        partial(UTR, **backbone),
+        backbone["width"],
+        stride=stride,
+        balance=balance,
+        balance_tail=balance_tail,
+        balance_max_gain=balance_max_gain,
+    )

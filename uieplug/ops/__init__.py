@@ -1,0 +1,36 @@
+"""Fused operators, each beside its plain PyTorch twin, and the choice between them."""
+
+from uieplug.ops.attention import PooledAttention
+from uieplug.ops.backend import BACKENDS, backend_in_use, use_backend
+from uieplug.ops.balance import colour_balance
+from uieplug.ops.conv import Conv
+from uieplug.ops.fit import fit_correction
+from uieplug.ops.frozen import freeze
+from uieplug.ops.grid import apply_correction, mix_colours
+from uieplug.ops.gru import SeparableConvGRU
+from uieplug.ops.kfsa import KernelFusion, depthwise_pair, kfsa_fuse
+from uieplug.ops.norm import NormPReLU
+from uieplug.ops.resample import cell_means, max_pool, resize
+from uieplug.ops.shrink import shrink
+
+__all__ = [
+    "BACKENDS",
+    "Conv",
+    "KernelFusion",
+    "NormPReLU",
+    "PooledAttention",
+    "SeparableConvGRU",
+    "apply_correction",
+    "backend_in_use",
+    "cell_means",
+    "colour_balance",
+    "depthwise_pair",
+    "fit_correction",
+    "freeze",
+    "kfsa_fuse",
+    "max_pool",
+    "mix_colours",
+    "resize",
+    "shrink",
+    "use_backend",
+]

@@ -1,0 +1,95 @@
+"""A dense convolution with its batch norm and activation."""
+
+from collections.abc import Callable
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from uieplug.ops import native
+from uieplug.ops.backend import is_cpu_inference
+from uieplug.ops.frozen import Freezable, fold_batch_norm
+from uieplug.ops.library import expect, expect_map
+
+ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
+    "none": lambda x: x,
+    "relu": torch.relu_,
+    "silu": F.silu,
+    "tanh": torch.tanh_,
+    "sigmoid": torch.sigmoid_,
+}
+
+
+class Conv(Freezable):
+    """A zero-padded 3×3 convolution or, given `patch`, one whose size and stride are that."""
+
+    def __init__(
+        self,
+        inputs: int,
+        outputs: int,
+        *,
+        patch: int | None = None,
+        bias: bool = True,
+        batch_norm: bool = False,
+        activation: str = "none",
+    ) -> None:
+        super().__init__()
+        self.inputs, self.outputs, self.patch, self.activation = inputs, outputs, patch, activation
+        self._activation_code = list(ACTIVATIONS).index(activation)
+        size, stride, padding = (patch, patch, 0) if patch else (3, 1, 1)
+        self.conv = nn.Conv2d(inputs, outputs, size, stride, padding, bias=bias and not batch_norm)
+        self.norm = nn.BatchNorm2d(outputs) if batch_norm else None
+
+    def forward(
+        self, x: Tensor, more: Tensor | None = None, addend: Tensor | None = None
+    ) -> Tensor:
+        """`more` is joined behind x's channels; `addend`, (1, K, H, W), precedes the activation."""
+        if not self.training and is_cpu_inference(x) and (self.patch or addend is None):
+            return self._fused(x, more, addend)
+        if more is not None:
+            x = torch.cat([x, more], dim=1)
+        if self.training and self.norm is not None:
+            x = self.norm(self.conv(x))
+        else:
+            x = F.conv2d(x, *self.derived(self._folded), self.conv.stride, self.conv.padding)
+        return ACTIVATIONS[self.activation](x if addend is None else x + addend.to(x.dtype))
+
+    def _folded(self) -> tuple[Tensor, Tensor | None]:
+        weight, bias = self.conv.weight, self.conv.bias
+        if self.norm is not None:
+            weight, bias = fold_batch_norm(weight, self.norm)
+        return weight.to(memory_format=torch.channels_last), bias
+
+    def _packed(self) -> tuple[Tensor, Tensor | None]:
+        weight, bias = self._folded()
+        expect("the weight", weight, weight.shape, torch.empty(0, dtype=torch.float32))
+        if self.patch:
+            return native.pack_matrix(weight), bias
+        packed = native.new_packed(6, 3, self.inputs, columns=self.outputs)
+        native.launch("pack_winograd", weight.contiguous(), self.outputs, self.inputs, 3, packed)
+        return packed, bias
+
+    def _fused(self, x: Tensor, more: Tensor | None, addend: Tensor | None) -> Tensor:
+        packed, bias = self.derived(self._packed)
+        n, c, h, w = x.shape
+        extra = self.inputs - c
+        if more is None:
+            expect_map("x", x, self.inputs)
+        else:
+            expect("more", more, (n, extra, h, w), x)
+            more = native.channels_last(more)
+
+        patch = self.patch or 1
+        out = native.new_map(x, n, self.outputs, h // patch, w // patch)
+        finish = self.outputs, self._activation_code, out
+        if not self.patch:
+            x = native.channels_last(x)
+            native.launch("conv3x3", x, x.shape, more, extra, packed, bias, *finish)
+            return out
+        if more is not None:
+            x = torch.cat([x, more], dim=1)
+        if addend is not None:
+            expect("addend", addend, (1, *out.shape[1:]), x)
+            addend = native.channels_last(addend)
+        native.launch("patch_conv", x, x.shape, x.stride(), patch, packed, bias, addend, *finish)
+        return out

@@ -1,0 +1,44 @@
+"""Keeping folded and packed weights between calls, for networks whose weights are final."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import torch
+from torch import Tensor, nn
+
+from uieplug.ops import native
+
+T = TypeVar("T")
+
+
+class Freezable(nn.Module):
+    """A module that derives other tensors from its weights.
+
+    Torch cannot tell of every change to a weight (`.data` hides them), so nothing is kept until
+    the network's owner promises, with `freeze`, that there will be none.
+    """
+
+    _kept: dict[object, Any] | None = None
+
+    def derived(self, compute: Callable[[], T]) -> T:
+        if self._kept is None or torch.compiler.is_compiling():
+            return compute()
+        key = compute.__name__, native.kernels.get("cpu")  # packing depends on the vector width
+        if key not in self._kept:
+            self._kept[key] = compute()
+        return self._kept[key]
+
+
+def freeze(network: nn.Module) -> None:
+    """Readies a network for inference alone. Its weights and device must not change afterwards."""
+    network.eval().requires_grad_(False)
+    for module in network.modules():
+        if isinstance(module, Freezable):
+            module._kept = {}
+
+
+def fold_batch_norm(weight: Tensor, norm: nn.BatchNorm2d) -> tuple[Tensor, Tensor]:
+    """The weight and bias of one convolution that does what a bias-free one and `norm` do."""
+    assert norm.running_mean is not None and norm.running_var is not None
+    scale = norm.weight * torch.rsqrt(norm.running_var + norm.eps)
+    return weight * scale.view(-1, 1, 1, 1), norm.bias - norm.running_mean * scale

@@ -1,0 +1,60 @@
+"""The ConvGRU's gates, which take their convolutions' results before any activation."""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor
+
+from uieplug.ops.backend import CUDA_REALS, Kernel, is_observed, sample_tensors, with_gradients
+from uieplug.ops.library import define, expect, expect_map, link_backward
+from uieplug.ops.native import channels_last, launch, new_map
+
+
+def gru_reset(r: Tensor, h: Tensor) -> Tensor:
+    """σ(r) ⊙ h"""
+    return _fused_reset(r, h) if _GATES.takes(h) else r.sigmoid() * h
+
+
+def gru_blend(z: Tensor, q: Tensor, h: Tensor) -> Tensor:
+    """(1 − σ(z)) ⊙ h + σ(z) ⊙ tanh(q)"""
+    return _fused_blend(z, q, h) if _GATES.takes(h) else torch.lerp(h, q.tanh(), z.sigmoid())
+
+
+def _elementwise(name: str, *inputs: str) -> Callable[..., Tensor]:
+    """Registers a kernel whose tensors all have one shape, and its backward kernel."""
+
+    def allocate(first: Tensor, *rest: Tensor) -> Tensor:
+        expect_map(f"{name}'s input", first)
+        for tensor in rest:
+            expect(f"each input of {name}", tensor, first.shape, first)
+        return new_map(first, *first.shape)
+
+    def allocate_gradients(*tensors: Tensor) -> tuple[Tensor, ...]:
+        return tuple(allocate(*tensors) for _ in inputs)
+
+    def forward(*tensors: Tensor) -> Tensor:
+        out = allocate(*tensors)
+        launch(name, *map(channels_last, tensors), out.numel(), out)
+        return out
+
+    def backward(*tensors: Tensor) -> tuple[Tensor, ...]:
+        gradients = allocate_gradients(*tensors)
+        launch(f"{name}_backward", *map(channels_last, tensors), tensors[0].numel(), *gradients)
+        return gradients
+
+    arguments = ", ".join(f"Tensor {input}" for input in inputs)
+    results = ", ".join("Tensor" for _ in inputs)
+    operator = define(f"{name}({arguments}) -> Tensor", forward, allocate)
+    schema = f"{name}_backward(Tensor grad, {arguments}) -> ({results})"
+    link_backward(operator, define(schema, backward, allocate_gradients))
+    return lambda *tensors: (operator if is_observed(*tensors) else forward)(*tensors)
+
+
+def _sample(device: torch.device, dtype: torch.dtype) -> list[Tensor]:
+    inputs = sample_tensors(device, dtype, *[(1, 5, 7, 9)] * 3)
+    return with_gradients(lambda z, q, h: gru_blend(z, q, gru_reset(q, h)), inputs)
+
+
+_fused_reset = _elementwise("gru_reset", "r", "h")
+_fused_blend = _elementwise("gru_blend", "z", "q", "h")
+_GATES = Kernel("gru_gates", cpu=(torch.float32, torch.float64), cuda=CUDA_REALS, sample=_sample)

@@ -1,0 +1,85 @@
+"""Grids of local colour matrices, interpolated bilinearly and applied to pixels."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from uieplug.ops.backend import CUDA_REALS, Kernel, is_cpu_inference, sample_tensors
+from uieplug.ops.library import expect
+from uieplug.ops.native import launch
+
+WHITE = {torch.uint8: 255, torch.uint16: 65535}
+"""White in each integer type; in floats it is 1."""
+
+BAND_PIXELS = 1 << 16
+"""How much of a large picture a twin works on at a time, to stay small and in the cache."""
+
+
+def apply_correction(pixels: Tensor, grid: Tensor, strength: float = 1.0) -> Tensor:
+    """Corrects (H, W, 3) pixels of uint8, uint16 or floats, and returns the same type.
+
+    `grid` is float32 (12, h, w): a 3×4 matrix a cell, which gives the *change* in RGB from
+    (R, G, B, 1). The result is clipped, and then blended with the input by `strength`.
+    """
+    if pixels.ndim != 3 or pixels.shape[2] != 3:
+        raise ValueError(f"pixels must be (H, W, 3), not {tuple(pixels.shape)}")
+    expect("grid", grid, (12, *grid.shape[-2:]), pixels.new_empty(0, dtype=torch.float32))
+    height, width, _ = pixels.shape
+    if grid.shape[1] > height or grid.shape[2] > width:
+        size = min(grid.shape[1], height), min(grid.shape[2], width)
+        grid = F.interpolate(grid[None], size, mode="area")[0]
+    if not _APPLY.takes(pixels):
+        return _apply_twin(pixels, grid, strength)
+    out = pixels.new_empty(pixels.shape)
+    cells = grid.contiguous(), *grid.shape[1:]
+    launch("apply_correction", pixels.contiguous(), height, width, *cells, strength, out)
+    return out
+
+
+def _apply_twin(pixels: Tensor, grid: Tensor, strength: float) -> Tensor:
+    height, width, _ = pixels.shape
+    white, cells = WHITE.get(pixels.dtype, 1), grid.shape[1]
+    wide = F.interpolate(grid.transpose(0, 1), width, mode="linear")  # (cells, 12, width)
+    at = (torch.arange(height, device=grid.device) + 0.5) * (cells / height) - 0.5
+    at = at.clamp(0, cells - 1)
+    above, below, share = at.long(), at.ceil().long(), at.frac()[:, None, None]
+
+    out = pixels.new_empty(pixels.shape)
+    rows = max(1, BAND_PIXELS // width * (1 if pixels.is_cpu else 128))
+    for band in (slice(top, top + rows) for top in range(0, height, rows)):
+        matrices = wide[above[band]].lerp_(wide[below[band]], share[band]).unflatten(1, (3, 4))
+        before = pixels[band].mT.to(torch.float32, memory_format=torch.contiguous_format)
+        after = before.add(matrices[:, :, 3], alpha=white)
+        for channel in range(3):
+            after.addcmul_(matrices[:, :, channel], before[:, channel, None])
+        if pixels.is_floating_point():
+            after = before.lerp(after.clamp_(before.clamp(max=0), before.clamp(min=1)), strength)
+        else:
+            after = before.lerp_(after.clamp_(0, white), strength).add_(0.5)
+        out[band] = after.mT
+    return out
+
+
+def mix_colours(pictures: Tensor, grid: Tensor) -> Tensor:
+    """RGB from (N, C, H, W) planes, through (N, 3 × (C + 1), h, w) matrices that end in an offset."""
+    n, c, h, w = pictures.shape
+    if is_cpu_inference(pictures) and grid.shape[2] <= h and grid.shape[3] <= w:
+        expect("grid", grid, (n, 3 * (c + 1), *grid.shape[2:]), pictures)
+        out, cells = pictures.new_empty((n, 3, h, w)), (grid.contiguous(), *grid.shape[2:])
+        launch("mix_colours", pictures.contiguous(), pictures.shape, *cells, out)
+        return out
+    enlarged = F.interpolate(grid.contiguous(), (h, w), mode="bilinear")
+    *gains, out = enlarged.unflatten(1, (3, c + 1)).unbind(2)
+    for gain, plane in zip(gains, pictures.split(1, dim=1), strict=True):
+        out = torch.addcmul(out, gain, plane)
+    return out
+
+
+def _sample(device: torch.device, dtype: torch.dtype) -> list[Tensor]:
+    values, grid = sample_tensors(device, torch.float32, (19, 131, 3), (12, 3, 5))
+    return [apply_correction(((values + 0.5) * WHITE.get(dtype, 1)).to(dtype), grid, 0.75)]
+
+
+_APPLY = Kernel(
+    "apply_correction", cpu=(*WHITE, torch.float32), cuda=(*WHITE, *CUDA_REALS), sample=_sample
+)

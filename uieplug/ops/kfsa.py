@@ -1,0 +1,134 @@
+"""KFSA's fusion: MCFR-Net's equations 1 to 3."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from uieplug.ops.backend import CUDA_REALS, Kernel, is_observed, sample_tensors, with_gradients
+from uieplug.ops.frozen import Freezable, fold_batch_norm
+from uieplug.ops.library import define, expect, expect_map, link_backward
+from uieplug.ops.native import channels_last, launch, new_map
+
+WIDEST_FUSED_ON_CUDA = 64  # beyond this, tensor cores win the 1×1 product
+
+
+def kfsa_fuse(x: Tensor, w3: Tensor, w5: Tensor, w1: Tensor, bias: Tensor) -> Tensor:
+    """relu(conv1x1(cat[dw3x3(x), dw5x5(x)]) + bias), with zero padding.
+
+    x is (N, C, H, W) with any strides, w3 (C, 1, 3, 3), w5 (C, 1, 5, 5), w1 (K, 2C, 1, 1) and
+    bias (K,). The result is (N, K, H, W).
+    """
+    expect_map("x", x)
+    n, c, h, w = x.shape
+    k = w1.shape[0]
+    if is_observed(x, w3, w5, w1, bias) or not (fuses_in_one_pass(x, k) and _FUSE.takes(x)):
+        return F.conv2d(depthwise_pair(x, w3, w5), w1, bias).relu_()
+    _check_filters(x, w3, w5)
+    expect("w1", w1, (k, 2 * c, 1, 1), x)
+    expect("bias", bias, (k,), x)
+    out = new_map(x, n, k, h, w)
+    weights = w3.contiguous(), w5.contiguous(), w1.contiguous(), bias.contiguous()
+    launch("kfsa_fuse", x, x.shape, x.stride(), *weights, k, out)
+    return out
+
+
+def fuses_in_one_pass(x: Tensor, outputs: int) -> bool:
+    if x.is_cpu:
+        return x.dtype is torch.float32
+    return max(x.shape[1], outputs) <= WIDEST_FUSED_ON_CUDA
+
+
+def depthwise_pair(x: Tensor, w3: Tensor, w5: Tensor) -> Tensor:
+    """cat[dw3x3(x), dw5x5(x)]: as much of the fusion as training allows before batch norm."""
+    if not _PAIR.takes(x):
+        c = x.shape[1]
+        both = F.conv2d(x, w3, padding=1, groups=c), F.conv2d(x, w5, padding=2, groups=c)
+        return torch.cat(both, dim=1)
+    if torch.is_autocast_enabled(x.device.type):
+        w3, w5 = w3.to(x.dtype), w5.to(x.dtype)
+    return (_pair_operator if is_observed(x, w3, w5) else _run_pair)(x, w3, w5)
+
+
+class KernelFusion(Freezable):
+    """The fusion with its batch norm, which is folded into the 1×1 weights outside training."""
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.small = nn.Conv2d(channels, channels, 3, padding=1, groups=channels, bias=False)
+        self.large = nn.Conv2d(channels, channels, 5, padding=2, groups=channels, bias=False)
+        self.mix = nn.Conv2d(2 * channels, channels, 1, bias=False)
+        self.norm = nn.BatchNorm2d(channels)
+
+    def forward(self, x: Tensor) -> Tensor:
+        if self.training:
+            return self.norm(
+                self.mix(depthwise_pair(x, self.small.weight, self.large.weight))
+            ).relu()
+        return kfsa_fuse(x, *self.derived(self._folded))
+
+    def _folded(self) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        return self.small.weight, self.large.weight, *fold_batch_norm(self.mix.weight, self.norm)
+
+
+def _check_filters(x: Tensor, w3: Tensor, w5: Tensor) -> None:
+    expect("w3", w3, (x.shape[1], 1, 3, 3), x)
+    expect("w5", w5, (x.shape[1], 1, 5, 5), x)
+
+
+def _allocate_pair(x: Tensor, w3: Tensor, w5: Tensor) -> Tensor:
+    expect_map("x", x)
+    _check_filters(x, w3, w5)
+    n, c, h, w = x.shape
+    return new_map(x, n, 2 * c, h, w)
+
+
+def _run_pair(x: Tensor, w3: Tensor, w5: Tensor) -> Tensor:
+    out = _allocate_pair(x, w3, w5)
+    launch("depthwise_pair", channels_last(x), x.shape, w3.contiguous(), w5.contiguous(), out)
+    return out
+
+
+def _allocate_gradients(grad: Tensor, x: Tensor, w3: Tensor, w5: Tensor) -> tuple[Tensor, ...]:
+    return new_map(x, *x.shape), w3.new_empty(w3.shape), w5.new_empty(w5.shape)
+
+
+def _run_pair_backward(grad: Tensor, x: Tensor, w3: Tensor, w5: Tensor) -> tuple[Tensor, ...]:
+    n, c, h, w = x.shape
+    expect("grad", grad, (n, 2 * c, h, w), x)
+    grad_x, grad_w3, grad_w5 = _allocate_gradients(grad, x, w3, w5)
+    parts = min(16, n * h) if x.is_cpu else min(512, 1 + n * h * w // 128)
+    sums = x.new_empty((parts, 9 + 25, c), dtype=torch.promote_types(x.dtype, torch.float32))
+    inputs = channels_last(grad), channels_last(x), x.shape, w3.contiguous(), w5.contiguous()
+    launch("depthwise_pair_backward", *inputs, grad_x, sums, parts)
+    taps = sums.sum(0).T
+    grad_w3.view(c, 9).copy_(taps[:, :9])
+    grad_w5.view(c, 25).copy_(taps[:, 9:])
+    return grad_x, grad_w3, grad_w5
+
+
+_pair_operator = define(
+    "depthwise_pair(Tensor x, Tensor w3, Tensor w5) -> Tensor", _run_pair, _allocate_pair
+)
+link_backward(
+    _pair_operator,
+    define(
+        "depthwise_pair_backward(Tensor grad, Tensor x, Tensor w3, Tensor w5)"
+        " -> (Tensor, Tensor, Tensor)",
+        _run_pair_backward,
+        _allocate_gradients,
+    ),
+)
+
+_SAMPLE = (1, 19, 9, 18), (19, 1, 3, 3), (19, 1, 5, 5), (21, 38, 1, 1), (21,)
+_FUSE = Kernel(
+    "kfsa_fuse",
+    cpu=(torch.float32,),
+    cuda=CUDA_REALS,
+    sample=lambda *kind: [kfsa_fuse(*sample_tensors(*kind, *_SAMPLE))],
+)
+_PAIR = Kernel(
+    "depthwise_pair",
+    cpu=(torch.float32, torch.float64),
+    cuda=CUDA_REALS,
+    sample=lambda *kind: with_gradients(depthwise_pair, sample_tensors(*kind, *_SAMPLE[:3])),
+)

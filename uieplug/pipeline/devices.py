@@ -1,0 +1,34 @@
+"""Where a method runs, and what happens when it does not fit there."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
+
+from uieplug.errors import BackendError, TooLargeError, UsageError
+
+_OUT_OF_MEMORY = ("allocate memory", "out of memory", "bad_alloc", "Insufficient memory")
+
+
+def choose_device(name: str) -> torch.device:
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    if name.partition(":")[0] not in ("cpu", "cuda"):
+        raise UsageError(f"unknown device {name!r}; choose from auto, cpu, cuda")
+    if name != "cpu" and not torch.cuda.is_available():
+        raise BackendError("PyTorch sees no CUDA device; `uieplug doctor` says more")
+    return torch.device(name)
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    return isinstance(error, MemoryError) or any(text in str(error) for text in _OUT_OF_MEMORY)
+
+
+@contextmanager
+def explaining_memory(advice: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        if is_out_of_memory(error) and not isinstance(error, TooLargeError):
+            raise TooLargeError(f"out of memory; {advice}") from error
+        raise

@@ -1,0 +1,115 @@
+"""From a name, a preset, a weight file and options to a network."""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from torch import Tensor, nn
+
+from uieplug.errors import FileError, PluginError, UieplugError, UsageError
+from uieplug.models.weights import load_weights, read_record
+from uieplug.plugin import EnhancerSpec
+from uieplug.plugin.options import Options, override
+from uieplug.plugin.registry import DEFAULT_METHOD, registry
+from uieplug.plugin.specs import Code, resolve
+
+Network = Callable[[Tensor], Tensor]
+
+
+@dataclass(frozen=True)
+class Method:
+    spec: EnhancerSpec
+    preset: str | None
+    options: dict[str, Any]
+    working_size: int | None
+    recipe: Code | None
+    weights: Path | None = None
+    is_foreign: bool = False
+    """Whether the weights are in someone else's format."""
+
+    @classmethod
+    def choose(
+        cls,
+        name: str | None,
+        preset: str | None,
+        weights: Path | None,
+        options: Options,
+        *,
+        shipped: bool = True,
+    ) -> Self:
+        """A weight file's own record decides all that it knows; nothing may contradict it."""
+        record = read_record(weights) if weights else None
+        spec = registry().enhancers[name or (record.method if record else DEFAULT_METHOD)]
+        variant = spec.variant(preset)
+        if weights is None and shipped and variant.weights:
+            weights, record = variant.weights, read_record(variant.weights)
+
+        if record is None:
+            if weights and not spec.needs_weights:
+                raise UsageError(f"{spec.name} takes no weights")
+            if weights and spec.from_file is None:
+                raise FileError(f"{weights} is damaged, or is not a uieplug weight file")
+            chosen = override(variant.options, options)
+            preset = preset or spec.default_preset
+            return cls(
+                spec, preset, chosen, variant.working_size, variant.recipe, weights, bool(weights)
+            )
+
+        if record.method != spec.name or preset not in (None, record.preset):
+            raise UsageError(f"{weights} holds weights for {_label(record.method, record.preset)}")
+        trained = override(spec.options, record.options)
+        for key, value in override(trained, options).items():
+            if value != trained[key]:
+                raise UsageError(
+                    f"these weights were trained with {key}={trained[key]}; "
+                    f"for {key}={value}, make your own with `uieplug train`"
+                )
+        recipe = spec.variant(record.preset if record.preset in spec.presets else None).recipe
+        return cls(spec, record.preset, trained, record.working_size, recipe, weights)
+
+    @property
+    def label(self) -> str:
+        return _label(self.spec.name, self.preset)
+
+    def describe(self) -> dict[str, Any]:
+        """All that decides this method's results, for manifests and reports."""
+        weights = None
+        if self.weights:
+            with self.weights.open("rb") as file:
+                weights = f"sha256:{hashlib.file_digest(file, 'sha256').hexdigest()[:16]}"
+        return {
+            "method": self.spec.name,
+            "preset": self.preset,
+            "options": self.options,
+            "weights": weights,
+        }
+
+    def build(self, *, untrained_ok: bool = False) -> Network:
+        spec = self.spec
+        can_be_random = untrained_ok and (self.recipe or spec.factory is not spec.from_file)
+        if self.weights is None and spec.needs_weights and not can_be_random:
+            preset = f" --preset {self.preset}" if self.preset else ""
+            training = f", or make some with `uieplug train --method {spec.name}{preset}`"
+            raise UsageError(
+                f"{self.label} has no trained weights: name a file with --weights"
+                f"{training if self.recipe else ''}"
+            )
+        try:
+            if self.is_foreign and spec.from_file:
+                return resolve(spec.from_file)(self.weights, **self.options)
+            network = resolve(spec.factory)(**self.options)
+        except UieplugError:
+            raise
+        except Exception as error:
+            raise PluginError(
+                f"cannot build {self.label}: {type(error).__name__}: {error}"
+            ) from error
+        if self.weights and isinstance(network, nn.Module):
+            load_weights(network, self.weights)
+        return network
+
+
+def _label(name: str, preset: str | None) -> str:
+    return f"{name} ({preset})" if preset else name

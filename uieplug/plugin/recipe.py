@@ -1,0 +1,98 @@
+"""How an enhancer is trained. The framework brings the data, the loop and the checkpoints."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from enum import IntEnum
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, Protocol
+
+from uieplug.plugin.options import Options
+
+if TYPE_CHECKING:
+    from torch import Tensor, nn
+    from torch.optim import Optimizer
+
+
+class Source(IntEnum):
+    """Where a sample comes from."""
+
+    PAIRED = 0
+    UNPAIRED = 1
+    """An underwater photo with no reference; it stands in as its own."""
+    SIMULATED = 2
+    """A clean photo under the water model."""
+    CLEAN = 3
+    """A picture that needs nothing, and so is its own reference."""
+
+
+class Batch(NamedTuple):
+    raw: Tensor
+    """RGB float32 (N, 3, H, W) in [0, 1]."""
+    reference: Tensor
+    source: Tensor
+    """Each sample's Source, (N,)."""
+
+
+class Update(Protocol):
+    def __call__(self, loss: Tensor, optimiser: Optimizer) -> None:
+        """Takes one step down `loss`, with any loss scaling and gradient clipping."""
+
+
+class Recipe:
+    """Adam on the L1 loss. Subclasses replace as much of that as they need.
+
+    Under torchrun, `network` and the trainable `extras` are replaced by their
+    DistributedDataParallel wrappers before the first step.
+    """
+
+    defaults: ClassVar[Options] = {
+        "steps": 10_000,
+        "batch_size": 8,
+        "rate": 2e-4,
+        "clip_norm": 0.0,  # of the gradient; 0 for none
+        "size": 256,  # samples are resized to this a side
+        "vary_size": False,  # other sizes and shapes too
+        "min_crop": 1.0,  # the smallest share of a picture that a sample covers
+        "flip": False,
+        "share_paired": 0.35,  # how a batch is split between the sources that are present
+        "share_unpaired": 0.25,
+        "share_simulated": 0.25,
+        "share_clean": 0.15,
+    }
+    """The settings, which `--setting KEY=VALUE` changes. A subclass lists only its differences."""
+
+    def __init__(self, network: nn.Module, settings: Options) -> None:
+        self.network, self.settings = network, settings
+        self.extras = dict(self.make_extras())
+        self.optimisers = list(self.make_optimisers())
+
+    @classmethod
+    def all_defaults(cls) -> Options:
+        layers = (vars(parent).get("defaults", {}) for parent in reversed(cls.__mro__))
+        return {key: value for layer in layers for key, value in layer.items()}
+
+    @property
+    def needs_reference(self) -> bool:
+        return True
+
+    def make_extras(self) -> Mapping[str, nn.Module]:
+        """Modules that only training needs, such as a discriminator."""
+        return {}
+
+    def make_optimisers(self) -> Sequence[Optimizer]:
+        from torch.optim import Adam
+
+        return [Adam(self.network.parameters(), self.settings["rate"])]
+
+    def rate_factor(self, progress: float) -> float:
+        """What every learning rate is multiplied by, as `progress` goes from 0 to 1."""
+        return 1.0
+
+    def loss(self, result: Tensor, reference: Tensor) -> Tensor:
+        return (result - reference).abs().mean()
+
+    def step(self, batch: Batch, update: Update) -> Mapping[str, Tensor]:
+        """Trains on one batch, and returns the figures to plot."""
+        loss = self.loss(self.network(batch.raw), batch.reference)
+        update(loss, self.optimisers[0])
+        return {"loss": loss}

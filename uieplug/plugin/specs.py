@@ -1,0 +1,118 @@
+"""Light descriptions of enhancers and metrics.
+
+Wherever one holds code, it may hold the name "package.module:attribute" instead. That is imported
+on first use, so listing the plugins stays instant.
+"""
+
+import pkgutil
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import KW_ONLY, dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from uieplug.errors import PluginError
+from uieplug.plugin.options import Options, check_defaults, unknown
+
+Code = Callable[..., Any] | str
+
+
+def resolve(code: Code) -> Callable[..., Any]:
+    if not isinstance(code, str):
+        return code
+    try:
+        return pkgutil.resolve_name(code)
+    except Exception as error:
+        raise PluginError(f"cannot import {code}: {type(error).__name__}: {error}") from error
+
+
+def _check_name(name: str) -> None:
+    if not re.fullmatch(r"\w[\w.+-]*", name):
+        raise ValueError(f"{name!r} is not a usable name: use letters, digits and . _ + -")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Preset:
+    """A named variant of an enhancer. What it leaves unset comes from the EnhancerSpec."""
+
+    options: Options = field(default_factory=dict)
+    working_size: int | None = None
+    weights: Path | None = None
+    """The file that is loaded when the user names none."""
+    recipe: Code | None = None
+
+
+@dataclass(frozen=True)
+class EnhancerSpec:
+    """An enhancer maps RGB float32 (N, 3, H, W) in [0, 1] to the same."""
+
+    name: str
+    summary: str
+    factory: Code
+    """Takes the options as keywords and returns the enhancer: a function or a torch module."""
+    _: KW_ONLY
+    citation: str = ""
+    options: Options = field(default_factory=dict)
+    """Every option, with its default."""
+    presets: Mapping[str, Preset] = field(default_factory=dict)
+    """The first is the default."""
+    size_multiple: int = 1
+    """Height and width are padded to a multiple of this."""
+    working_size: int | None = None
+    """Pictures larger in area than this squared are enhanced through a preview."""
+    recipe: Code | None = None
+    """The Recipe subclass that trains it."""
+    from_file: Code | None = None
+    """Like `factory`, but first takes the path of a weight file in someone else's format."""
+
+    def __post_init__(self) -> None:
+        _check_name(self.name)
+        check_defaults(self.options)
+        if self.size_multiple < 1:
+            raise ValueError(f"{self.name}: size_multiple must be at least 1")
+        for name, preset in self.presets.items():
+            if strays := preset.options.keys() - self.options.keys():
+                raise ValueError(f"{self.name}: preset {name} sets undeclared options {strays}")
+
+    @property
+    def default_preset(self) -> str | None:
+        return next(iter(self.presets), None)
+
+    @property
+    def needs_weights(self) -> bool:
+        variants = self.presets.values()
+        return bool(self.recipe or self.from_file or any(p.recipe or p.weights for p in variants))
+
+    def variant(self, preset: str | None) -> Preset:
+        """The named or default preset, with everything that it leaves unset filled in."""
+        if preset is not None and preset not in self.presets:
+            raise unknown(f"preset of {self.name}", preset, self.presets)
+        chosen = self.presets.get(preset or self.default_preset or "", Preset())
+        return Preset(
+            options={**self.options, **chosen.options},
+            working_size=chosen.working_size or self.working_size,
+            weights=chosen.weights,
+            recipe=chosen.recipe or self.recipe,
+        )
+
+
+@dataclass(frozen=True)
+class MetricSpec:
+    """A metric scores an RGB uint8 (H, W, 3) array, followed by its reference if it needs one.
+
+    It returns a number, or None for a picture that has no score.
+    """
+
+    name: str
+    summary: str
+    factory: Code
+    """Takes nothing and returns the metric."""
+    _: KW_ONLY
+    citation: str = ""
+    needs_reference: bool = False
+    better: Literal["higher", "lower", "zero"] = "higher"
+
+    def __post_init__(self) -> None:
+        _check_name(self.name)
+        if self.better not in ("higher", "lower", "zero"):
+            raise ValueError(f"{self.name}: better must be 'higher', 'lower' or 'zero'")

@@ -1,0 +1,1 @@
+"""Data sets, the water model and the training loop."""

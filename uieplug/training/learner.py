@@ -1,0 +1,75 @@
+"""A recipe at work: its steps, in the chosen precision, and its state."""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.optim import Optimizer
+
+from uieplug.errors import UieplugError
+from uieplug.plugin import Batch, Recipe
+from uieplug.training.team import Team
+
+PRECISIONS = {"float32": torch.float32, "bfloat16": torch.bfloat16, "float16": torch.float16}
+
+
+class DivergedError(UieplugError):
+    """Training has produced a number that is not finite."""
+
+
+class Learner:
+    def __init__(self, recipe: Recipe, team: Team, precision: str) -> None:
+        self.recipe, self.team, self.precision = recipe, team, PRECISIONS[precision]
+        self.network = recipe.network
+        self.modules = nn.ModuleDict(
+            {"network": self.network, "extras": nn.ModuleDict(recipe.extras)}
+        )
+        self.modules.to(team.device)
+        recipe.network = team.share(recipe.network)
+        recipe.extras = {name: team.share(module) for name, module in recipe.extras.items()}
+        self.scaler = torch.GradScaler(team.device.type, enabled=precision == "float16")
+        self._base_rates = [group["lr"] for group in self._groups()]
+
+    def learn(self, batch: Batch, progress: float) -> dict[str, Tensor]:
+        factor = self.recipe.rate_factor(progress)
+        for group, rate in zip(self._groups(), self._base_rates, strict=True):
+            group["lr"] = rate * factor
+        reduced = self.precision is not torch.float32
+        with torch.autocast(self.team.device.type, self.precision if reduced else None, reduced):
+            figures = self.recipe.step(batch, self._update)
+        self.scaler.update()
+        return {name: torch.as_tensor(value).detach() for name, value in figures.items()}
+
+    def state_dict(self) -> dict[str, Any]:
+        modules = self.modules.state_dict()
+        if not all(tensor.isfinite().all() for tensor in modules.values()):
+            raise DivergedError("the weights are no longer finite")
+        return {
+            "modules": modules,
+            "optimisers": [optimiser.state_dict() for optimiser in self.recipe.optimisers],
+            "scaler": self.scaler.state_dict(),
+        }
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self.modules.load_state_dict(state["modules"])
+        for optimiser, saved in zip(self.recipe.optimisers, state["optimisers"], strict=True):
+            optimiser.load_state_dict(saved)
+        self.scaler.load_state_dict(state["scaler"])
+
+    def _groups(self) -> list[dict[str, Any]]:
+        return [group for optimiser in self.recipe.optimisers for group in optimiser.param_groups]
+
+    def _update(self, loss: Tensor, optimiser: Optimizer) -> None:
+        with torch.autocast(self.team.device.type, enabled=False):
+            optimiser.zero_grad()
+            self.scaler.scale(loss).backward()
+            if not self.team.mean(loss).isfinite():  # the mean, so that all processes stop together
+                raise DivergedError("the loss is not finite")
+            if limit := self.recipe.settings["clip_norm"]:
+                self.scaler.unscale_(optimiser)
+                own = [
+                    parameter for group in optimiser.param_groups for parameter in group["params"]
+                ]
+                nn.utils.clip_grad_norm_(own, limit)
+            self.scaler.step(optimiser)
+        torch.clear_autocast_cache()  # it holds half-precision copies of the old weights

@@ -1,0 +1,177 @@
+"""A training run, from its plan to its weight file."""
+
+import logging
+import math
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing
+from pathlib import Path
+from typing import cast
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.utils.data import DataLoader
+
+from uieplug.errors import FileError, PluginError, UsageError
+from uieplug.models.weights import Record, save_weights
+from uieplug.pipeline.method import Method
+from uieplug.plugin import Recipe
+from uieplug.plugin.specs import resolve
+from uieplug.training.batches import Batches, to_batch, use_one_thread
+from uieplug.training.checkpoint import load_checkpoint, save_checkpoint
+from uieplug.training.data import fingerprint
+from uieplug.training.learner import DivergedError, Learner
+from uieplug.training.plan import Plan, choose_settings, load_data
+from uieplug.training.team import Team, join_team
+from uieplug.training.watch import PICTURES_SHOWN, Board, try_out
+
+log = logging.getLogger(__name__)
+
+WEIGHTS, BEST, CHECKPOINT = "weights.safetensors", "best.safetensors", "checkpoint.pt"
+SECONDS_BETWEEN_CHECKPOINTS = 30
+MOST_STEPS_BETWEEN_REVIEWS = 1000
+STEPS_BETWEEN_PLOTS = 10
+
+Report = Callable[[int, int, Mapping[str, float]], None]
+"""Is told the steps done, the steps in all, and the latest figures."""
+
+
+def train(plan: Plan, device: torch.device, report: Report = lambda *_: None) -> Path:
+    """Returns the weight file."""
+    earlier = [name for name in (CHECKPOINT, WEIGHTS, BEST) if (plan.out / name).exists()]
+    if earlier and not (plan.resume and CHECKPOINT in earlier):
+        advice = "add --resume to go on with it, or " if CHECKPOINT in earlier else ""
+        raise FileError(f"{plan.out} already holds a run; {advice}choose another --out")
+    with join_team(device) as team:
+        run = Run(plan, team)
+        if earlier:
+            run.resume()
+        try:
+            run.finish(report)
+        except DivergedError as error:
+            raise DivergedError(
+                f"stopped at step {run.step + 1}: {error}. {plan.out / CHECKPOINT} holds step "
+                f"{run.saved_step}, the last good one saved. Try a lower --setting rate=..."
+            ) from error
+    return plan.out / WEIGHTS
+
+
+class Run:
+    def __init__(self, plan: Plan, team: Team) -> None:
+        self.plan, self.team = plan, team
+        self.method = Method.choose(
+            plan.method, plan.preset, plan.start_from, plan.options, shipped=False
+        )
+        if self.method.recipe is None:
+            raise UsageError(f"{plan.method} declares no recipe, so it cannot be trained")
+        recipe_type = cast(type[Recipe], resolve(self.method.recipe))
+        self.settings = choose_settings(recipe_type, plan, team)
+
+        torch.manual_seed(plan.seed)
+        network = self.method.build(untrained_ok=True)
+        if not isinstance(network, nn.Module):
+            raise PluginError(f"{plan.method} has a recipe, but its factory made no torch module")
+        recipe = recipe_type(network.to(team.device).train(), self.settings)
+        self.pools, self.validation = load_data(plan, recipe, team)
+        self.learner = Learner(recipe, team, plan.precision)
+        self.step = self.saved_step = 0
+        self.best = -math.inf
+        self.identity = {
+            "method": plan.method,
+            "seed": plan.seed,
+            "precision": plan.precision,
+            "the data's fingerprint": fingerprint(*self.pools.values(), self.validation),
+            **{f"option {key}": value for key, value in self.method.options.items()},
+            **{f"setting {key}": value for key, value in self.settings.items() if key != "steps"},
+        }
+
+    def resume(self) -> None:
+        state = load_checkpoint(self.plan.out / CHECKPOINT, self.identity)
+        self.learner.load_state_dict(state["learner"])
+        self.step = self.saved_step = state["step"]
+        self.best = state["best"]
+        if self.team.leads:
+            log.info("going on from step %d", self.step)
+
+    def finish(self, report: Report) -> None:
+        if not self.team.leads:
+            for _ in self._steps():
+                pass
+            return
+        steps, shown = self.settings["steps"], {}
+        review_every = min(max(1, steps // 10), MOST_STEPS_BETWEEN_REVIEWS)
+        saved_at = self._save_checkpoint()
+        with closing(Board(self.plan.out / "tensorboard", self.step)) as board:
+            for figures in self._steps():
+                reviewing = self.step % review_every == 0 or self.step == steps
+                if reviewing or self.step % STEPS_BETWEEN_PLOTS == 0:
+                    latest = {name: float(value) for name, value in figures.items()}
+                    latest |= self._review(board) if reviewing else {}
+                    board.plot(self.step, latest)
+                    shown |= latest
+                if reviewing or time.monotonic() - saved_at > SECONDS_BETWEEN_CHECKPOINTS:
+                    saved_at = self._save_checkpoint()
+                report(self.step, steps, shown)
+        self._save_weights(WEIGHTS)
+
+    def _steps(self) -> Iterator[dict[str, Tensor]]:
+        """Takes the remaining steps, and yields each one's figures."""
+        team, steps, seed = self.team, self.settings["steps"], self.plan.seed
+        multiple = self.method.spec.size_multiple
+        batches = Batches(self.pools, self.settings, multiple, seed, team.rank, team.size)
+        on_gpu = team.device.type == "cuda"
+        workers = min(torch.get_num_threads(), 8) if on_gpu else 0
+        loader = DataLoader(
+            batches,
+            batch_size=None,
+            sampler=range(self.step, steps),
+            num_workers=workers,
+            pin_memory=on_gpu,
+            worker_init_fn=use_one_thread,
+        )
+        for pairs, sources in loader:
+            # Dropout and the recipe's own draws depend on the step alone, as the batch does.
+            torch.manual_seed(
+                np.random.default_rng([seed, 3, self.step, team.rank]).integers(2**63)
+            )
+            figures = self.learner.learn(to_batch(pairs, sources, team.device), self.step / steps)
+            self.step += 1
+            yield figures
+
+    def _review(self, board: Board) -> dict[str, float]:
+        samples = self.validation or next(filter(None, self.pools.values()))[:PICTURES_SHOWN]
+        multiple = self.method.spec.size_multiple
+        score, sheet = try_out(self.learner.network, samples, multiple, self.team.device)
+        board.show(self.step, sheet)
+        if not self.validation:
+            return {}
+        if score > self.best:
+            self.best = score
+            self._save_weights(BEST)
+        return {"validation PSNR": score}
+
+    def _save_checkpoint(self) -> float:
+        state = {"step": self.step, "best": self.best, "learner": self.learner.state_dict()}
+        save_checkpoint(self.plan.out / CHECKPOINT, self.identity, state)
+        self.saved_step = self.step
+        return time.monotonic()
+
+    def _save_weights(self, name: str) -> None:
+        method = self.method
+        training = {
+            # The last two parts name a set without giving away where its owner keeps it.
+            "data": ["/".join(Path(where).parts[-2:]) for where in self.plan.data],
+            "clean": ["/".join(Path(where).parts[-2:]) for where in self.plan.clean],
+            "pictures": {source.name.lower(): len(pool) for source, pool in self.pools.items()},
+            "settings": {
+                k: Path(v).name if isinstance(v, str) else v for k, v in self.settings.items()
+            },
+            "started_from": self.plan.start_from and self.plan.start_from.name,
+            "seed": self.plan.seed,
+            "step": self.step,
+        }
+        record = Record(
+            method.spec.name, method.preset, method.options, method.working_size, training
+        )
+        save_weights(self.plan.out / name, self.learner.network.state_dict(), record)

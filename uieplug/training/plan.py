@@ -1,0 +1,77 @@
+"""What the user asked to train, checked and filled in."""
+
+import logging
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from uieplug.errors import FileError, UsageError
+from uieplug.plugin import Recipe, Source
+from uieplug.plugin.options import Options, override
+from uieplug.training.data import Loader, Sample
+from uieplug.training.team import Team
+from uieplug.training.watch import VALIDATION_SIDE
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    method: str
+    data: Sequence[str]
+    out: Path
+    preset: str | None = None
+    options: Options = field(default_factory=dict)
+    settings: Options = field(default_factory=dict)
+    clean: Sequence[str] = ()
+    validation: str | None = None
+    start_from: Path | None = None
+    seed: int = 0
+    precision: str = "float32"
+    resume: bool = False
+    skip_bad: bool = False
+
+
+def choose_settings(recipe: type[Recipe], plan: Plan, team: Team) -> Options:
+    settings = override(recipe.all_defaults(), plan.settings, "setting")
+    for key, least in {"steps": 1, "batch_size": 1, "size": 32, "rate": 0, "clip_norm": 0}.items():
+        if settings[key] < least:
+            raise UsageError(f"setting {key} must be at least {least}, not {settings[key]}")
+    if not 0 < settings["min_crop"] <= 1:
+        raise UsageError("setting min_crop must be above 0 and at most 1")
+    if settings["batch_size"] % team.size:
+        raise UsageError(f"a batch of {settings['batch_size']} cannot be split {team.size} ways")
+    return settings
+
+
+def load_data(
+    plan: Plan, recipe: Recipe, team: Team
+) -> tuple[dict[Source, list[Sample]], list[Sample]]:
+    """The training samples by source, and the validation samples."""
+    loader = Loader(team.size)
+    side = math.ceil(recipe.settings["size"] / math.sqrt(recipe.settings["min_crop"]))
+    validation = loader.load([plan.validation] if plan.validation else [], 2 * VALIDATION_SIDE)
+    samples = loader.without_leaks(loader.load(plan.data, side), validation)
+    clean = loader.without_leaks(loader.load(plan.clean, side), validation)
+    for problem in loader.problems if team.leads else ():
+        log.warning(problem)
+    if loader.problems and not plan.skip_bad:
+        raise FileError("the data has the problems named above; --skip-bad trains without those")
+    if not samples or (plan.validation and not validation):
+        raise FileError("no usable pictures are left")
+
+    unpaired = [sample for sample in samples if sample.item.reference is None]
+    lacking = [sample for sample in validation if sample.item.reference is None]
+    if lacking := lacking + (unpaired if recipe.needs_reference else []):
+        raise FileError(
+            f"{lacking[0].item.raw.parent} has no references, which this run needs: "
+            "a paired set is a folder with raw/ and reference/ in it"
+        )
+    pools = {
+        Source.PAIRED: [sample for sample in samples if sample.item.reference],
+        Source.UNPAIRED: unpaired,
+        Source.SIMULATED: clean,
+        Source.CLEAN: clean,
+    }
+    return pools, validation

@@ -1,0 +1,67 @@
+"""How a run is going: validation scores, and curves and pictures for TensorBoard."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from statistics import fmean
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from uieplug.media.pairs import resize
+from uieplug.metrics.fidelity import psnr
+from uieplug.pipeline.enhancer import run_padded
+from uieplug.training.data import Sample
+
+log = logging.getLogger(__name__)
+
+VALIDATION_SIDE = 256
+PICTURES_SHOWN = 4
+
+
+def try_out(
+    network: nn.Module, samples: Sequence[Sample], size_multiple: int, device: torch.device
+) -> tuple[float, Tensor]:
+    """The mean PSNR at 256×256, and a sheet of the first few raw, enhanced and reference pictures."""
+    scores, rows = [], []
+    modes = {module: module.training for module in network.modules()}
+    network.eval()
+    for sample in samples:
+        pictures = [resize(p, VALIDATION_SIDE, VALIDATION_SIDE) for p in sample.pictures()]
+        raw = torch.from_numpy(pictures[0]).to(device).permute(2, 0, 1)[None] / 255
+        with torch.no_grad():
+            enhanced = run_padded(network, raw, size_multiple)[0].permute(1, 2, 0)
+        result = (enhanced.clamp(0, 1) * 255).round().byte().cpu().numpy()
+        scores.append(psnr(result, pictures[-1]))
+        if len(rows) < PICTURES_SHOWN:
+            rows.append(np.hstack([pictures[0], result, pictures[-1]]))
+    for module, mode in modes.items():
+        module.training = mode
+    return fmean(scores), torch.from_numpy(np.vstack(rows))
+
+
+class Board:
+    """Writes nothing where TensorBoard is not installed."""
+
+    def __init__(self, folder: Path, first_step: int) -> None:
+        self._writer = None
+        try:
+            from torch.utils.tensorboard import SummaryWriter
+        except ImportError:
+            log.info("no curves will be written: they need the `train` extra (TensorBoard)")
+        else:
+            self._writer = SummaryWriter(str(folder), purge_step=first_step + 1)
+
+    def plot(self, step: int, figures: Mapping[str, float]) -> None:
+        if self._writer:
+            for name, value in figures.items():
+                self._writer.add_scalar(name, value, step)
+
+    def show(self, step: int, sheet: Tensor) -> None:
+        if self._writer:
+            self._writer.add_image("raw, enhanced, reference", sheet, step, dataformats="HWC")
+
+    def close(self) -> None:
+        if self._writer:
+            self._writer.close()
