@@ -7,10 +7,10 @@ from uieplug.errors import UieplugError
 
 if TYPE_CHECKING:
     from uieplug import ops
-    from uieplug.pipeline import Enhancer, enhance, load
+    from uieplug.pipeline import Enhancer, LiveEnhancer, enhance, load
 
 __version__ = "0.1.0"
-__all__ = ["Enhancer", "UieplugError", "enhance", "load", "ops"]
+__all__ = ["Enhancer", "LiveEnhancer", "UieplugError", "enhance", "load", "ops"]
 
 
 def __getattr__(name: str) -> Any:

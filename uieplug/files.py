@@ -2,21 +2,34 @@
 
 import os
 import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 
-def write_atomically(path: Path, data: bytes, *, overwrite: bool = True) -> None:
-    """Raises FileExistsError, and leaves the file alone, if it exists and `overwrite` is off."""
+def temporary_name(folder: Path, suffix: str = "") -> Path:
+    return folder / f".uieplug-partial-{secrets.token_hex(6)}{suffix}"
+
+
+def sync(path: Path) -> None:
+    """Waits until the file is on the disk, so that a power cut cannot leave its name on less."""
+    with path.open("r+b") as file:
+        os.fsync(file.fileno())
+
+
+@contextmanager
+def staging(path: Path) -> Iterator[Path]:
+    """A name to write to, which becomes `path` if all goes well."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".uieplug-{secrets.token_hex(6)}.partial")
+    partial = temporary_name(path.parent)
     try:
-        with partial.open("xb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        # A hard link would close the gap after this check, but memory cards have none.
-        if not overwrite and os.path.lexists(path):
-            raise FileExistsError(f"{path} exists")
+        yield partial
+        sync(partial)
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    with staging(path) as partial:
+        partial.write_bytes(data)

@@ -55,11 +55,11 @@ def test_shrink_is_area_averaging(isa, dtype, backend):
 @pytest.mark.parametrize("size", [(1, 1), (3, 40), (70, 67)])
 def test_fit_matches_twin(isa, size):
     preview, weight = 0.3 * torch.rand(3, *size), torch.rand(size).round()
-    for enhanced in (preview.sqrt().flip(0), (preview > 0.15).float()):
+    for change in (preview.sqrt().flip(0), (preview > 0.15).float()):
         with torch.no_grad():
-            actual = ops.fit_correction(preview, enhanced, weight)
+            actual = ops.fit_correction(preview, change, weight)
         assert_near(
-            actual, ops.fit_correction(preview.double(), enhanced.double(), weight.double()), 3e-3
+            actual, ops.fit_correction(preview.double(), change.double(), weight.double()), 3e-3
         )
 
 

@@ -3,7 +3,7 @@
 import click
 
 from uieplug import __version__
-from uieplug.cli import doctor, plugins, synth, train
+from uieplug.cli import doctor, enhance, evaluate, export, live, plugins, profile, synth, train
 from uieplug.cli.shell import Program
 
 
@@ -13,5 +13,5 @@ def main() -> None:
     """Give underwater photos and videos back their colour and contrast."""
 
 
-for command in (train.train, synth.synth, plugins.plugins, doctor.doctor):
-    main.add_command(command)
+for module in (enhance, live, train, synth, evaluate, profile, export, plugins, doctor):
+    main.add_command(getattr(module, module.__name__.rpartition(".")[2]))

@@ -15,6 +15,23 @@ FOLDER = click.Path(file_okay=False, path_type=Path)
 EXISTING_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
 
+class _Report(click.Path):
+    """A text file that may be replaced, and so must not be a picture or weights named by a slip."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        path = Path(str(super().convert(value, param, ctx)))
+        if path.is_file():
+            with path.open("rb") as file:
+                if b"\0" in file.read(4096):
+                    self.fail(
+                        f"{path} exists and is not a text file, so it is left alone", param, ctx
+                    )
+        return path
+
+
+REPORT = _Report(dir_okay=False)
+
+
 def together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
     def decorate(command: F) -> F:
         for decorator in reversed(decorators):
@@ -28,18 +45,23 @@ def _to_mapping(
     ctx: click.Context, param: click.Parameter, pairs: tuple[str, ...]
 ) -> dict[str, str]:
     if wrong := [pair for pair in pairs if "=" not in pair]:
-        raise click.BadParameter(f"{wrong[0]!r} is not KEY=VALUE")
+        raise click.BadParameter(f"{wrong[0]!r} is not {param.metavar}")
     return dict(pair.split("=", 1) for pair in pairs)
 
 
-def key_values(flag: str, name: str, help: str) -> Callable[[F], F]:
-    return click.option(
-        flag, name, multiple=True, metavar="KEY=VALUE", callback=_to_mapping, help=help
-    )
+def key_values(flag: str, name: str, help: str, metavar: str = "KEY=VALUE") -> Callable[[F], F]:
+    return click.option(flag, name, multiple=True, metavar=metavar, callback=_to_mapping, help=help)
 
 
 method = click.option(
     "--method", metavar="NAME", help=f"See `uieplug plugins`.  [default: {DEFAULT_METHOD}]"
+)
+methods = click.option(
+    "--method",
+    "methods",
+    multiple=True,
+    metavar="NAME[=FILE]",
+    help=f"Repeatable; FILE is its weights.  [default: {DEFAULT_METHOD}]",
 )
 variant = together(
     click.option("--preset", metavar="NAME", help="A variant of the method, such as paper."),

@@ -10,6 +10,7 @@ from typing import Any
 import click
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+from rich.table import Table
 
 from uieplug.cli.memory import limited_to_free_memory
 from uieplug.errors import UieplugError, UsageError
@@ -27,6 +28,12 @@ def printable(text: object) -> str:
 def say(message: object) -> None:
     """One line on standard error, above any progress bar."""
     err.print(printable(message), soft_wrap=True)
+
+
+def show_table(table: Table) -> None:
+    """At its full width even on a narrow terminal: a figure that is cut short is of no use."""
+    table.width = out.measure(table, options=out.options.update_width(1000)).maximum
+    out.print(table, crop=False, width=None, soft_wrap=True)
 
 
 def progress_bar() -> Progress:

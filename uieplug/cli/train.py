@@ -53,15 +53,13 @@ def train(
     **plan: Any,
 ) -> None:
     """Train a method on your own pictures, from scratch or from --weights."""
-    import torch
-
     from uieplug.ops import use_backend
-    from uieplug.pipeline.devices import choose_device, explaining_memory
+    from uieplug.pipeline.devices import choose_device, explaining_memory, use_threads
     from uieplug.training import loop
     from uieplug.training.plan import Plan
     from uieplug.training.team import is_leader
 
-    torch.set_num_threads(threads or torch.get_num_threads())
+    use_threads(threads)
     settings |= {
         key: value for key, value in (("steps", steps), ("batch_size", batch_size)) if value
     }

@@ -52,6 +52,10 @@ class Structure:
                 directory[tag] = Entry(type, bytes(self.data[where : where + size]), where)
         return directory, start + count * step
 
+    def empty_header(self) -> bytes:
+        """The start of a new structure in this one's byte order."""
+        return bytes(self.data[:2]) + struct.pack(f"{self.order}HI", 42, 0)
+
     def next_offset(self, pointer_at: int) -> int:
         return self._unpack(self._pointer, pointer_at)
 

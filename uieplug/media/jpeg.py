@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 import simplejpeg
-from PIL import Image, ImageCms
+from PIL import ImageCms, JpegImagePlugin
 
 from uieplug.errors import FileError
 from uieplug.media.metadata import EXIF_HEADER
@@ -119,8 +119,7 @@ def _decode_checked(stream: bytes, colours: str) -> Pixels:
 
 
 def _from_inks(stream: bytes, icc: bytes) -> Pixels:
-    image: Image.Image | None = Image.open(io.BytesIO(stream))
-    assert image is not None
+    image = JpegImagePlugin.JpegImageFile(io.BytesIO(stream))
     if icc[16:20] == b"CMYK":
         srgb = ImageCms.createProfile("sRGB")
         return np.array(ImageCms.profileToProfile(image, io.BytesIO(icc), srgb, outputMode="RGB"))

@@ -5,12 +5,14 @@ import struct
 from contextlib import suppress
 from dataclasses import replace
 
-from uieplug.media.ifd import SHORT, Structure
+from uieplug.media.ifd import ASCII, LONG, SHORT, Entry, Structure
 from uieplug.media.photo import Metadata
 
 EXIF_HEADER = b"Exif\0\0"
 ORIENTATION, THUMBNAIL_START, THUMBNAIL_LENGTH = 0x0112, 0x0201, 0x0202
+EXIF_DIRECTORY, GPS_DIRECTORY, INTEROPERABILITY_DIRECTORY = 0x8769, 0x8825, 0xA005
 PHOTOSHOP_THUMBNAILS, PHOTOSHOP_IPTC = (0x0409, 0x040C), 0x0404
+COLOUR_SPACE, UNCALIBRATED = 0xA001, 0xFFFF
 PNG_COLOUR_CHUNKS = (b"sRGB", b"gAMA", b"cHRM", b"cICP")
 
 # Thumbnails, and pointers to what phones put behind the picture: gain maps, depth, video.
@@ -35,9 +37,16 @@ def without_stale_pictures(metadata: Metadata) -> Metadata:
 
 def stripped(metadata: Metadata) -> Metadata:
     """Only what a viewer needs in order to show the picture: orientation and colour profile."""
-    turn, exif = orientation(metadata.exif), Structure()
+    turn, exif, tags = orientation(metadata.exif), Structure(), {}
+    if turn != 1:
+        tags[ORIENTATION] = exif.numbers(SHORT, turn)
+    if is_adobe_rgb(metadata.exif):
+        index = exif.append_directory({1: Entry(ASCII, b"R03\0")})
+        inner = {COLOUR_SPACE: exif.numbers(SHORT, UNCALIBRATED)}
+        inner[INTEROPERABILITY_DIRECTORY] = exif.numbers(LONG, index)
+        tags[EXIF_DIRECTORY] = exif.numbers(LONG, exif.append_directory(inner))
     return Metadata(
-        exif=exif.finish({ORIENTATION: exif.numbers(SHORT, turn)}) if turn != 1 else b"",
+        exif=exif.finish(tags) if tags else b"",
         icc=metadata.icc,
         png_chunks=tuple(chunk for chunk in metadata.png_chunks if chunk[0] in PNG_COLOUR_CHUNKS),
     )
@@ -57,6 +66,23 @@ def with_orientation(exif: bytes, turn: int) -> bytes:
     structure = Structure(exif) if exif else Structure()
     tags = structure.read(structure.first)[0] if exif else {}
     return structure.finish(tags | {ORIENTATION: structure.numbers(SHORT, turn)})
+
+
+def upright(metadata: Metadata) -> Metadata:
+    """For pixels that a decoder has turned already."""
+    xmp = re.sub(rb"""(tiff:Orientation(?:=["']|>))\d""", rb"\g<1>1", metadata.xmp)
+    return replace(metadata, exif=with_orientation(metadata.exif, 1), xmp=xmp)
+
+
+def is_adobe_rgb(exif: bytes) -> bool:
+    """Cameras say so with the interoperability index R03, and embed no profile."""
+    with suppress(struct.error, KeyError):
+        structure = Structure(exif)
+        tags = structure.read(structure.first)[0]
+        for pointer in (EXIF_DIRECTORY, INTEROPERABILITY_DIRECTORY):
+            tags = structure.read(structure.number(tags[pointer]))[0]
+        return tags[1].value.startswith(b"R03")
+    return False
 
 
 def photoshop_blocks(resources: bytes) -> list[tuple[int, bytes, bytes]]:

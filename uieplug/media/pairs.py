@@ -6,14 +6,17 @@ import cv2
 import numpy as np
 
 from uieplug.errors import FileError
-from uieplug.media.formats import read_photo
+from uieplug.media.formats import read_photo, ready_for
 from uieplug.media.photo import Pixels, convert
 from uieplug.media.sets import Item
 
 
 def read_rgb(path: Path) -> Pixels:
     try:
-        return convert(read_photo(path).pixels, np.uint8)
+        photo = read_photo(path)
+        return convert(
+            (ready_for(photo, ".jpg") if photo.pixels.dtype.kind == "f" else photo).pixels, np.uint8
+        )
     except FileError as error:
         raise FileError(f"{path}: {error}") from error
 

@@ -1,6 +1,6 @@
 """A decoded photo, whatever its format was."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -46,6 +46,9 @@ class Photo:
     subsampling: str = "444"
     no_data: float | None = None
     """The value that marks pixels outside a survey's coverage."""
+    colour_codes: tuple[int, int] | None = None
+    """Primaries and transfer as in ITU-T H.273, for a file that states them without a profile."""
+    format: str = ""
 
     @classmethod
     def from_channels(cls, channels: Pixels, **rest: Any) -> Self:
@@ -61,6 +64,13 @@ class Photo:
         colour = self.pixels[..., 1:2] if self.grey else self.pixels
         joined = colour if self.alpha is None else np.dstack([colour, self.alpha])
         return np.ascontiguousarray(joined if joined.dtype in types else convert(joined, types[-1]))
+
+    def in_colour(self) -> Self:
+        """For a format that has no grey, and so cannot take a grey profile."""
+        if not self.grey:
+            return self
+        pixels = self.pixels[..., 1:2].repeat(3, axis=2)
+        return replace(self, pixels=pixels, grey=False, metadata=replace(self.metadata, icc=b""))
 
     def visible(self) -> NDArray[np.bool_] | None:
         """Which pixels belong to the picture; None if all do."""

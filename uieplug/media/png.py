@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from uieplug.errors import FileError
+from uieplug.media.colour import LINEAR
 from uieplug.media.metadata import EXIF_HEADER
 from uieplug.media.photo import Metadata, Photo, check_size, white
 
@@ -44,7 +45,16 @@ def decode(data: bytes) -> Photo:
         channels = channels[..., 2:]
     elif channels.ndim == 3:
         channels = _swap_red_and_blue(channels)
-    return Photo.from_channels(channels, metadata=_read_metadata(chunks))
+    return Photo.from_channels(
+        channels, metadata=_read_metadata(chunks), colour_codes=_colour_codes(by_name)
+    )
+
+
+def _colour_codes(chunks: dict[bytes, bytes]) -> tuple[int, int] | None:
+    if b"cICP" in chunks:
+        return struct.unpack_from("BB", chunks[b"cICP"])
+    is_linear = chunks.get(b"gAMA") == (100_000).to_bytes(4) and b"sRGB" not in chunks
+    return (1, LINEAR) if is_linear else None
 
 
 def encode(photo: Photo) -> bytes:

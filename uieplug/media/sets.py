@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from uieplug.errors import FileError
 from uieplug.media.folders import walk
-from uieplug.media.formats import PHOTO_SUFFIXES
+from uieplug.media.suffixes import PHOTO_SUFFIXES
 
 # Ours, UIEB's, EUVP's for training and for testing, LSUI's, and UFO-120's.
 LAYOUTS = (

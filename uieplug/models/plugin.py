@@ -81,4 +81,11 @@ def uieplug_enhancers() -> list[EnhancerSpec]:
             working_size=WORKING_SIZE,
         ),
         EnhancerSpec("identity", "Changes nothing", "torch.nn:Identity", working_size=WORKING_SIZE),
+        EnhancerSpec(
+            "onnx",
+            "Any exported RGB-to-RGB network, named with --weights",
+            None,
+            options={"signed": False, "bgr": False, "size_multiple": 1},
+            from_file="uieplug.models.onnx:OnnxNetwork",
+        ),
     ]

@@ -12,6 +12,8 @@ from uieplug.ops.kfsa import KernelFusion, depthwise_pair, kfsa_fuse
 from uieplug.ops.norm import NormPReLU
 from uieplug.ops.resample import cell_means, max_pool, resize
 from uieplug.ops.shrink import shrink
+from uieplug.ops.table import apply_table
+from uieplug.ops.yuv import apply_correction_yuv
 
 __all__ = [
     "BACKENDS",
@@ -21,6 +23,8 @@ __all__ = [
     "PooledAttention",
     "SeparableConvGRU",
     "apply_correction",
+    "apply_correction_yuv",
+    "apply_table",
     "backend_in_use",
     "cell_means",
     "colour_balance",

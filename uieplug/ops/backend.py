@@ -78,8 +78,14 @@ def is_cpu_float(x: Tensor) -> bool:
     return _wants_kernels() and x.is_cpu and x.dtype is torch.float32 and _has_kernels("cpu")
 
 
+def is_cpu_pixels(x: Tensor) -> bool:
+    """The same, for one that also takes 8-bit and 16-bit samples."""
+    is_sample = x.dtype in (torch.uint8, torch.uint16, torch.float32)
+    return _wants_kernels() and x.is_cpu and is_sample and _has_kernels("cpu")
+
+
 def is_cpu_inference(x: Tensor) -> bool:
-    """The same, for such a kernel that has no backward pass."""
+    """The same, for a float32 kernel that has no backward pass."""
     return not torch.is_grad_enabled() and is_cpu_float(x) and not is_observed()
 
 

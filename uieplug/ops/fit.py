@@ -15,8 +15,8 @@ MAX_GAIN = 6.0
 """The longest that a row of a matrix may be, which bounds what it does to noise."""
 
 
-def fit_correction(preview: Tensor, enhanced: Tensor, weight: Tensor | None = None) -> Tensor:
-    """The (12, h, w) grid with which `apply_correction` turns one (3, h, w) picture into the other.
+def fit_correction(preview: Tensor, change: Tensor, weight: Tensor | None = None) -> Tensor:
+    """The (12, h, w) grid with which `apply_correction` adds `change` to a (3, h, w) picture.
 
     Each cell's matrix is a ridge regression over its window, drawn towards the whole picture's
     matrix: drawn towards zero, it would leave fine texture in flat areas uncorrected. What the
@@ -24,9 +24,8 @@ def fit_correction(preview: Tensor, enhanced: Tensor, weight: Tensor | None = No
     """
     _, height, width = preview.shape
     weight = torch.ones_like(preview[0]) if weight is None else weight
-    expect("enhanced", enhanced, (3, height, width), preview)
+    expect("change", change, (3, height, width), preview)
     expect("weight", weight, (height, width), preview)
-    change = enhanced - preview  # exactly zero for an enhancer that does nothing
     prior = _global_matrix(preview, change, weight)
     if not is_cpu_inference(preview):
         return _fit_twin(preview, change, weight, prior)

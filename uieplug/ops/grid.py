@@ -25,15 +25,19 @@ def apply_correction(pixels: Tensor, grid: Tensor, strength: float = 1.0) -> Ten
         raise ValueError(f"pixels must be (H, W, 3), not {tuple(pixels.shape)}")
     expect("grid", grid, (12, *grid.shape[-2:]), pixels.new_empty(0, dtype=torch.float32))
     height, width, _ = pixels.shape
-    if grid.shape[1] > height or grid.shape[2] > width:
-        size = min(grid.shape[1], height), min(grid.shape[2], width)
-        grid = F.interpolate(grid[None], size, mode="area")[0]
+    grid = no_larger_than(grid, height, width)
     if not _APPLY.takes(pixels):
         return _apply_twin(pixels, grid, strength)
     out = pixels.new_empty(pixels.shape)
     cells = grid.contiguous(), *grid.shape[1:]
     launch("apply_correction", pixels.contiguous(), height, width, *cells, strength, out)
     return out
+
+
+def no_larger_than(grid: Tensor, height: int, width: int) -> Tensor:
+    """The kernels only ever enlarge a grid."""
+    size = min(grid.shape[1], height), min(grid.shape[2], width)
+    return grid if size == grid.shape[1:] else F.interpolate(grid[None], size, mode="area")[0]
 
 
 def _apply_twin(pixels: Tensor, grid: Tensor, strength: float) -> Tensor:

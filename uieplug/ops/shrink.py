@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from uieplug.ops.backend import backend_in_use
+from uieplug.ops.backend import is_cpu_pixels
 from uieplug.ops.grid import BAND_PIXELS, WHITE
 from uieplug.ops.native import launch
 
@@ -12,8 +12,7 @@ def shrink(pixels: Tensor, height: int, width: int) -> Tensor:
     """Exact area averages of (H, W, 3) pixels, as float32 (3, height, width) with white at 1."""
     if pixels.ndim != 3 or pixels.shape[2] != 3:
         raise ValueError(f"pixels must be (H, W, 3), not {tuple(pixels.shape)}")
-    has_kernel = pixels.is_cpu and pixels.dtype in (*WHITE, torch.float32)
-    if not (has_kernel and backend_in_use(pixels.device) == "native"):
+    if not is_cpu_pixels(pixels):
         return _shrink_twin(pixels, height, width)
     out = pixels.new_empty((3, height, width), dtype=torch.float32)
     launch("shrink", pixels.contiguous(), *pixels.shape[:2], height, width, out)

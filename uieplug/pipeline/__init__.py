@@ -1,5 +1,6 @@
 """`load` and `enhance`: from a method's name to enhanced pixels."""
 
 from uieplug.pipeline.enhancer import Enhancer, enhance, load
+from uieplug.pipeline.steady import LiveEnhancer
 
-__all__ = ["Enhancer", "enhance", "load"]
+__all__ = ["Enhancer", "LiveEnhancer", "enhance", "load"]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import cv2
 import torch
 
 from uieplug.errors import BackendError, TooLargeError, UsageError
@@ -18,6 +19,15 @@ def choose_device(name: str) -> torch.device:
     if name != "cpu" and not torch.cuda.is_available():
         raise BackendError("PyTorch sees no CUDA device; `uieplug doctor` says more")
     return torch.device(name)
+
+
+def use_threads(count: int | None) -> None:
+    """For the whole process. None leaves torch's choice, which is all cores."""
+    if count is not None:
+        if count < 1:
+            raise UsageError(f"threads must be at least 1, not {count}")
+        torch.set_num_threads(count)
+        cv2.setNumThreads(count)
 
 
 def is_out_of_memory(error: BaseException) -> bool:

@@ -15,9 +15,10 @@ from torch import Tensor, nn
 from uieplug import ops
 from uieplug.correction import Correction, Preview, preview_size
 from uieplug.errors import PluginError, UieplugError, UsageError
+from uieplug.media.colour import ColourSpace
 from uieplug.media.photo import Pixels
 from uieplug.ops.grid import WHITE
-from uieplug.pipeline.devices import choose_device, explaining_memory, is_out_of_memory
+from uieplug.pipeline.devices import choose_device, explaining_memory, is_out_of_memory, use_threads
 from uieplug.pipeline.method import Method, Network
 from uieplug.plugin.options import Options
 
@@ -42,10 +43,7 @@ def load(
     `method` defaults to the one that `weights` were trained for, or else to "mcfr". The method's
     own options go in `options`, or as further keywords. `threads` sets torch's thread count.
     """
-    if threads is not None:
-        if threads < 1:
-            raise UsageError(f"threads must be at least 1, not {threads}")
-        torch.set_num_threads(threads)
+    use_threads(threads)
     path = None if weights is None else Path(weights)
     chosen = Method.choose(method, preset, path, {**(options or {}), **more_options})
     return Enhancer(chosen, chosen.build(), choose_device(device), backend, resolution, strength)
@@ -72,7 +70,9 @@ class Enhancer:
     ) -> None:
         self.method, self.network, self.device = method, network, device
         self.strength = _checked_strength(strength)
-        self.working_size = _working_size(resolution, method.working_size)
+        self.working_size = _working_size(
+            resolution, getattr(network, "working_size", method.working_size)
+        )
         self._backend = backend
         with self.running():
             self.backend = ops.backend_in_use(device)
@@ -80,7 +80,7 @@ class Enhancer:
             ops.freeze(network.to(device))
 
     def __call__(self, image: ArrayLike, strength: float | None = None) -> Pixels:
-        array = _checked_image(image)
+        array = checked_image(image)
         strength = self.strength if strength is None else _checked_strength(strength)
         if array.dtype.kind != "f" or array.dtype == np.float32:
             return self.enhance_pixels(array, strength)
@@ -96,15 +96,20 @@ class Enhancer:
         }
 
     def enhance_pixels(
-        self, array: Pixels, strength: float, visible: NDArray[np.bool_] | None = None
+        self,
+        array: Pixels,
+        strength: float,
+        visible: NDArray[np.bool_] | None = None,
+        space: ColourSpace | None = None,
     ) -> Pixels:
+        """For uint8, uint16 or float32 pixels, in `space`; only the `visible` ones are looked at."""
         with self.running():
             pixels = self.upload(array)
             preview = self.preview(pixels, None if visible is None else self.upload(visible))
-            enhanced = self.enhance_preview(preview)
+            change = self.change(preview.planes, space)
             if preview.planes.shape[1:] == pixels.shape[:2]:
-                return _blend(pixels, enhanced - preview.planes, strength).cpu().numpy()
-            return Correction.fit(preview, enhanced).apply(pixels, strength).cpu().numpy()
+                return blend(pixels, change, strength).cpu().numpy()
+            return Correction.fit(preview, change).apply(pixels, strength).cpu().numpy()
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -122,11 +127,16 @@ class Enhancer:
     def preview(self, pixels: Tensor, visible: Tensor | None = None) -> Preview:
         return Preview.of(pixels, self.preview_size(*pixels.shape[:2]), visible)
 
-    def enhance_preview(self, preview: Preview) -> Tensor:
-        """Whatever of the preview lies outside [0, 1] is kept from the network, and put back."""
-        seen = preview.planes.clamp(0, 1)
-        excess = preview.planes - seen
-        return self.run_network(seen[None])[0] + excess
+    def change(self, planes: Tensor, space: ColourSpace | None = None) -> Tensor:
+        """What the method adds to a (3, h, w) picture. It is shown ordinary sRGB in [0, 1]."""
+        if space is None:
+            seen = planes.clamp(0, 1)
+            return self.run_network(seen.clone()[None])[0] - seen  # it may work in place
+
+        def enhance(seen: Pixels) -> Pixels:
+            return self.run_network(self.upload(seen.copy())[None])[0].cpu().numpy()
+
+        return self.upload(space.change_through_srgb(planes.cpu().numpy(), enhance))
 
     def run_network(self, batch: Tensor) -> Tensor:
         """Holds the plugin to its contract."""
@@ -157,14 +167,14 @@ def run_padded(network: Network, batch: Tensor, multiple: int) -> Tensor:
     return result[..., :height, :width].to(batch)
 
 
-def _blend(pixels: Tensor, change: Tensor, strength: float) -> Tensor:
+def blend(pixels: Tensor, change: Tensor, strength: float) -> Tensor:
     """For a picture that the network saw whole."""
     white = WHITE.get(pixels.dtype, 1)
     result = pixels.float().add(change.permute(1, 2, 0), alpha=strength * white).contiguous()
     return result if white == 1 else result.round_().clamp_(0, white).to(pixels.dtype)
 
 
-def _checked_image(image: ArrayLike) -> Pixels:
+def checked_image(image: ArrayLike) -> Pixels:
     array = np.asarray(image)
     if array.ndim != 3 or array.shape[2] != 3 or array.size == 0:
         raise UsageError(

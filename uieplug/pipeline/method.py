@@ -38,12 +38,17 @@ class Method:
         options: Options,
         *,
         shipped: bool = True,
+        untrained_ok: bool = False,
     ) -> Self:
         """A weight file's own record decides all that it knows; nothing may contradict it."""
         record = read_record(weights) if weights else None
         spec = registry().enhancers[name or (record.method if record else DEFAULT_METHOD)]
         variant = spec.variant(preset)
-        if weights is None and shipped and variant.weights:
+        is_altered = (
+            override(variant.options, {k: v for k, v in options.items() if k in variant.options})
+            != variant.options
+        )
+        if weights is None and variant.weights and shipped and not (is_altered and untrained_ok):
             weights, record = variant.weights, read_record(variant.weights)
 
         if record is None:
@@ -88,8 +93,7 @@ class Method:
 
     def build(self, *, untrained_ok: bool = False) -> Network:
         spec = self.spec
-        can_be_random = untrained_ok and (self.recipe or spec.factory is not spec.from_file)
-        if self.weights is None and spec.needs_weights and not can_be_random:
+        if self.weights is None and spec.needs_weights and not (untrained_ok and spec.factory):
             preset = f" --preset {self.preset}" if self.preset else ""
             training = f", or make some with `uieplug train --method {spec.name}{preset}`"
             raise UsageError(
@@ -99,6 +103,7 @@ class Method:
         try:
             if self.is_foreign and spec.from_file:
                 return resolve(spec.from_file)(self.weights, **self.options)
+            assert spec.factory is not None
             network = resolve(spec.factory)(**self.options)
         except UieplugError:
             raise

@@ -48,8 +48,11 @@ class EnhancerSpec:
 
     name: str
     summary: str
-    factory: Code
-    """Takes the options as keywords and returns the enhancer: a function or a torch module."""
+    factory: Code | None
+    """Takes the options as keywords and returns the enhancer: a function or a torch module.
+
+    It is None only where `from_file` is the sole way to make one.
+    """
     _: KW_ONLY
     citation: str = ""
     options: Options = field(default_factory=dict)
@@ -68,6 +71,8 @@ class EnhancerSpec:
     def __post_init__(self) -> None:
         _check_name(self.name)
         check_defaults(self.options)
+        if not (self.factory or self.from_file):
+            raise ValueError(f"{self.name}: it needs a factory")
         if self.size_multiple < 1:
             raise ValueError(f"{self.name}: size_multiple must be at least 1")
         for name, preset in self.presets.items():

@@ -10,9 +10,9 @@ import numpy as np
 
 from uieplug.errors import FileError, UsageError
 from uieplug.files import write_atomically
-from uieplug.media import Photo, encode_photo, read_photo
+from uieplug.media.formats import encode_photo, read_photo
 from uieplug.media.pairs import dimensions, read_rgb
-from uieplug.media.photo import Pixels
+from uieplug.media.photo import Photo, Pixels
 from uieplug.media.sets import by_stem, partner
 from uieplug.training.water import nearness_from, submerge
 

@@ -1,0 +1,138 @@
+import os
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+import click
+from rich.progress import Progress
+
+from uieplug.cli import options
+from uieplug.cli.shell import printable, progress_bar, say
+from uieplug.jobs.plan import make_plan
+from uieplug.media.video_settings import CODECS, SPEEDS, VideoSettings
+
+
+@click.command()
+@click.argument(
+    "inputs",
+    nargs=-1,
+    required=True,
+    type=click.Path(readable=False, path_type=Path),
+    metavar="INPUT...",
+)
+@click.option(
+    "-o",
+    "--out",
+    default="enhanced",
+    show_default=True,
+    metavar="OUT",
+    help="A folder or, for one input file, the result.",
+)
+@click.option(
+    "--format", "suffix", metavar="SUFFIX", help="Such as png or mp4.  [default: the input's]"
+)
+@click.option(
+    "--overwrite", is_flag=True, help="Replace other files that are in the way; never an input."
+)
+@click.option(
+    "--consistent", is_flag=True, help="One correction for all photos, and one for each clip."
+)
+@click.option("--correction", type=options.EXISTING_FILE, help="Apply a saved correction.")
+@click.option(
+    "--save-correction",
+    type=options.FILE,
+    help="Save the photos' one correction, as .json or .cube.",
+)
+@click.option(
+    "--compare", is_flag=True, help="Also write a before-and-after picture of each photo."
+)
+@click.option("--strip-metadata", is_flag=True, help="Keep only orientation and colour profile.")
+@click.option("--scheduler", metavar="ADDRESS", help="Run on a Dask cluster with shared storage.")
+@click.option(
+    "--codec",
+    type=click.Choice(list(CODECS)),
+    help="[default: hevc for HEVC and 10-bit input, else h264]",
+)
+@click.option(
+    "--crf",
+    type=click.IntRange(0, 51),
+    default=VideoSettings.crf,
+    show_default=True,
+    help="Video quality; lower is better.",
+)
+@click.option(
+    "--encoder-speed",
+    type=click.Choice(SPEEDS),
+    default=VideoSettings.speed,
+    show_default=True,
+    metavar="NAME",
+    help="x264's or x265's preset.",
+)
+@options.method
+@options.running
+def enhance(
+    inputs: tuple[Path, ...],
+    out: str,
+    suffix: str | None,
+    overwrite: bool,
+    consistent: bool,
+    correction: Path | None,
+    save_correction: Path | None,
+    compare: bool,
+    strip_metadata: bool,
+    scheduler: str | None,
+    codec: str | None,
+    crf: int,
+    encoder_speed: str,
+    **method: Any,
+) -> None:
+    """Enhance photos and videos, or folders of them.
+
+    Run the same command again to go on after an interruption. The exit status is 0 if every
+    result is there, 1 if some input failed, and 2 for a wrong call.
+    """
+    if consistent and correction:
+        raise click.UsageError(
+            "--consistent makes a correction and --correction names one; choose one"
+        )
+    plan = make_plan(inputs, Path(out), suffix, compare, out_is_folder=out.endswith(("/", os.sep)))
+
+    from uieplug.jobs.run import Job, run
+    from uieplug.jobs.worker import Settings
+
+    method["weights"] = method["weights"] and method["weights"].absolute()
+    settings = Settings(
+        method, strip_metadata, consistent, VideoSettings(codec, crf, encoder_speed)
+    )
+    with progress_bar() as bar:
+        tally = run(
+            Job(plan, settings, overwrite, correction, save_correction, scheduler), _Bars(bar)
+        )
+    counts = {
+        "written": tally.made,
+        "finished before": tally.finished_before,
+        "failed": tally.failed,
+    }
+    say(f"{out}: " + ", ".join(f"{count} {what}" for what, count in counts.items() if count))
+    sys.exit(1 if tally.failed else 0)
+
+
+class _Bars:
+    """One for the files, and one for the frames of the clip in hand."""
+
+    def __init__(self, bar: Progress) -> None:
+        self.bar, self.started = bar, time.monotonic()
+        self.all_files, self.clip = (
+            bar.add_task("files", total=None),
+            bar.add_task("", visible=False),
+        )
+
+    def files(self, done: int, total: int) -> None:
+        self.bar.update(self.all_files, completed=done, total=total)
+        self.bar.reset(self.clip, visible=False)
+        self.started = time.monotonic()
+
+    def frames(self, name: str, done: int, total: int | None) -> None:
+        note = f"{printable(name)}, {done / (time.monotonic() - self.started + 1e-3):.0f} frames a second"
+        self.bar.update(self.clip, completed=done, total=total, description=note, visible=True)

@@ -1,0 +1,173 @@
+import json
+import re
+import sys
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import click
+from rich.table import Table
+
+from uieplug.cli import options
+from uieplug.cli.shell import out, printable, say, show_table
+from uieplug.errors import FileError, PluginError, TooLargeError
+from uieplug.files import write_atomically
+
+
+def _sizes(
+    ctx: click.Context, param: click.Parameter, words: tuple[str, ...]
+) -> list[tuple[int, int]]:
+    sizes = []
+    for word in words:
+        found = re.fullmatch(r"([1-9]\d{0,4})(?:[x×]([1-9]\d{0,4}))?", word.lower())
+        if not found:
+            raise click.BadParameter(f"{word!r} is not WIDTHxHEIGHT, such as 1920x1080")
+        sizes.append((int(found[1]), int(found[2] or found[1])))
+    return sizes
+
+
+@click.command()
+@options.methods
+@click.option(
+    "--size",
+    "sizes",
+    multiple=True,
+    default=["256x256"],
+    show_default=True,
+    callback=_sizes,
+    metavar="WxH",
+    help="Repeatable.",
+)
+@click.option(
+    "--runs", type=click.IntRange(1), help="Timed runs.  [default: a second's worth, at least 5]"
+)
+@click.option(
+    "--breakdown", is_flag=True, help="Also show each module, and each stage from file to file."
+)
+@click.option(
+    "--json",
+    "json_file",
+    type=options.REPORT,
+    help="Write all of it, with the hardware and versions.",
+)
+@options.variant
+@options.strength
+@options.resolution
+@click.option(
+    "--backend",
+    "backends",
+    type=options.BACKENDS,
+    multiple=True,
+    default=["auto"],
+    show_default=True,
+    help="Repeatable.",
+)
+@options.machine
+def profile(
+    methods: tuple[str, ...],
+    sizes: list[tuple[int, int]],
+    runs: int | None,
+    breakdown: bool,
+    json_file: Path | None,
+    preset: str | None,
+    weights: Path | None,
+    options: dict[str, str],
+    strength: float,
+    resolution: str,
+    backends: tuple[str, ...],
+    device: str,
+    threads: int | None,
+) -> None:
+    """Measure methods' size, arithmetic, latency and memory. Untrained ones get random weights."""
+    from uieplug.media.photo import check_size
+    from uieplug.pipeline import Enhancer
+    from uieplug.pipeline.devices import choose_device, use_threads
+    from uieplug.pipeline.lineup import line_up
+    from uieplug.profiling.profile import profile as measure
+
+    for size in sizes:
+        check_size(*size)
+    use_threads(threads)
+    rows, failed = [], False
+    lineup = line_up(methods, preset, weights, options, untrained_ok=True)
+    for (key, method), backend in product(lineup.items(), backends):
+        try:
+            network = method.build(untrained_ok=True)
+            enhancer = Enhancer(
+                method, network, choose_device(device), backend, resolution, strength
+            )
+            for size in sizes:
+                rows.append(
+                    {
+                        "label": method.label.replace(method.spec.name, key, 1),
+                        **measure(enhancer, *size, runs),
+                    }
+                )
+        except (PluginError, TooLargeError, FileError) as error:
+            say(error)
+            failed = True
+    if rows:
+        _show(rows, breakdown)
+    if json_file:
+        write_atomically(json_file, json.dumps(rows, indent=2).encode())
+    sys.exit(1 if failed else 0)
+
+
+def _count(number: int | None) -> str:
+    if number is None:
+        return "unknown"
+    units = ((10**9, "G"), (10**6, "M"), (10**3, "k"))
+    return next(
+        (f"{number / unit:.2f} {name}" for unit, name in units if number >= unit), str(number)
+    )
+
+
+def _show(rows: list[dict[str, Any]], breakdown: bool) -> None:
+    table = Table(
+        "Method",
+        "Size",
+        "Backend",
+        "Parameters",
+        "MACs",
+        "FLOPs",
+        "Median ms",
+        "p95 ms",
+        "Frames/s",
+        "Peak MB",
+        box=None,
+    )
+    for row in rows:
+        figures = (
+            row["latency_ms"]["median"],
+            row["latency_ms"]["p95"],
+            row["frames_per_second"],
+            row["peak_memory_mb"],
+        )
+        counts = (_count(row[key]) for key in ("parameters", "macs", "flops"))
+        table.add_row(
+            printable(row["label"]),
+            row["size"],
+            row["backend"],
+            *counts,
+            *(f"{figure:.1f}" for figure in figures),
+        )
+    show_table(table)
+    hardware = rows[0]["hardware"]
+    out.print(
+        f"On {hardware['gpu'] or hardware['cpu']}, {hardware['threads']} threads; from array in to array out."
+    )
+    for row in rows if breakdown else ():
+        out.print(
+            f"\n{printable(row['label'])} at {row['size']}, {row['backend']}; the network sees {row['network_size']}"
+        )
+        table = Table("Module", "Parameters", "MACs", "ms", box=None)
+        for part in row["modules"]:
+            table.add_row(
+                part["name"], _count(part["parameters"]), _count(part["macs"]), f"{part['ms']:.2f}"
+            )
+        if row["modules"]:
+            show_table(table)
+        out.print(
+            "From file to file, ms: "
+            + ", ".join(f"{stage} {ms:.1f}" for stage, ms in row["stages_ms"].items())
+        )

@@ -1,0 +1,52 @@
+"""A UniformCorrection as a file: our own JSON, or a `.cube` table for video editors."""
+
+import json
+from pathlib import Path
+
+import torch
+
+from uieplug.correction.uniform import UniformCorrection, lattice
+from uieplug.errors import FileError
+
+FORMAT_VERSION = 1
+CUBE_SIDE = 65
+LARGEST_FILE = 32 << 20
+
+
+def to_json(correction: UniformCorrection) -> bytes:
+    table = None if correction.table is None else correction.table.tolist()
+    fields = {"origin": correction.origin, "matrix": correction.matrix.tolist(), "table": table}
+    return json.dumps({"uieplug_correction": FORMAT_VERSION, **fields}).encode()
+
+
+def read_correction(path: Path) -> UniformCorrection:
+    try:
+        if path.stat().st_size > LARGEST_FILE:
+            raise ValueError("it is too large")
+        fields = json.loads(path.read_bytes())
+        if (version := fields["uieplug_correction"]) != FORMAT_VERSION:
+            raise FileError(
+                f"{path} is in correction format {version}, which needs a newer uieplug"
+            )
+        matrix = torch.tensor(fields["matrix"], dtype=torch.float32).view(3, 4)
+        table = (
+            None if fields["table"] is None else torch.tensor(fields["table"], dtype=torch.float32)
+        )
+        if table is not None and (len(table) < 2 or table.shape != (len(table),) * 3 + (3,)):
+            raise ValueError("its table is not a cube")
+        if not all(part.isfinite().all() for part in (matrix, table) if part is not None):
+            raise ValueError("it holds numbers that are not finite")
+        return UniformCorrection(matrix, table, dict(fields["origin"]))
+    except (ValueError, KeyError, TypeError, RuntimeError) as error:
+        cause = f"{type(error).__name__}: {error}"
+        raise FileError(
+            f"{path} is not a correction that --consistent saved as JSON ({cause})"
+        ) from error
+
+
+def to_cube(correction: UniformCorrection, strength: float) -> bytes:
+    colours = lattice(CUBE_SIDE).permute(2, 1, 0, 3).reshape(1, -1, 3)  # red changes fastest
+    rows = (
+        f"{r:.5f} {g:.5f} {b:.5f}" for r, g, b in correction.apply(colours, strength)[0].tolist()
+    )
+    return "\n".join(['TITLE "uieplug"', f"LUT_3D_SIZE {CUBE_SIDE}", *rows, ""]).encode()

@@ -1,0 +1,1 @@
+"""Scores, their statistics, and the tables and the report that show them."""

@@ -1,0 +1,1 @@
+"""Folders, clips and streams: planning, resuming, and spreading the work."""

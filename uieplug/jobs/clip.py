@@ -1,0 +1,92 @@
+"""One video file, from end to end."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+import av
+import torch
+from av import Packet, VideoFrame
+
+from uieplug.correction.uniform import UniformCorrection
+from uieplug.errors import FileError
+from uieplug.jobs.consistent import SAMPLE_SIZE
+from uieplug.jobs.threads import ahead, compute_threads
+from uieplug.media.clip_reader import count_frames, damaged, open_clip, read_clip
+from uieplug.media.clip_writer import ClipWriter
+from uieplug.media.frames import FrameFormat
+from uieplug.media.video_settings import VideoSettings
+from uieplug.pipeline import Enhancer
+from uieplug.pipeline.frames import FrameEnhancer
+from uieplug.pipeline.photos import fit_uniform
+
+ITEMS_AHEAD = 8
+
+
+def enhance_clip(
+    source: Path,
+    target: Path,
+    enhancer: Enhancer,
+    settings: VideoSettings,
+    *,
+    uniform: UniformCorrection | None,
+    consistent: bool,
+    strip_metadata: bool,
+    progress: Callable[[int, int], None],
+) -> list[str]:
+    """Returns what could not be carried over."""
+    total, cores = count_frames(source), torch.get_num_threads()
+    if consistent:
+        uniform = _fit_to_clip(source, total, enhancer, cores)
+    with ExitStack() as stack:
+        container, video = stack.enter_context(open_clip(source))
+        items, start = read_clip(container, video, cores), []
+        for first in items:
+            start.append(first)
+            if isinstance(first, VideoFrame):
+                break
+        else:
+            raise damaged(0)
+
+        try:
+            file = stack.enter_context(target.open("wb"))
+            writer = ClipWriter(
+                file, target.suffix, container, video, first, settings, strip_metadata, cores
+            )
+            stack.callback(writer.close)
+            enhance = stack.enter_context(closing(FrameEnhancer(enhancer, writer.format, uniform)))
+            # Beside the encoder the Correction is light work; a network on whole frames is not.
+            stack.enter_context(
+                compute_threads(cores if enhancer.working_size is None else cores // 4)
+            )
+            enhanced: Iterator[VideoFrame | Packet[Any]] = (
+                enhance(item, item.time) if isinstance(item, VideoFrame) else item
+                for item in chain(start, items)
+            )
+            done = 0
+            for item in stack.enter_context(closing(ahead(enhanced, ITEMS_AHEAD))):
+                writer.write(item)
+                done += isinstance(item, VideoFrame)
+                progress(done, total)
+            writer.finish()
+        except av.FFmpegError as error:
+            raise FileError(f"cannot write it as {target.suffix}: {error.strerror}") from error
+        return writer.notes
+
+
+def _fit_to_clip(
+    source: Path, total: int, enhancer: Enhancer, cores: int
+) -> UniformCorrection | None:
+    with open_clip(source) as (container, video):
+        frames = (
+            item for item in read_clip(container, video, cores) if isinstance(item, VideoFrame)
+        )
+        sample = islice(frames, 0, None, -(-total // SAMPLE_SIZE))
+        previews = (
+            FrameEnhancer(enhancer, FrameFormat.of(frame)).srgb_preview(frame) for frame in sample
+        )
+        return fit_uniform(previews, enhancer)

@@ -1,0 +1,146 @@
+"""Which result each input gets, settled before any work is done."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from uieplug.errors import UsageError
+from uieplug.media.folders import walk
+from uieplug.media.suffixes import (
+    CONTAINERS,
+    DEFAULT_RESULTS,
+    PHOTO_SUFFIXES,
+    UNSUPPORTED_SUFFIXES,
+    VIDEO_SUFFIXES,
+    WRITERS,
+)
+
+Kind = Literal["photo", "video", "comparison"]
+
+
+class Task(NamedTuple):
+    """Paths are strings, which take a fifth of the memory in a plan of 100,000."""
+
+    source: str
+    name: str
+    """The result's path within the output folder."""
+    kind: Kind
+
+
+@dataclass
+class Plan:
+    folder: Path
+    keeps_manifest: bool
+    tasks: list[Task] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+
+
+def make_plan(
+    inputs: Sequence[Path],
+    out: Path,
+    suffix: str | None,
+    compare: bool,
+    out_is_folder: bool = False,
+) -> Plan:
+    """`suffix` is the format asked for; it applies to photos or to videos, whichever it suits."""
+    suffix = suffix and _checked_suffix("." + suffix.lower().lstrip("."))
+    inputs = list({os.path.abspath(path): path for path in inputs}.values())  # noqa: PTH100
+    if (
+        len(inputs) == 1
+        and not inputs[0].is_dir()
+        and out.suffix
+        and not (out_is_folder or out.is_dir())
+    ):
+        plan = _plan_one_file(inputs[0], out, suffix)
+    elif out.exists() and not out.is_dir():
+        raise UsageError(f"{out} is a file, but these results need a folder")
+    else:
+        plan = _plan_folder(inputs, out, suffix)
+    if compare:
+        photos = [task for task in plan.tasks if task.kind == "photo"]
+        plan.tasks += [
+            Task(task.source, f"{task.name}.compare.jpg", "comparison") for task in photos
+        ]
+
+    sources: dict[str, str] = {}
+    for task in plan.tasks:
+        if (other := sources.setdefault(task.name, task.source)) != task.source:
+            raise UsageError(
+                f"{other} and {task.source} would both become {plan.folder / task.name}"
+            )
+    return plan
+
+
+def _checked_suffix(suffix: str) -> str:
+    if suffix not in WRITERS and suffix not in CONTAINERS:
+        raise UsageError(
+            f"cannot write {suffix} files; choose from {', '.join([*WRITERS, *CONTAINERS])}"
+        )
+    return suffix
+
+
+def _kind(path: Path) -> Kind:
+    return "video" if path.suffix.lower() in VIDEO_SUFFIXES else "photo"
+
+
+def _plan_one_file(source: Path, out: Path, suffix: str | None) -> Plan:
+    own = _checked_suffix(out.suffix.lower())
+    if suffix and WRITERS.get(suffix, suffix) != WRITERS.get(own, own):
+        raise UsageError(f"--format {suffix} contradicts the name {out.name}")
+    if source.suffix.lower() in PHOTO_SUFFIXES | VIDEO_SUFFIXES and _kind(source) != _kind(out):
+        raise UsageError(f"{source} is a {_kind(source)}, and cannot become {out.name}")
+    return Plan(out.parent, keeps_manifest=False, tasks=[Task(str(source), out.name, _kind(out))])
+
+
+def _plan_folder(inputs: Sequence[Path], out: Path, suffix: str | None) -> Plan:
+    plan, renamed = Plan(out, keeps_manifest=True), {}
+    for source, name in _find(inputs, out, plan.problems):
+        own, kind = source.suffix.lower(), _kind(source)
+        if own not in PHOTO_SUFFIXES | VIDEO_SUFFIXES:
+            cause = f"{own or 'a file with no suffix'} is not a supported format"
+            plan.problems.append(
+                f"{source}: {cause if source.exists() else 'there is no such file'}"
+            )
+            continue
+        new = (
+            suffix
+            if suffix and _kind(Path(f"_{suffix}")) == kind
+            else DEFAULT_RESULTS.get(own, own)
+        )
+        if new != own:
+            renamed[len(plan.tasks)] = name.as_posix() + new
+            name = name.with_suffix(new)
+        plan.tasks.append(Task(str(source), name.as_posix(), kind))
+
+    # Letter case is ignored, as it is on memory cards and on most Macs and PCs.
+    uses = Counter(task.name.casefold() for task in plan.tasks)
+    for index, with_old_suffix in renamed.items():
+        if uses[plan.tasks[index].name.casefold()] > 1:
+            plan.tasks[index] = plan.tasks[index]._replace(name=with_old_suffix)
+    return plan
+
+
+def _find(inputs: Sequence[Path], out: Path, problems: list[str]) -> Iterator[tuple[Path, Path]]:
+    """Each input file, with its place among the results."""
+    target = out.resolve()
+    for given in inputs:
+        if not given.is_dir():
+            yield given, Path(given.name)
+            continue
+        within = Path(Path(os.path.abspath(given)).name if len(inputs) > 1 else "")  # noqa: PTH100
+        if given.resolve() == target / within:
+            raise UsageError(f"the results would replace the inputs in {given}; choose another -o")
+        found = False
+        for path in walk(
+            given,
+            PHOTO_SUFFIXES | VIDEO_SUFFIXES | UNSUPPORTED_SUFFIXES,
+            skip=lambda folder: folder.resolve() == target,
+            on_error=lambda error: problems.append(f"{error.filename}: {error.strerror}"),
+        ):
+            found = True
+            yield path, within / path.relative_to(given)
+        if not found:
+            problems.append(f"{given}: there are no photos or videos in it")

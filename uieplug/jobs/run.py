@@ -1,0 +1,134 @@
+"""`uieplug enhance`, from a plan to its results."""
+
+import hashlib
+import logging
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Protocol
+
+from uieplug.correction.storage import read_correction, to_cube, to_json
+from uieplug.errors import FileError, UsageError
+from uieplug.files import write_atomically
+from uieplug.jobs.consistent import shared_correction
+from uieplug.jobs.crews import cluster_crew, local_crew
+from uieplug.jobs.destination import Destination, Recipe, open_destination
+from uieplug.jobs.plan import Kind, Plan, Task
+from uieplug.jobs.worker import Order, Outcome, Settings, Worker
+from uieplug.pipeline import load
+
+log = logging.getLogger(__name__)
+
+
+class Watcher(Protocol):
+    def files(self, done: int, total: int) -> None: ...
+    def frames(self, name: str, done: int, total: int | None) -> None: ...
+
+
+@dataclass
+class Tally:
+    made: int = 0
+    finished_before: int = 0
+    failed: int = 0
+
+
+@dataclass(frozen=True)
+class Job:
+    plan: Plan
+    settings: Settings
+    overwrite: bool = False
+    correction: Path | None = None
+    save_correction: Path | None = None
+    scheduler: str | None = None
+
+
+def run(job: Job, watcher: Watcher) -> Tally:
+    """Each failure is logged in one line, and the rest go on."""
+    tally, settings = Tally(failed=len(job.plan.problems)), job.settings
+    enhancer = load(**settings.method)
+    if job.correction:
+        given = read_correction(job.correction)
+        settings = replace(settings, photo_correction=given, video_correction=given)
+    for problem in job.plan.problems:
+        log.error(problem)
+    if not job.plan.tasks:
+        return tally
+
+    with open_destination(job.plan, job.overwrite) as destination:
+        if settings.consistent:
+            settings = replace(
+                settings, photo_correction=shared_correction(job.plan, enhancer, job.overwrite)
+            )
+        worker = Worker(enhancer, settings)
+        if job.save_correction:
+            _save_correction(job.save_correction, worker, destination)
+        recipes = {kind: _recipe(worker, kind) for kind in {task.kind for task in job.plan.tasks}}
+
+        def fail(task: Task, error: FileError | OSError) -> None:
+            log.error("%s: %s", task.source, getattr(error, "strerror", None) or error)
+            tally.failed += 1
+
+        missing = []
+        for task in job.plan.tasks:
+            try:
+                if destination.is_finished(task, recipes[task.kind]):
+                    tally.finished_before += 1
+                else:
+                    missing.append(task)
+            except (FileError, OSError) as error:
+                fail(task, error)
+
+        watcher.files(0, len(missing))
+        outcomes = _work(missing, job, worker, destination, watcher)
+        for done, (task, order, outcome) in enumerate(outcomes, 1):
+            try:
+                destination.accept(task, order, outcome, recipes[task.kind])
+            except (FileError, OSError) as error:
+                fail(task, error)
+            else:
+                tally.made += 1
+                if outcome.notes:
+                    log.warning("%s: not carried over: %s", task.source, "; ".join(outcome.notes))
+            watcher.files(done, len(missing))
+    return tally
+
+
+def _work(
+    tasks: list[Task], job: Job, worker: Worker, destination: Destination, watcher: Watcher
+) -> Iterator[tuple[Task, Order, Outcome]]:
+    if job.scheduler:
+        with cluster_crew(job.scheduler, worker.settings, worker.enhancer.describe()) as crew:
+            yield from crew.work_through((task, destination.order(task)) for task in tasks)
+        return
+    photos = [task for task in tasks if task.kind != "video"]
+    with local_crew(worker, len(photos)) as crew:
+        yield from crew.work_through((task, destination.order(task)) for task in photos)
+    for task in (task for task in tasks if task.kind == "video"):  # one clip keeps all cores busy
+        order = destination.order(task)
+        yield task, order, worker.make(order, partial(watcher.frames, task.name))
+
+
+def _recipe(worker: Worker, kind: Kind) -> Recipe:
+    """All that decides a result, apart from its input."""
+    settings, is_video = worker.settings, kind == "video"
+    correction = settings.video_correction if is_video else settings.photo_correction
+    recipe = worker.enhancer.describe() | {"strip_metadata": settings.strip_metadata}
+    if correction:
+        digest = hashlib.sha256(to_json(correction)).hexdigest()[:16]
+        recipe |= correction.origin | {"correction": f"sha256:{digest}"}
+    if is_video:
+        recipe |= asdict(settings.video) | {"consistent": settings.consistent}
+    return recipe
+
+
+def _save_correction(path: Path, worker: Worker, destination: Destination) -> None:
+    correction = worker.settings.photo_correction
+    if correction is None:
+        raise UsageError("--save-correction needs --consistent with some photos, or --correction")
+    is_cube = path.suffix.lower() == ".cube"
+    data = to_cube(correction, worker.enhancer.strength) if is_cube else to_json(correction)
+    destination.protect(path)
+    if path.exists() and not destination.overwrite and path.read_bytes() != data:
+        raise FileError(f"{path} exists already; --overwrite replaces it")
+    write_atomically(path, data)

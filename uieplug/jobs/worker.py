@@ -1,0 +1,99 @@
+"""Makes one result, under a temporary name. It runs in a thread here, or on a Dask worker."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from uieplug.correction.uniform import UniformCorrection
+from uieplug.errors import FileError, UieplugError
+from uieplug.files import sync
+from uieplug.jobs.manifest import Stamp
+from uieplug.jobs.plan import Kind
+from uieplug.media.comparison import side_by_side
+from uieplug.media.formats import encode_photo, left_out, read_photo, ready_for
+from uieplug.media.metadata import stripped
+from uieplug.media.video_settings import VideoSettings
+from uieplug.pipeline import Enhancer
+from uieplug.pipeline.devices import explaining_memory
+from uieplug.pipeline.photos import enhance_photo
+
+Progress = Callable[[int, int | None], None]
+"""Is told how many of a clip's frames are done, and how many there are if that is known."""
+
+
+@dataclass(frozen=True)
+class Settings:
+    method: dict[str, Any] = field(default_factory=dict)
+    """The arguments of `uieplug.load`."""
+    strip_metadata: bool = False
+    consistent: bool = False
+    video: VideoSettings = field(default_factory=VideoSettings)
+    photo_correction: UniformCorrection | None = None
+    video_correction: UniformCorrection | None = None
+
+
+@dataclass(frozen=True)
+class Order:
+    source: Path
+    kind: Kind
+    staged: Path
+    """Where to write; it has the result's suffix."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    stamps: tuple[Stamp, Stamp] | None = None
+    """The input's and the result's."""
+    notes: tuple[str, ...] = ()
+    error: str | None = None
+
+
+@dataclass(frozen=True)
+class Worker:
+    enhancer: Enhancer
+    settings: Settings
+
+    def make(self, order: Order, progress: Progress = lambda *_: None) -> Outcome:
+        try:
+            if not order.source.is_file():
+                raise FileError(
+                    "it is not a regular file" if order.source.exists() else "there is no such file"
+                )
+            source = Stamp.of(order.source)
+            with explaining_memory("try fewer --threads, or a lower --resolution"):
+                notes = self._clip(order, progress) if order.kind == "video" else self._photo(order)
+            sync(order.staged)
+            if not source.fits(order.source):
+                raise FileError("it changed while it was being read")
+            return Outcome((source, Stamp.of(order.staged, is_result=True)), tuple(notes))
+        except (UieplugError, OSError) as error:
+            order.staged.unlink(missing_ok=True)
+            return Outcome(error=getattr(error, "strerror", None) or str(error))
+
+    def _photo(self, order: Order) -> list[str]:
+        suffix = order.staged.suffix
+        before = ready_for(read_photo(order.source), suffix)
+        if self.settings.strip_metadata:
+            before = replace(before, metadata=stripped(before.metadata))
+        after = enhance_photo(before, self.enhancer, self.settings.photo_correction)
+        if order.kind == "comparison":
+            after = side_by_side(before, after)
+        del before  # a large photo's worth of memory, before the encoder takes its own
+        order.staged.write_bytes(encode_photo(after, suffix))
+        return left_out(after, suffix)
+
+    def _clip(self, order: Order, progress: Progress) -> list[str]:
+        from uieplug.jobs.clip import enhance_clip  # PyAV takes a moment to import
+
+        settings = self.settings
+        return enhance_clip(
+            order.source,
+            order.staged,
+            self.enhancer,
+            settings.video,
+            uniform=settings.video_correction,
+            consistent=settings.consistent,
+            strip_metadata=settings.strip_metadata,
+            progress=progress,
+        )

@@ -1,0 +1,118 @@
+"""Reading a video file, and noticing when it is not whole."""
+
+from __future__ import annotations
+
+import threading
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import av
+import av.logging
+from av import Packet, VideoFrame, VideoStream
+from av.container import InputContainer
+from av.stream import Disposition
+
+from uieplug.errors import FileError
+from uieplug.media.photo import check_size
+
+# Playlist formats are not among these, and no protocol is, so a file cannot name others.
+ONLY_THIS_FILE = {"format_whitelist": "mov,matroska,avi", "protocol_whitelist": "none"}
+
+_capturing = threading.Lock()  # FFmpeg has one log for the whole process
+
+
+@contextmanager
+def open_clip(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
+    with path.open("rb") as file:
+        try:
+            container = av.open(
+                file, "r", container_options=ONLY_THIS_FILE, metadata_errors="replace"
+            )
+        except (av.FFmpegError, OSError) as error:
+            raise FileError(
+                "it is not an MP4, MOV, MKV or AVI video, or is damaged from 0.0 s on"
+            ) from error
+        with container:
+            streams = [
+                s for s in container.streams.video if Disposition.attached_pic not in s.disposition
+            ]
+            if not streams or streams[0].codec_context is None:
+                raise FileError("it has no video that can be decoded")
+            check_size(streams[0].width, streams[0].height)
+            yield container, streams[0]
+
+
+def count_frames(path: Path) -> int:
+    """Reads every packet without decoding, so that a cut-off clip is refused before any work."""
+    with open_clip(path) as (container, video), _demuxer_errors(container) as complaints:
+        count, reached, slots = 0, 0.0, 0
+        try:
+            for packet in container.demux():
+                if packet.is_corrupt or complaints():
+                    raise damaged(reached)
+                if packet.stream is video and packet.size:
+                    count, slots = count + 1, (packet.dts or 0) + max(packet.duration or 0, 1)
+                    reached = max(
+                        reached, float((packet.pts or packet.dts or 0) * packet.time_base)
+                    )
+        except av.FFmpegError as error:
+            raise damaged(reached) from error
+        is_avi = container.format.name == "avi"
+        is_short = (
+            slots < video.frames - 1
+            if is_avi
+            else "mov" in container.format.name and count < len(video.index_entries)
+        )
+        if is_short or not count or complaints():
+            raise damaged(reached)
+        return count
+
+
+@contextmanager
+def _demuxer_errors(container: InputContainer) -> Iterator[Any]:
+    """Matroska's reader skips damage, and tells only the log."""
+    with _capturing, av.logging.Capture() as lines:
+        level = av.logging.get_level()
+        av.logging.set_level(av.logging.ERROR)
+        av.logging.set_skip_repeated(False)
+        try:
+            yield lambda: any(source == container.format.name for _, source, _ in lines)
+        finally:
+            av.logging.set_level(level)
+
+
+def damaged(seconds: float) -> FileError:
+    return FileError(f"it is damaged or cut off at {seconds:.1f} s")
+
+
+def read_clip(
+    container: InputContainer, video: VideoStream, threads: int
+) -> Iterator[VideoFrame | Packet[Any]]:
+    """The decoded frames and the other streams' packets, in the file's order."""
+    video.thread_type, video.thread_count = "AUTO", threads
+    video.codec_context.options = {"err_detect": "crccheck+explode"}
+    # AVI has no presentation times: frames are shown in the slots that their packets fill.
+    slots: deque[int | None] | None = deque() if container.format.name == "avi" else None
+    reached, last = 0.0, None
+    try:
+        for packet in container.demux():
+            if packet.stream is not video:
+                yield from [packet] if packet.size else []
+                continue
+            if slots is not None and packet.size:
+                slots.append(packet.dts)
+            for frame in video.decode(packet):
+                if frame.is_corrupt:
+                    raise damaged(reached)
+                pts = slots.popleft() if slots else frame.pts
+                if last is not None and (pts is None or pts <= last):
+                    pts = last + 1  # no encoder takes a time twice
+                frame.pts = last = pts or 0
+                frame.time_base = video.time_base
+                reached = frame.time
+                yield frame
+    except av.FFmpegError as error:
+        raise damaged(reached) from error

@@ -1,0 +1,177 @@
+"""Writing an enhanced clip, with all that can be carried over from the original."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any, BinaryIO, cast
+
+import av
+import numpy as np
+from av import AudioStream, Packet, VideoFrame, VideoStream
+from av.container import InputContainer
+from av.stream import Stream
+
+from uieplug.media.frames import FrameFormat
+from uieplug.media.suffixes import CONTAINERS
+from uieplug.media.video_settings import CODECS, VideoSettings
+
+# These describe the old file's structure, and the muxer writes its own.
+STALE_TAGS = (
+    "major_brand",
+    "minor_version",
+    "compatible_brands",
+    "encoder",
+    "duration",
+    "bps",
+    "number_of_",
+    "_statistics",
+)
+HDR_NOTES = {
+    "DOVI_METADATA": "its Dolby Vision data",
+    "DYNAMIC_HDR_PLUS": "its HDR10+ data",
+    "MASTERING_DISPLAY_METADATA": "its HDR mastering data",
+}
+AAC_BITS_A_CHANNEL = 128_000
+
+
+class ClipWriter:
+    def __init__(
+        self,
+        file: BinaryIO,
+        suffix: str,
+        source: InputContainer,
+        video: VideoStream,
+        first: VideoFrame,
+        settings: VideoSettings,
+        strip_metadata: bool,
+        threads: int,
+    ) -> None:
+        self.format, self.notes = FrameFormat.of(first), list[str]()
+        self._kind, self._strip = CONTAINERS[suffix.lower()], strip_metadata
+        self._copies: dict[int, Stream] = {}
+        self._recoded: dict[int, AudioStream] = {}
+        self._durations: dict[int | None, int] = {}
+        self._container = av.open(file, "w", self._kind, container_options=self._muxer_options())
+        self._container.metadata.update(self._tags(source.metadata))
+        if not strip_metadata:
+            self._container.set_chapters(source.chapters())
+        for stream in source.streams:
+            if stream is video:
+                self._video = self._add_video(video, first, settings, threads)
+            else:
+                self._add_other(stream)
+
+    def write(self, item: VideoFrame | Packet[Any]) -> None:
+        if isinstance(item, VideoFrame):
+            self._durations[item.pts] = item.duration
+            self._mux_video(self._video.encode(item))
+        elif (index := item.stream.index) in self._copies:
+            item.stream = self._copies[index]
+            self._container.mux(item)
+        elif index in self._recoded:
+            for sound in item.decode():
+                self._container.mux(self._recoded[index].encode(sound))
+
+    def finish(self) -> None:
+        self._mux_video(self._video.encode(None))
+        for stream in self._recoded.values():
+            self._container.mux(stream.encode(None))
+        self._container.close()
+
+    def close(self) -> None:
+        with suppress(av.FFmpegError, OSError):  # after a failure, which is the one to report
+            self._container.close()
+
+    def _mux_video(self, packets: list[Packet[Any]]) -> None:
+        for packet in packets:
+            packet.duration = self._durations.pop(packet.pts, 0) or packet.duration
+            self._container.mux(packet)
+
+    def _muxer_options(self) -> dict[str, str]:
+        if self._kind == "matroska":
+            return {}
+        # The default clock of 1000 ticks a second would round the streams' start times.
+        return {"movflags": "use_metadata_tags", "movie_timescale": "720000"}
+
+    def _tags(self, tags: Mapping[str, str]) -> dict[str, str]:
+        if self._strip:
+            return {}
+        return {key: value for key, value in tags.items() if not key.lower().startswith(STALE_TAGS)}
+
+    def _add_video(
+        self, video: VideoStream, first: VideoFrame, settings: VideoSettings, threads: int
+    ) -> VideoStream:
+        is_hevc = video.codec_context.name == "hevc" or self.format.bits > 8
+        codec = settings.codec or ("hevc" if is_hevc else "h264")
+        options = {"crf": str(settings.crf), "preset": settings.speed}
+        if codec == "hevc":
+            options["x265-params"] = f"log-level=none:pools={threads}"
+        rate = video.guessed_rate or video.average_rate or 25
+        stream = cast(VideoStream, self._container.add_stream(CODECS[codec], rate, options))
+        self.format.set_up(stream)
+        # x264 needs more threads than cores to keep them busy.
+        stream.thread_type, stream.thread_count = (
+            "FRAME",
+            threads * 3 // 2 if codec == "h264" else 0,
+        )
+        # Both need the input's clock, or variable frame rates do not survive.
+        stream.time_base = stream.codec_context.time_base = video.time_base
+        if video.sample_aspect_ratio:
+            stream.codec_context.sample_aspect_ratio = video.sample_aspect_ratio
+        if codec == "hevc" and self._kind != "matroska":
+            stream.codec_context.codec_tag = "hvc1"  # Apple's players take no other
+        stream.metadata.update(self._tags(video.metadata))
+
+        side_data = {data.type.name: data for data in first.side_data}
+        if "DISPLAYMATRIX" in side_data:
+            stream.set_display_matrix(
+                np.frombuffer(bytes(side_data["DISPLAYMATRIX"]), np.int32).tolist()
+            )
+        self.notes += [note for name, note in HDR_NOTES.items() if name in side_data]
+        self.notes += ["its transparency"] * any(part.is_alpha for part in first.format.components)
+        self.notes += ["its interlacing flags"] * first.interlaced_frame
+        return stream
+
+    def _add_other(self, stream: Stream) -> None:
+        handler = stream.metadata.get("handler_name", "").strip()
+        # Subtitle tracks are where some cameras and drones log their position.
+        if self._strip and stream.type != "audio":
+            return
+        if stream.type == "data" and "timecode" in stream.metadata:
+            return  # the muxer makes this track again from the video's timecode tag
+        if stream.type != "video" and self._can_copy(stream):
+            added = self._copies[stream.index] = self._container.add_stream_from_template(
+                stream, opaque=True
+            )
+        elif isinstance(stream, AudioStream) and stream.codec_context is not None:
+            rates = av.Codec("aac", "w").audio_rates or []
+            rate, channels = (
+                stream.rate if stream.rate in rates else 48000,
+                stream.layout.nb_channels,
+            )
+            added = self._recoded[stream.index] = self._container.add_stream(
+                "aac", rate, layout=f"{channels}c"
+            )
+            self._recoded[stream.index].bit_rate = AAC_BITS_A_CHANNEL * channels
+            self.notes.append(f"its {stream.codec_context.name} sound as it was (it is now AAC)")
+        else:
+            self.notes.append(
+                f"{stream.type} track {stream.index}" + f" ({handler})" * bool(handler)
+            )
+            return
+        added.metadata.update(self._tags(stream.metadata))
+        added.disposition = stream.disposition
+
+    def _can_copy(self, stream: Stream) -> bool:
+        """Only the muxer knows, so it is tried on an empty file."""
+        if stream.type == "data" and getattr(stream, "name", None) != "bin_data":
+            return False
+        try:
+            with av.open(io.BytesIO(), "w", self._kind) as trial:
+                trial.add_stream_from_template(stream, opaque=True)
+                trial.start_encoding()
+        except (av.FFmpegError, ValueError):
+            return False
+        return True

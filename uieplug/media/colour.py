@@ -1,0 +1,147 @@
+"""What a file's numbers mean as colours, and the way between them and ordinary sRGB."""
+
+import struct
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Self
+
+import numpy as np
+
+from uieplug.media import srgb
+from uieplug.media.photo import Pixels
+
+LEVELS = np.linspace(0, 1, 4096)
+D65 = (0.3127, 0.3290)
+# Red, green and blue chromaticities, by their code in ITU-T H.273.
+PRIMARIES = {
+    1: ((0.64, 0.33), (0.30, 0.60), (0.15, 0.06)),
+    9: ((0.708, 0.292), (0.170, 0.797), (0.131, 0.046)),
+    12: ((0.680, 0.320), (0.265, 0.690), (0.150, 0.060)),
+}
+ADOBE_RGB = ((0.64, 0.33), (0.21, 0.71), (0.15, 0.06))
+LINEAR, PQ, HLG = 8, 16, 18  # transfer codes, likewise
+SRGB_TO_XYZ_D50 = np.array(
+    [[0.43607, 0.38515, 0.14307], [0.22249, 0.71687, 0.06061], [0.01392, 0.09708, 0.71410]]
+)
+
+
+@dataclass(frozen=True, eq=False)
+class ColourSpace:
+    """Wherever one is optional, None stands for sRGB."""
+
+    curve: Pixels
+    """The light at each of LEVELS, with diffuse white at 1."""
+    matrix: Pixels
+    """From this space's linear RGB to sRGB's."""
+
+    @classmethod
+    def unless_srgb(cls, curve: Pixels, matrix: Pixels) -> Self | None:
+        same_curve = np.abs(srgb.from_linear(curve) - LEVELS).max() < 0.005
+        return (
+            None
+            if same_curve and np.allclose(matrix, np.eye(3), atol=0.005)
+            else cls(curve, matrix)
+        )
+
+    @property
+    def is_linear(self) -> bool:
+        return bool(np.abs(self.curve - LEVELS).max() < 0.01)
+
+    @property
+    def white(self) -> float:
+        """The value of diffuse white."""
+        return float(np.interp(1, self.curve, LEVELS))
+
+    def to_light(self, planes: Pixels) -> Pixels:
+        """(3, ...) values in [0, 1] to linear sRGB, which may lie outside [0, 1]."""
+        light = np.interp(planes, LEVELS, self.curve) + (planes - planes.clip(0, 1))
+        return np.tensordot(self.matrix, light, 1)
+
+    def from_light(self, light: Pixels) -> Pixels:
+        own = np.tensordot(np.linalg.inv(self.matrix), light, 1)
+        return np.interp(own, self.curve, LEVELS) + (own - self.curve[-1]).clip(min=0)
+
+    def to_srgb(self, planes: Pixels) -> Pixels:
+        return srgb.from_linear(self.to_light(planes).clip(0, 1)).astype(np.float32)
+
+    def change_through_srgb(self, planes: Pixels, enhance: Callable[[Pixels], Pixels]) -> Pixels:
+        """How `planes` change when `enhance` is shown them as sRGB; exactly zero if it does nothing."""
+        light = self.to_light(planes)
+        seen = self.to_srgb(planes)
+
+        def restored(result: Pixels) -> Pixels:
+            # Highlights keep their rise above white. A colour outside sRGB stays there only
+            # while the enhancer leaves it alone, or a cast would outlive its correction.
+            untouched = (1 - 8 * np.abs(result - seen).max(axis=0)).clip(min=0)
+            inside = srgb.to_linear(result.astype(np.float64))
+            return self.from_light(inside * light.clip(min=1) + untouched * light.clip(max=0))
+
+        return (restored(enhance(seen)) - restored(seen)).astype(np.float32)
+
+
+def _to_xyz(primaries: tuple[tuple[float, float], ...]) -> Pixels:
+    *columns, white = ([x / y, 1, (1 - x - y) / y] for x, y in (*primaries, D65))
+    return np.transpose(columns) * np.linalg.solve(np.transpose(columns), white)
+
+
+def _to_srgb(primaries: tuple[tuple[float, float], ...]) -> Pixels:
+    return np.linalg.solve(_to_xyz(PRIMARIES[1]), _to_xyz(primaries))
+
+
+@lru_cache(maxsize=8)
+def from_codes(primaries: int, transfer: int) -> ColourSpace | None:
+    """From the H.273 codes of video, HEIC and PNG. Diffuse white is where ITU-R BT.2408 puts it."""
+    if transfer == HLG:
+        scene = np.where(
+            LEVELS <= 0.5,
+            LEVELS**2 / 3,
+            (np.exp((LEVELS - 0.55991073) / 0.17883277) + 0.28466892) / 12,
+        )
+        curve = (scene / np.interp(0.75, LEVELS, scene)) ** 1.2  # as a 1000 cd/m² display shows it
+    elif transfer == PQ:
+        root = LEVELS ** (1 / 78.84375)
+        curve = ((root - 0.8359375).clip(min=0) / (18.8515625 - 18.6875 * root)) ** (1 / 0.15930176)
+        curve *= 10000 / 203
+    else:  # ordinary video is shown much as sRGB is
+        curve = LEVELS if transfer == LINEAR else srgb.to_linear(LEVELS)
+    return ColourSpace.unless_srgb(curve, _to_srgb(PRIMARIES.get(primaries, PRIMARIES[1])))
+
+
+def adobe_rgb() -> ColourSpace:
+    return ColourSpace(LEVELS ** (563 / 256), _to_srgb(ADOBE_RGB))
+
+
+@lru_cache(maxsize=8)
+def from_icc(profile: bytes) -> ColourSpace | None:
+    """A profile without a matrix and curves, or a damaged one, is taken for sRGB."""
+    try:
+        (count,) = struct.unpack_from(">I", profile, 128)
+        table = struct.iter_unpack(">4sII", profile[132 : 132 + 12 * count])
+        tags = {name: profile[at : at + size] for name, at, size in table}
+        if b"kTRC" in tags:
+            return ColourSpace.unless_srgb(_icc_curve(tags[b"kTRC"]), np.eye(3))
+        columns = [_fixed_point(tags[name][8:20]) for name in (b"rXYZ", b"gXYZ", b"bXYZ")]
+        matrix = np.linalg.solve(SRGB_TO_XYZ_D50, np.transpose(columns))
+        curve = _icc_curve(tags[b"gTRC"])
+    except (struct.error, KeyError, ValueError, IndexError):
+        return None
+    is_sound = np.isfinite(curve).all() and abs(np.linalg.det(matrix)) > 1e-3
+    return ColourSpace.unless_srgb(curve, matrix) if is_sound else None
+
+
+def _fixed_point(data: bytes) -> Pixels:
+    return np.frombuffer(data, ">i4") / 65536
+
+
+def _icc_curve(tag: bytes) -> Pixels:
+    if tag.startswith(b"curv"):
+        points = np.frombuffer(tag, ">u2", int.from_bytes(tag[8:12]), 12)
+        if len(points) < 2:
+            return LEVELS ** (points[0] / 256 if len(points) else 1)
+        return np.interp(LEVELS, np.linspace(0, 1, len(points)), points / 65535)
+    kind = int.from_bytes(tag[8:10])
+    given = _fixed_point(tag[12 : 12 + 4 * (1, 3, 4, 5, 7)[kind]])
+    gamma, a, b, c, d, e, f = (*given, *(1, 1, 0, 0, 0, 0, 0)[len(given) :])
+    power = (a * LEVELS + b).clip(min=0) ** gamma
+    return power + c if kind < 3 else np.where(d <= LEVELS, power + e, c * LEVELS + f)

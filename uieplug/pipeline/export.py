@@ -1,0 +1,63 @@
+"""A method's network as an ONNX file that takes any height and width."""
+
+import logging
+import warnings
+from importlib.util import find_spec
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from uieplug import ops
+from uieplug.errors import PluginError, UsageError
+from uieplug.models.onnx import WORKING_SIZE_KEY
+from uieplug.pipeline.method import Method, Network
+
+
+class _AnySize(nn.Module):
+    """Pads and crops inside the graph, so that its users need not know the size multiple."""
+
+    def __init__(self, network: Network, multiple: int) -> None:
+        super().__init__()
+        self.network, self.multiple = network, multiple
+
+    def forward(self, picture: Tensor) -> Tensor:
+        height, width = picture.shape[2:]
+        below, right = (
+            (n + self.multiple - 1) // self.multiple * self.multiple - n for n in (height, width)
+        )
+        if self.multiple == 1:
+            return self.network(picture).clamp(0, 1)
+        padded = F.pad(picture, (0, right, 0, below), mode="replicate")
+        return self.network(padded)[..., :height, :width].clamp(0, 1)
+
+
+def to_onnx(method: Method) -> bytes:
+    """From `picture`, RGB float32 (1, 3, H, W) in [0, 1], to `enhanced`."""
+    if not (find_spec("onnx") and find_spec("onnxscript")):
+        raise UsageError("exporting needs onnx and onnxscript, from uieplug's `onnx` extra")
+    module = _AnySize(method.build(), method.spec.size_multiple).eval().requires_grad_(False)
+    free = {2: torch.export.Dim.DYNAMIC, 3: torch.export.Dim.DYNAMIC}
+    logging.disable(logging.WARNING)  # the exporter is talkative about its own internals
+    try:
+        with warnings.catch_warnings(action="ignore"), torch.no_grad(), ops.use_backend("torch"):
+            program = torch.onnx.export(
+                module,
+                (torch.rand(1, 3, 599, 683),),
+                input_names=["picture"],
+                output_names=["enhanced"],
+                dynamic_shapes=[free],
+                verbose=False,
+            )
+    except torch.onnx.OnnxExporterError as error:
+        cause = str(error.__cause__ or error).strip().partition("\n")[0]
+        raise PluginError(f"{method.label} cannot be exported: {cause}") from error
+    finally:
+        logging.disable(logging.NOTSET)
+    assert program is not None
+    model = program.model_proto
+    for node in model.graph.node:
+        del node.metadata_props[:]  # stack traces, with the paths of this machine
+    if method.working_size:
+        model.metadata_props.add(key=WORKING_SIZE_KEY, value=str(method.working_size))
+    return model.SerializeToString()

@@ -1,0 +1,47 @@
+"""Several methods from one command line, each with the options that apply to it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from uieplug.errors import UsageError
+from uieplug.pipeline.method import Method
+from uieplug.plugin.options import Options, unknown
+from uieplug.plugin.registry import registry
+
+
+def line_up(
+    words: Sequence[str],
+    preset: str | None,
+    weights: Path | None,
+    options: Options,
+    *,
+    untrained_ok: bool = False,
+) -> dict[str, Method]:
+    """From words NAME or NAME=FILE. A method is listed by its name or, if that repeats, its word."""
+    words = list(dict.fromkeys(words))
+    if len(words) <= 1 and not any("=" in word for word in words):
+        only = Method.choose(
+            words[0] if words else None, preset, weights, options, untrained_ok=untrained_ok
+        )
+        return {only.spec.name: only}
+    if weights:
+        raise UsageError("--weights is for one method; give each its own with --method NAME=FILE")
+
+    names, methods = [word.partition("=")[0] for word in words], {}
+    specs = [registry().enhancers[name] for name in names]
+    presets = {name: None for spec in specs for name in spec.presets}
+    known = {key: None for spec in specs for key in spec.options}
+    if preset is not None and preset not in presets:
+        raise unknown("preset", preset, presets)
+    for key in options.keys() - known.keys():
+        raise unknown("option", key, known)
+    for word, spec in zip(words, specs, strict=True):
+        file = word.partition("=")[2]
+        methods[spec.name if names.count(spec.name) == 1 else word] = Method.choose(
+            spec.name,
+            preset if preset in spec.presets else None,
+            Path(file).expanduser() if file else None,
+            {key: value for key, value in options.items() if key in spec.options},
+            untrained_ok=untrained_ok,
+        )
+    return methods

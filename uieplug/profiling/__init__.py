@@ -1,0 +1,1 @@
+"""What a method costs: arithmetic, time and memory."""

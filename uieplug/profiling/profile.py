@@ -1,0 +1,124 @@
+"""One method at one size."""
+
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from statistics import median
+from typing import Any, TypeVar
+
+import cv2
+import numpy as np
+from torch import Tensor, nn
+
+from uieplug.correction import Correction
+from uieplug.files import write_atomically
+from uieplug.media.formats import encode_photo, read_photo
+from uieplug.media.photo import Photo, Pixels
+from uieplug.pipeline import Enhancer
+from uieplug.pipeline.enhancer import blend
+from uieplug.profiling.arithmetic import FLOPS_A_MAC, counting_macs
+from uieplug.profiling.breakdown import main_parts, spent_in, total
+from uieplug.profiling.machine import machine
+from uieplug.profiling.meters import clock, extra_memory, time_runs
+
+BREAKDOWN_RUNS = 3
+
+T = TypeVar("T")
+
+
+def profile(enhancer: Enhancer, width: int, height: int, runs: int | None = None) -> dict[str, Any]:
+    picture, device, network = murky_picture(width, height), enhancer.device, enhancer.network
+    times = time_runs(lambda: enhancer(picture), device, runs)
+    with enhancer.running():
+        seen = enhancer.preview(enhancer.upload(picture)).planes[None]
+        with counting_macs() as count:
+            enhancer.run_network(seen)
+            macs = count()
+    is_module = isinstance(network, nn.Module)
+    weights = list(network.parameters()) if isinstance(network, nn.Module) else []
+    memory = (
+        extra_memory(lambda: enhancer(picture), device)
+        + picture.nbytes
+        + sum(w.nbytes for w in weights)
+    )
+    is_counted = is_module or macs > 0  # what runs outside torch cannot be seen
+    return {
+        **enhancer.describe(),
+        "size": f"{width}x{height}",
+        "network_size": f"{seen.shape[3]}x{seen.shape[2]}",
+        "device": device.type,
+        "backend": enhancer.backend,
+        "parameters": sum(w.numel() for w in weights)
+        if is_module or not enhancer.method.weights
+        else None,
+        "macs": macs if is_counted else None,
+        "flops": FLOPS_A_MAC * macs if is_counted else None,
+        "latency_ms": {
+            "median": median(times),
+            "p95": float(np.quantile(times, 0.95)),
+            "runs": len(times),
+        },
+        "frames_per_second": 1000 / median(times),
+        "peak_memory_mb": memory / 2**20,
+        "modules": _modules(enhancer, network, seen) if isinstance(network, nn.Module) else [],
+        "stages_ms": _stages(enhancer, picture),
+        **machine(device),
+    }
+
+
+def murky_picture(width: int, height: int) -> Pixels:
+    """Shapes at several scales, with grain, so that a JPEG of it takes as long as a photo's."""
+    rng, picture = np.random.default_rng(0), np.full((height, width, 3), (40, 120, 130), np.uint8)
+    for cell, depth in ((128, 60), (16, 30), (3, 14), (1, 5)):
+        noise = rng.integers(0, depth, (height // cell + 1, width // cell + 1, 3), np.uint8)
+        picture += cv2.resize(noise, (width, height)).astype(np.uint8)
+    return picture
+
+
+def _modules(enhancer: Enhancer, network: nn.Module, seen: Tensor) -> list[dict[str, Any]]:
+    run, meter = partial(enhancer.run_network, seen), partial(clock, enhancer.device)
+    with enhancer.running():
+        times = [spent_in(network, run, meter) for _ in range(BREAKDOWN_RUNS)]
+        with counting_macs() as count:
+            macs = spent_in(network, run, count)
+    return [
+        {
+            "name": name,
+            "parameters": sum(parameter.numel() for parameter in part.parameters()),
+            "macs": int(total(part, macs)),
+            "ms": median(total(part, spent) for spent in times),
+        }
+        for name, part in main_parts(network)
+    ]
+
+
+def _stages(enhancer: Enhancer, picture: Pixels) -> dict[str, float]:
+    """From one JPEG file to another."""
+    times: dict[str, list[float]] = {}
+
+    def timed(stage: str, work: Callable[..., T], *arguments: Any) -> T:
+        start = clock(enhancer.device)
+        result = work(*arguments)
+        times.setdefault(stage, []).append(clock(enhancer.device) - start)
+        return result
+
+    with tempfile.TemporaryDirectory() as folder, enhancer.running():
+        source, target = Path(folder, "in.jpg"), Path(folder, "out.jpg")
+        source.write_bytes(encode_photo(Photo(picture, subsampling="420"), ".jpg"))
+        for _ in range(BREAKDOWN_RUNS):
+            pixels = timed("decode", lambda: enhancer.upload(read_photo(source).pixels))
+            preview = timed("preview", enhancer.preview, pixels)
+            change = timed("network", enhancer.change, preview.planes)
+            if change.shape[1:] == pixels.shape[:2]:
+                result = timed("apply", blend, pixels, change, enhancer.strength)
+            else:
+                correction = timed("fit", Correction.fit, preview, change)
+                result = timed("apply", correction.apply, pixels, enhancer.strength)
+            data = timed("encode", _encode, result)
+            timed("write", write_atomically, target, data)
+    return {stage: median(values) for stage, values in times.items()}
+
+
+def _encode(pixels: Tensor) -> bytes:
+    return encode_photo(Photo(pixels.cpu().numpy(), subsampling="420"), ".jpg")
