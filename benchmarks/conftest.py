@@ -37,7 +37,9 @@ def race(benchmark):
         torch.set_num_threads(threads)
         cv2.setNumThreads(threads)
         benchmark.group = group
-        benchmark.extra_info.update(facts, contender=contender, threads=threads)
+        benchmark.extra_info.update(
+            facts, contender=contender, threads=threads, torch=torch.__version__
+        )
         benchmark.extra_info["calls"] = CALLS_A_ROUND_ON_GPU if gpu else 1
         benchmark.extra_info["device"] = torch.cuda.get_device_name() if gpu else "cpu"
         timed = on_gpu if gpu else run

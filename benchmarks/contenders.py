@@ -8,8 +8,17 @@ ON_CPU = ["native", "eager", "eager channels-last", "torch.compile", "ONNX Runti
 ON_GPU = ON_CPU[:4]
 
 
+class Function(torch.nn.Module):
+    def __init__(self, function):
+        super().__init__()
+        self.function = function
+
+    def forward(self, x):
+        return self.function(x)
+
+
 def prepare(contender, module, inputs, threads=1, picture=False):
-    """A function that runs the module. A `picture` stays planar; the networks turn it themselves."""
+    """A function that runs the module. A `picture` stays planar, as the networks expect."""
     layout = torch.contiguous_format if contender == "eager" else torch.channels_last
     if not picture:
         inputs = [x.contiguous(memory_format=layout) for x in inputs]

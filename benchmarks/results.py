@@ -8,6 +8,7 @@ OURS = "native"
 @dataclass
 class Race:
     name: str
+    file: str
     facts: dict = field(default_factory=dict)
     seconds: dict = field(default_factory=dict)
     """Each contender's median time for one call."""
@@ -22,7 +23,8 @@ class Race:
 def races(records):
     found = {}
     for record in records:
-        race, facts = found.setdefault(record["group"], Race(record["group"])), record["extra_info"]
+        facts, file = record["extra_info"], record["fullname"].partition("::")[0]
+        race = found.setdefault((record["group"], facts["threads"]), Race(record["group"], file))
         race.facts |= facts
         race.seconds[facts["contender"]] = record["stats"]["median"] / facts["calls"]
     return list(found.values())
@@ -34,4 +36,4 @@ def summary(race):
         + (f" ({race.ratios[name]:.2f}×)" if name in race.ratios else "")
         for name, time in race.seconds.items()
     )
-    return f"{race.name}: {', '.join(times)}"
+    return f"{race.name}, {race.facts['threads']} threads: {', '.join(times)}"

@@ -1,12 +1,17 @@
 import os
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import torch
 from hypothesis import settings
 
+from uieplug.errors import FileError
+from uieplug.losses import FeatureLoss
 from uieplug.ops import native
+from uieplug.plugin import EnhancerSpec, MetricSpec, hookimpl
+from uieplug.plugin.registry import registry
 
 settings.register_profile("quick", derandomize=True, max_examples=25, deadline=None, database=None)
 settings.load_profile("quick")
@@ -52,3 +57,26 @@ def program():
 def cpu_kernels():
     if not native.INSTRUCTION_SETS:
         absent("the CPU kernels, which were not built", "UIEPLUG_REQUIRE_NATIVE")
+
+
+@pytest.fixture
+def add_plugin():
+    """Registers specs through the real hooks, for one test."""
+
+    def add(*specs, package="throwaway"):
+        plugin = SimpleNamespace(
+            uieplug_enhancers=hookimpl(lambda: [s for s in specs if isinstance(s, EnhancerSpec)]),
+            uieplug_metrics=hookimpl(lambda: [s for s in specs if isinstance(s, MetricSpec)]),
+        )
+        registry().register(plugin, package)
+
+    yield add
+    registry.cache_clear()
+
+
+@pytest.fixture(scope="session")
+def hub():
+    try:
+        FeatureLoss("resnet18")
+    except FileError:
+        pytest.skip("needs timm/resnet18.a1_in1k from huggingface.co")

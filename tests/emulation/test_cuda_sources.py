@@ -75,7 +75,7 @@ class Emulator:
             "LD_PRELOAD": " ".join(runtimes),
             "ASAN_OPTIONS": "detect_leaks=0",
         }
-        command = [sys.executable, "-m", "tests.emulation.compare", library]
+        command = [sys.executable, "-m", "tests.ops.every_kernel", library]
         return subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, text=True)
 
 

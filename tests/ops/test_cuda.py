@@ -5,22 +5,14 @@ import warnings
 import pytest
 import torch
 
-from tests.ops import twins
+from tests.ops import every_kernel, twins
 from uieplug import ops
 
 pytestmark = pytest.mark.gpu
 
 
-@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
-def test_half_precision(dtype):
-    for shape in twins.SHAPES:
-        fusion, update = twins.kfsa_inputs(*shape, 24), twins.gru_inputs(*shape)
-        twins.assert_matches_twin(ops.kfsa_fuse, fusion, "cuda", dtype)
-        twins.assert_matches_twin(ops.depthwise_pair, fusion[:3], "cuda", dtype, gradients=True)
-        twins.assert_matches_twin(twins.gru, update, "cuda", dtype)
-        twins.assert_matches_twin(twins.gru, update, "cuda", dtype, gradients=True)
-    pixels = twins.random_pixels(33, 200, dtype)
-    twins.assert_correction_matches_twin(pixels, 0.3 * torch.randn(12, 4, 9), 0.8, "cuda")
+def test_every_type_matches_twin():
+    every_kernel.compare("cuda")
 
 
 def test_every_kernel_passes_its_first_use_check():

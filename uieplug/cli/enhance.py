@@ -134,5 +134,6 @@ class _Bars:
         self.started = time.monotonic()
 
     def frames(self, name: str, done: int, total: int | None) -> None:
-        note = f"{printable(name)}, {done / (time.monotonic() - self.started + 1e-3):.0f} frames a second"
+        rate = done / (time.monotonic() - self.started + 1e-3)
+        note = f"{printable(name)}, {rate:.0f} frames a second"
         self.bar.update(self.clip, completed=done, total=total, description=note, visible=True)

@@ -154,11 +154,13 @@ def _show(rows: list[dict[str, Any]], breakdown: bool) -> None:
     show_table(table)
     hardware = rows[0]["hardware"]
     out.print(
-        f"On {hardware['gpu'] or hardware['cpu']}, {hardware['threads']} threads; from array in to array out."
+        f"On {hardware['gpu'] or hardware['cpu']}, {hardware['threads']} threads; "
+        "from array in to array out."
     )
     for row in rows if breakdown else ():
         out.print(
-            f"\n{printable(row['label'])} at {row['size']}, {row['backend']}; the network sees {row['network_size']}"
+            f"\n{printable(row['label'])} at {row['size']}, {row['backend']}; "
+            f"the network sees {row['network_size']}"
         )
         table = Table("Module", "Parameters", "MACs", "ms", box=None)
         for part in row["modules"]:

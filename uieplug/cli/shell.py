@@ -84,7 +84,8 @@ class Several(click.Option):
     """An option that takes every value up to the next option: `--data a b`."""
 
     def __init__(self, *arguments: Any, **settings: Any) -> None:
-        super().__init__(*arguments, multiple=True, **settings)
+        settings["multiple"] = True
+        super().__init__(*arguments, **settings)
 
     def continues_with(self, word: str) -> bool:
         if isinstance(self.type, click.Choice):

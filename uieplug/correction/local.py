@@ -14,7 +14,7 @@ COARSE_EPSILON = 1e-3
 
 @dataclass(frozen=True)
 class Correction:
-    """A grid of local 3×4 colour matrices. It carries colour and contrast, but invents no detail."""
+    """A grid of local 3×4 colour matrices. It carries colour and contrast, never detail."""
 
     grid: Tensor
     """float32 (12, h, w). The matrices give the change in colour, so zeros change nothing."""

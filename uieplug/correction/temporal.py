@@ -14,7 +14,7 @@ CUT_FLOOR, CUT_FACTOR = 3 / 255, 2.5
 
 
 class CutDetector:
-    """A cut changes most of the picture, and by far more than recent frames did. A fish does not."""
+    """Unlike a fish, a cut changes most of the picture, and far more than recent frames did."""
 
     def __init__(self) -> None:
         self._previous: Tensor | None = None

@@ -88,7 +88,7 @@ class Evaluation:
 
 
 Observer = Callable[[str, str, Scores, Pixels, Pixels, Pixels | None], None]
-"""Is shown an entrant's key, a file's name, its scores, and the raw, enhanced and reference pictures."""
+"""Is shown an entrant's key, a name, its scores, and the raw, enhanced and reference pictures."""
 
 
 def choose_metrics(names: Sequence[str], data: DataSet) -> list[MetricSpec]:

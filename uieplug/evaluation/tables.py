@@ -54,7 +54,8 @@ def provenance(evaluation: Evaluation) -> list[str]:
     size = f"{evaluation.size}×{evaluation.size}" if evaluation.size else "their own size"
     count = max(len(entry.images) for entry in evaluation.entries.values())
     lines = [
-        f"{count} pictures of {evaluation.data} at {size}; means with 95% intervals; uieplug {__version__}."
+        f"{count} pictures of {evaluation.data} at {size}; "
+        f"means with 95% intervals; uieplug {__version__}."
     ]
     for entry in evaluation.entries.values():
         facts = entry.facts

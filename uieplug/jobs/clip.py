@@ -55,7 +55,7 @@ def enhance_clip(
         try:
             file = stack.enter_context(target.open("wb"))
             writer = ClipWriter(
-                file, target.suffix, container, video, first, settings, strip_metadata, cores
+                file, target.suffix, container, video, first, settings, strip_metadata, cores, total
             )
             stack.callback(writer.close)
             enhance = stack.enter_context(closing(FrameEnhancer(enhancer, writer.format, uniform)))

@@ -19,7 +19,7 @@ SAMPLE_SIZE = 32
 
 
 def shared_correction(plan: Plan, enhancer: Enhancer, overwrite: bool) -> UniformCorrection | None:
-    """The one stored in the output folder or, if there is none, a new one, which is stored there."""
+    """The one stored in the output folder, or else a new one, which is stored there."""
     stored = plan.folder / STATE_FOLDER / "correction.json"
     if plan.keeps_manifest and stored.exists():
         correction = read_correction(stored)

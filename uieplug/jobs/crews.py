@@ -16,6 +16,7 @@ from uieplug.errors import UieplugError, UsageError
 from uieplug.jobs.threads import compute_threads
 from uieplug.jobs.worker import Order, Outcome, Settings, Worker
 from uieplug.pipeline import load
+from uieplug.pipeline.devices import use_threads
 
 MEMORY_A_THREAD = 500 << 20  # enough for a 50-megapixel photo
 SECONDS_TO_CONNECT = 15
@@ -39,7 +40,7 @@ class Crew:
             for future in wait(pending, timeout=5, return_when=FIRST_COMPLETED).done:
                 try:
                     outcome = future.result()
-                except Exception as error:  # one odd file must not end a survey's run
+                except Exception as error:  # the cluster has given up on it
                     outcome = Outcome(error=f"{type(error).__name__}: {error}")
                 yield *pending.pop(future), outcome
 
@@ -89,10 +90,8 @@ def _make_on_cluster(
     with _loading:
         if job not in _loaded:
             _loaded.clear()
-            # Dask's own threads fill the cores.
-            _loaded[job] = Worker(
-                load(**settings.method | {"threads": settings.method.get("threads") or 1}), settings
-            )
+            use_threads(1)  # Dask's own threads fill the cores
+            _loaded[job] = Worker(load(**settings.method), settings)
             if _loaded[job].enhancer.describe() != description:
                 _loaded.clear()
                 return Outcome(error="a worker has other weights or options for this method")

@@ -87,7 +87,8 @@ class Manifest:
             entry = json.loads(line)
             if entry["format"] != FORMAT_VERSION:
                 raise FileError(
-                    f"{self.path} is in manifest format {entry['format']}, which needs a newer uieplug"
+                    f"{self.path} is in manifest format {entry['format']}, "
+                    "which needs a newer uieplug"
                 )
             if entry["outcome"] == "done":
                 stamps = Stamp(**entry["input_stamp"]), Stamp(**entry["result_stamp"])

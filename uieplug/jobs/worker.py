@@ -68,8 +68,11 @@ class Worker:
                 raise FileError("it changed while it was being read")
             return Outcome((source, Stamp.of(order.staged, is_result=True)), tuple(notes))
         except (UieplugError, OSError) as error:
-            order.staged.unlink(missing_ok=True)
-            return Outcome(error=getattr(error, "strerror", None) or str(error))
+            cause = getattr(error, "strerror", None) or str(error)
+        except Exception as error:  # one odd file must not end a survey's run
+            cause = f"{type(error).__name__}: {error}"
+        order.staged.unlink(missing_ok=True)
+        return Outcome(error=cause)
 
     def _photo(self, order: Order) -> list[str]:
         suffix = order.staged.suffix

@@ -1,4 +1,4 @@
-"""The perceptual loss: mean squared error between an ImageNet classifier's features."""
+"""The perceptual loss: the distance between an ImageNet classifier's features."""
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -16,26 +16,34 @@ Weights = Mapping[str, Tensor]
 IMAGENET_MEAN, IMAGENET_DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
-def _vgg19(weights: Weights, x: Tensor) -> Tensor:
-    """Up to relu5_4."""
-    index = 0
-    for stage, convolutions in enumerate((2, 2, 4, 4, 4)):
-        if stage:
+def _vgg19(weights: Weights, x: Tensor, depth: int, activated: bool) -> Tensor:
+    """Up to convolution number `depth` of the sixteen; with any batch norms in the weights."""
+    has_norms, index = "features.1.running_mean" in weights, 0
+    for number in range(1, depth + 1):
+        if number in (3, 5, 9, 13):
             x, index = F.max_pool2d(x, 2), index + 1
-        for _ in range(convolutions):
-            weight, bias = weights[f"features.{index}.weight"], weights[f"features.{index}.bias"]
-            x, index = F.conv2d(x, weight, bias, padding=1).relu(), index + 2
+        x = F.conv2d(
+            x, weights[f"features.{index}.weight"], weights[f"features.{index}.bias"], padding=1
+        )
+        if number < depth or activated:
+            x = (_batch_norm(weights, x, f"features.{index + 1}") if has_norms else x).relu()
+        index += 2 + has_norms
     return x
 
 
-def _resnet18(weights: Weights, x: Tensor) -> Tensor:
-    """Up to the end of layer2."""
+def _batch_norm(weights: Weights, x: Tensor, name: str) -> Tensor:
+    parts = ("running_mean", "running_var", "weight", "bias")
+    mean, variance, scale, shift = (weights[f"{name}.{part}"] for part in parts)
+    return F.batch_norm(x, mean, variance, scale, shift)
+
+
+def _resnet18(weights: Weights, x: Tensor, *_: object) -> Tensor:
+    """Always up to the end of layer2."""
 
     def unit(x: Tensor, conv: str, norm: str, stride: int) -> Tensor:
         weight = weights[f"{conv}.weight"]
         x = F.conv2d(x, weight, stride=stride, padding=weight.shape[-1] // 2)
-        mean, variance = weights[f"{norm}.running_mean"], weights[f"{norm}.running_var"]
-        return F.batch_norm(x, mean, variance, weights[f"{norm}.weight"], weights[f"{norm}.bias"])
+        return _batch_norm(weights, x, norm)
 
     x = F.max_pool2d(unit(x, "conv1", "bn1", 2).relu(), 3, 2, 1)
     for block, stride in {"layer1.0": 1, "layer1.1": 1, "layer2.0": 2, "layer2.1": 1}.items():
@@ -48,12 +56,13 @@ def _resnet18(weights: Weights, x: Tensor) -> Tensor:
 
 class Classifier(NamedTuple):
     repository: str
-    features: Callable[[Weights, Tensor], Tensor]
+    features: Callable[[Weights, Tensor, int, bool], Tensor]
     prefixes: tuple[str, ...]
 
 
 CLASSIFIERS = {
     "vgg19": Classifier("timm/vgg19.tv_in1k", _vgg19, ("features.",)),
+    "vgg19_bn": Classifier("timm/vgg19_bn.tv_in1k", _vgg19, ("features.",)),
     "resnet18": Classifier(
         "timm/resnet18.a1_in1k", _resnet18, ("conv1", "bn1", "layer1", "layer2")
     ),
@@ -61,10 +70,23 @@ CLASSIFIERS = {
 
 
 class FeatureLoss(nn.Module):
-    """Takes its weights from `file`, in timm's or torchvision's layout, or from the hub."""
+    """Takes its weights from `file`, in timm's or torchvision's layout, or from the hub.
 
-    def __init__(self, network: str = "vgg19", file: str = "") -> None:
+    By default it compares VGG-19's relu5_4, after ImageNet's normalisation, by mean squared error.
+    """
+
+    def __init__(
+        self,
+        network: str = "vgg19",
+        file: str = "",
+        *,
+        depth: int = 16,
+        activated: bool = True,
+        normalise: bool = True,
+        distance: Callable[[Tensor, Tensor], Tensor] = F.mse_loss,
+    ) -> None:
         super().__init__()
+        self.tap, self.normalise, self.distance = (depth, activated), normalise, distance
         if network not in CLASSIFIERS:
             raise unknown("feature network", network, CLASSIFIERS)
         self.classifier = CLASSIFIERS[network]
@@ -81,10 +103,12 @@ class FeatureLoss(nn.Module):
     def features(self, picture: Tensor) -> Tensor:
         mean, deviation = picture.new_tensor([IMAGENET_MEAN, IMAGENET_DEVIATION])[..., None, None]
         weights = dict(zip(self._keys, self.buffers(), strict=True))
-        return self.classifier.features(weights, (picture - mean) / deviation)
+        return self.classifier.features(
+            weights, (picture - mean) / deviation if self.normalise else picture, *self.tap
+        )
 
     def forward(self, result: Tensor, reference: Tensor) -> Tensor:
-        return F.mse_loss(self.features(result), self.features(reference.detach()))
+        return self.distance(self.features(result), self.features(reference.detach()))
 
 
 def _download(repository: str) -> Path:

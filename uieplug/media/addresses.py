@@ -33,7 +33,8 @@ class Address:
                 raise ValueError
         except ValueError:
             raise UsageError(
-                f"an address must be {scheme}://HOST:PORT, with any / ? or # in a password percent-encoded"
+                f"an address must be {scheme}://HOST:PORT, "
+                "with any / ? or # in a password percent-encoded"
             ) from None
         return cls(scheme + text[len(scheme) :], scheme)
 

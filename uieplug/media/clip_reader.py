@@ -48,25 +48,30 @@ def open_clip(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
 def count_frames(path: Path) -> int:
     """Reads every packet without decoding, so that a cut-off clip is refused before any work."""
     with open_clip(path) as (container, video), _demuxer_errors(container) as complaints:
-        count, reached, slots = 0, 0.0, 0
+        index, count, slots = video.index_entries, 0, 0
+        reached, strayed_at = 0.0, None
         try:
             for packet in container.demux():
                 if packet.is_corrupt or complaints():
                     raise damaged(reached)
                 if packet.stream is video and packet.size:
+                    if (
+                        strayed_at is None
+                        and count < len(index)
+                        and index[count].size != packet.size
+                    ):
+                        strayed_at = (
+                            reached  # AVI's reader skips damage, and only its index tells where
+                        )
                     count, slots = count + 1, (packet.dts or 0) + max(packet.duration or 0, 1)
                     reached = max(
                         reached, float((packet.pts or packet.dts or 0) * packet.time_base)
                     )
         except av.FFmpegError as error:
             raise damaged(reached) from error
-        is_avi = container.format.name == "avi"
-        is_short = (
-            slots < video.frames - 1
-            if is_avi
-            else "mov" in container.format.name and count < len(video.index_entries)
-        )
-        if is_short or not count or complaints():
+        if container.format.name == "avi" and (slots < video.frames - 1 or count < len(index)):
+            raise damaged(reached if strayed_at is None else strayed_at)
+        if not count or complaints() or ("mov" in container.format.name and count < len(index)):
             raise damaged(reached)
         return count
 

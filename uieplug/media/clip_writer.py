@@ -47,7 +47,9 @@ class ClipWriter:
         settings: VideoSettings,
         strip_metadata: bool,
         threads: int,
+        frames: int,
     ) -> None:
+        self._frames = frames
         self.format, self.notes = FrameFormat.of(first), list[str]()
         self._kind, self._strip = CONTAINERS[suffix.lower()], strip_metadata
         self._copies: dict[int, Stream] = {}
@@ -108,6 +110,8 @@ class ClipWriter:
         options = {"crf": str(settings.crf), "preset": settings.speed}
         if codec == "hevc":
             options["x265-params"] = f"log-level=none:pools={threads}"
+            if self._frames < 3:  # x265 would leave their decoding times unset
+                options["x265-params"] += ":bframes=0"
         rate = video.guessed_rate or video.average_rate or 25
         stream = cast(VideoStream, self._container.add_stream(CODECS[codec], rate, options))
         self.format.set_up(stream)
@@ -117,6 +121,7 @@ class ClipWriter:
             threads * 3 // 2 if codec == "h264" else 0,
         )
         # Both need the input's clock, or variable frame rates do not survive.
+        assert video.time_base is not None
         stream.time_base = stream.codec_context.time_base = video.time_base
         if video.sample_aspect_ratio:
             stream.codec_context.sample_aspect_ratio = video.sample_aspect_ratio
@@ -124,7 +129,7 @@ class ClipWriter:
             stream.codec_context.codec_tag = "hvc1"  # Apple's players take no other
         stream.metadata.update(self._tags(video.metadata))
 
-        side_data = {data.type.name: data for data in first.side_data}
+        side_data = {kind.name: data for kind, data in first.side_data.items()}
         if "DISPLAYMATRIX" in side_data:
             stream.set_display_matrix(
                 np.frombuffer(bytes(side_data["DISPLAYMATRIX"]), np.int32).tolist()

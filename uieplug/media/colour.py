@@ -66,7 +66,7 @@ class ColourSpace:
         return srgb.from_linear(self.to_light(planes).clip(0, 1)).astype(np.float32)
 
     def change_through_srgb(self, planes: Pixels, enhance: Callable[[Pixels], Pixels]) -> Pixels:
-        """How `planes` change when `enhance` is shown them as sRGB; exactly zero if it does nothing."""
+        """How `planes` change when `enhance` sees them as sRGB; exactly 0 if it does nothing."""
         light = self.to_light(planes)
         seen = self.to_srgb(planes)
 
@@ -142,6 +142,6 @@ def _icc_curve(tag: bytes) -> Pixels:
         return np.interp(LEVELS, np.linspace(0, 1, len(points)), points / 65535)
     kind = int.from_bytes(tag[8:10])
     given = _fixed_point(tag[12 : 12 + 4 * (1, 3, 4, 5, 7)[kind]])
-    gamma, a, b, c, d, e, f = (*given, *(1, 1, 0, 0, 0, 0, 0)[len(given) :])
+    gamma, a, b, c, d, e, f = np.append(given, [1, 1, 0, 0, 0, 0, 0][len(given) :])
     power = (a * LEVELS + b).clip(min=0) ** gamma
     return power + c if kind < 3 else np.where(d <= LEVELS, power + e, c * LEVELS + f)

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 from av import VideoFrame, VideoStream
-from av.video.reformatter import VideoReformatter
+from av.video.reformatter import Colorspace, Interpolation, VideoReformatter
 
 from uieplug.media.photo import Pixels
 
@@ -66,8 +66,8 @@ class FrameFormat:
             self.width,
             self.height,
             self.name,
-            dst_colorspace="itu709" if from_rgb else None,
-            interpolation="BICUBIC",
+            dst_colorspace=Colorspace.ITU709 if from_rgb else None,
+            interpolation=Interpolation.BICUBIC,
             src_color_range=FULL_RANGE if from_rgb else self.range,
             dst_color_range=self.range,
         )
@@ -91,7 +91,7 @@ class FrameFormat:
                 memoryview(plane),
                 0,
                 (plane.line_size, dtype.itemsize),
-            )  # type: ignore[arg-type]
+            )
             for plane in frame.planes
         ]
 

@@ -44,7 +44,7 @@ def encode(photo: Photo) -> bytes:
         file,
         quality=QUALITY,
         chroma=photo.subsampling if photo.subsampling in ("420", "422") else "444",
-        exif=metadata.exif and EXIF_HEADER + metadata.exif,
+        exif=EXIF_HEADER + metadata.exif if metadata.exif else None,
         xmp=metadata.xmp or None,
         icc_profile=metadata.icc or None,
         color_primaries=primaries,

@@ -3,6 +3,7 @@
 import struct
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Literal
 
 BYTE, ASCII, SHORT, LONG, RATIONAL, UNDEFINED = 1, 2, 3, 4, 5, 7
 TYPE_SIZES = {1: 1, 2: 1, 3: 2, 4: 4, 5: 8, 6: 1, 7: 1, 8: 2, 9: 4, 10: 8, 11: 4, 12: 8, 13: 4}
@@ -32,7 +33,7 @@ class Structure:
         self.data = data
         if data[:2] not in (b"II", b"MM"):
             raise struct.error("no byte-order mark")
-        self.order = "<" if data[:2] == b"II" else ">"
+        self.order: Literal["<", ">"] = "<" if data[:2] == b"II" else ">"
         self._big = self._unpack("H", 2) == 43
         self._pointer = "Q" if self._big else "I"
         self.first = self._unpack(self._pointer, 8 if self._big else 4)

@@ -30,10 +30,6 @@ FIELDS = {
 # Pointers to the further images of an MPO file, a gain map's description, and a thumbnail.
 STALE = (b"MPF\0", b"urn:iso:std:iso:ts:21496", b"JFXX\0")
 
-# Cameras write these quirks into sound files; any other complaint means lost pixels.
-HARMLESS = re.compile(
-    r"Invalid SOS parameters|unknown JFIF revision|\b\d extraneous bytes before marker 0xd9"
-)
 
 Segment = tuple[int, bytes]
 
@@ -93,7 +89,8 @@ def _is_metadata(marker: int) -> bool:
 
 def _split(data: bytes) -> tuple[list[Segment], memoryview]:
     """The segments before the first scan, and everything from there on."""
-    segments, at, next_marker = [], 2, re.compile(rb"\xff[^\x00\xff]")
+    segments: list[Segment] = []
+    at, next_marker = 2, re.compile(rb"\xff[^\x00\xff]")
     while found := next_marker.search(data, at):
         marker, start = data[found.end() - 1], found.end()
         if marker == START_OF_SCAN:
@@ -112,10 +109,18 @@ def _decode_checked(stream: bytes, colours: str) -> Pixels:
     try:
         return simplejpeg.decode_jpeg(stream, colours)
     except ValueError as error:
-        # Only the first complaint is reported, and a harmless one must not hide a cut.
-        if not HARMLESS.search(str(error)) or b"\xff\xd9" not in stream:
+        if not _is_quirk(str(error), stream):
             raise
         return simplejpeg.decode_jpeg(stream, colours, strict=False)
+
+
+def _is_quirk(complaint: str, stream: bytes) -> bool:
+    """Cameras write a few oddities into sound files; any other complaint means lost pixels."""
+    end = stream.find(b"\xff\xd9", stream.find(b"\xff\xda"))
+    if spare := re.search(r"(\d+) extraneous bytes before marker 0xd9", complaint):
+        return len(set(stream[end - int(spare[1]) : end])) <= 2  # padding, not unread picture
+    # Only the first complaint is reported, and a harmless one must not hide a cut.
+    return end > 0 and bool(re.search("Invalid SOS parameters|unknown JFIF revision", complaint))
 
 
 def _from_inks(stream: bytes, icc: bytes) -> Pixels:

@@ -100,6 +100,11 @@ def photoshop_blocks(resources: bytes) -> list[tuple[int, bytes, bytes]]:
     return blocks
 
 
+def iptc_block(iptc: bytes) -> bytes:
+    """Bare IPTC as a Photoshop resource block."""
+    return struct.pack(">4sH2xI", b"8BIM", PHOTOSHOP_IPTC, len(iptc)) + iptc + bytes(len(iptc) % 2)
+
+
 def _without_thumbnail(exif: bytes) -> bytes:
     edited = bytearray(exif)
     with suppress(struct.error, KeyError):  # damaged EXIF is passed on as it came

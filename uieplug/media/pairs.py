@@ -31,7 +31,7 @@ def dimensions(picture: Pixels) -> str:
 
 
 def read_training_pair(item: Item) -> list[Pixels]:
-    """The raw picture and any reference. A reference of twice the size, as in UFO-120, is halved."""
+    """The raw picture and any reference. One of twice the size, as in UFO-120, is halved."""
     raw = read_rgb(item.raw)
     if item.reference is None:
         return [raw]

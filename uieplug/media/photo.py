@@ -74,7 +74,7 @@ class Photo:
 
     def visible(self) -> NDArray[np.bool_] | None:
         """Which pixels belong to the picture; None if all do."""
-        masks = [] if self.alpha is None else [self.alpha > 0]
+        masks: list[Any] = [] if self.alpha is None else [self.alpha > 0]
         if self.no_data is not None:
             masks.append((self.pixels != self.no_data).any(axis=2))
         if self.pixels.dtype.kind == "f":

@@ -9,7 +9,7 @@ import numpy as np
 
 from uieplug.errors import FileError
 from uieplug.media.colour import LINEAR
-from uieplug.media.metadata import EXIF_HEADER
+from uieplug.media.metadata import EXIF_HEADER, iptc_block
 from uieplug.media.photo import Metadata, Photo, check_size, white
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
@@ -135,12 +135,9 @@ def _read_metadata(chunks: list[Chunk]) -> Metadata:
             xmp = _text(name, body)
         elif is_text and body.startswith(EXIF_KEYWORDS):
             exif = exif or _raw_profile(name, body)
-        elif (
-            is_text
-            and body.startswith(PHOTOSHOP_KEYWORD)
-            and _raw_profile(name, body)[:4] == b"8BIM"
-        ):
-            photoshop = _raw_profile(name, body)
+        elif is_text and body.startswith(PHOTOSHOP_KEYWORD):
+            profile = _raw_profile(name, body)
+            photoshop = profile if profile.startswith(b"8BIM") else iptc_block(profile)
         elif name not in PICTURE_CHUNKS + STALE_CHUNKS:
             others.append((name, body))
     return Metadata(exif.removeprefix(EXIF_HEADER), icc, xmp, photoshop, png_chunks=tuple(others))

@@ -45,7 +45,7 @@ def find_set(where: str, *, within: tuple[str, ...] = ()) -> DataSet:
         folder, split = map(Path, where.rsplit("@", 1))
     if not folder.is_dir():
         raise FileError(f"{folder} is not a folder")
-    wanted = _read_list(split) if split else None
+    listed = _read_list(split) if split else None
 
     parts = [folder] if _layout(folder) else sorted({p for g in within for p in folder.glob(g)})
     layouts = [layout for part in parts if (layout := _layout(part))]
@@ -54,12 +54,14 @@ def find_set(where: str, *, within: tuple[str, ...] = ()) -> DataSet:
         raws = by_stem(raw_folder)
         references = by_stem(reference_folder) if reference_folder else {}
         for stem in sorted(raws.keys() | references.keys()):
-            listed_as = {stem, PurePosixPath(stem).name}
-            if wanted is None or listed_as & wanted:
-                seen |= listed_as
+            # A list may give a bare name, or a path from anywhere above the picture.
+            path = PurePosixPath(raw_folder.resolve().as_posix(), stem)
+            tails = {"/".join(path.parts[start:]) for start in range(1, len(path.parts))}
+            if listed is None or tails & listed:
+                seen |= tails
                 partners = references.get(stem, []) if reference_folder else None
                 _match(found, raw_folder, raws.get(stem, []), partners)
-    missing = sorted((wanted or set()) - seen)
+    missing = sorted((listed or set()) - seen)
     found.problems += [f"{split}: {name} is not in {folder}" for name in missing]
     if not found.items and not found.problems:
         raise FileError(f"there are no photos in {where}")
@@ -116,5 +118,6 @@ def _read_list(path: Path) -> set[str]:
     entries = (line.strip().strip('"') for line in lines)
     names = (PureWindowsPath(entry) for entry in entries if entry and not entry.startswith("#"))
     return {
-        (n.with_suffix("") if n.suffix.lower() in PHOTO_SUFFIXES else n).as_posix() for n in names
+        (n.with_suffix("") if n.suffix.lower() in PHOTO_SUFFIXES else n).as_posix().lstrip("/")
+        for n in names
     }

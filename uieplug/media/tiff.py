@@ -1,4 +1,4 @@
-"""TIFF. Its descriptive tags, GeoTIFF's among them, travel as EXIF, which has the same structure."""
+"""TIFF. Its descriptive tags, GeoTIFF's among them, travel as EXIF, which is built alike."""
 
 import io
 import math
@@ -17,6 +17,7 @@ from uieplug.media.metadata import (
     GPS_DIRECTORY,
     INTEROPERABILITY_DIRECTORY,
     PHOTOSHOP_IPTC,
+    iptc_block,
     photoshop_blocks,
 )
 from uieplug.media.photo import Metadata, Photo, Pixels, check_size, convert, white
@@ -52,8 +53,7 @@ def decode(data: bytes) -> Photo:
     }
     photoshop = blobs[PHOTOSHOP]
     if blobs[IPTC] and all(id != PHOTOSHOP_IPTC for id, _, _ in photoshop_blocks(photoshop)):
-        size = len(blobs[IPTC])
-        photoshop += b"8BIM\4\4\0\0" + size.to_bytes(4) + blobs[IPTC] + bytes(size % 2)
+        photoshop += iptc_block(blobs[IPTC])
     exif = extract_exif(structure, {t: entry for t, entry in tags.items() if t not in LAYOUT_TAGS})
     return Photo.from_channels(
         channels,

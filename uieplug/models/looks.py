@@ -11,17 +11,20 @@ from torch import Tensor
 from uieplug.ops.balance import colour_balance, remove_purple, stretch
 
 TONE_BINS = 32
+VIVID_TONE, VIVID_CONTRAST, VIVID_SATURATION = 0.17, 1.03, 1.08
 
 
-def vivid(raw: Tensor, reference: Tensor, trust: Tensor, tone: float) -> Tensor:
-    """`trust`, (N, 1, 1, 1), is the reference's share; `tone` is how far tones are evened out."""
-    blend = colour_balance(raw).lerp(stretch(reference), trust)
-    return natural_hues(even_tones(blend, tone), raw)
+def vivid(raw: Tensor, reference: Tensor, trust: Tensor) -> Tensor:
+    """`trust`, (N, 1, 1, 1), is the reference's share."""
+    evened = even_tones(colour_balance(raw).lerp(stretch(reference), trust), VIVID_TONE)
+    level = evened.mean(1, keepdim=True)
+    # A network that is unsure settles for the average, which is duller than any one target.
+    bolder = 0.5 + VIVID_CONTRAST * (level - 0.5) + VIVID_SATURATION * (evened - level)
+    return natural_hues(bolder.clamp(0, 1), raw)
 
 
-def gentle(raw: Tensor, reference: Tensor, trust: Tensor, tone: float) -> Tensor:
-    """The same, with the references as they are."""
-    return natural_hues(even_tones(colour_balance(raw).lerp(reference, trust), tone), raw)
+def gentle(raw: Tensor, reference: Tensor, trust: Tensor) -> Tensor:
+    return natural_hues(colour_balance(raw).lerp(reference, trust), raw)
 
 
 LOOKS = {"vivid": vivid, "gentle": gentle}

@@ -48,7 +48,7 @@ def backend_in_use(device: torch.device) -> str:
 def _wants_kernels() -> bool:
     # Compilers and exporters get the twins, which they can see into.
     return not (
-        torch.compiler.is_compiling() or _choice.backend == "torch" or torch.jit.is_tracing()
+        torch.compiler.is_compiling() or _choice.backend == "torch" or torch._C._is_tracing()
     )
 
 
@@ -65,7 +65,7 @@ def _decline(reason: str) -> bool:
 
 
 def is_observed(*tensors: Tensor) -> bool:
-    """Whether autograd, autocast or a dispatch mode must see the call, which rules out a shortcut."""
+    """Whether autograd, autocast or a dispatch mode must see the call."""
     return (
         (torch.is_grad_enabled() and any(tensor.requires_grad for tensor in tensors))
         or is_in_torch_dispatch_mode()

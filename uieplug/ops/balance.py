@@ -51,8 +51,9 @@ def _quantile(picture: Tensor, tail: float, *, largest: bool) -> Tensor:
     """`torch.quantile`, without its full sort and its limit on size."""
     values = picture.flatten(2)
     count = values.shape[2]
-    position = tail * (count - 1)
-    kept = torch.sym_min(torch.sym_int(position) + 2, count)
-    extremes = values.topk(kept, largest=largest).values
+    # Whole numbers and tensors only, so that it can be exported with a free size.
+    kept = torch.sym_min(count // int(1 / max(tail, 1e-9)) + 2, count)
+    position = tail * (values.new_full((), count, dtype=torch.float64) - 1)
     nearness = 1 - (torch.arange(kept, device=values.device) - position).abs()
-    return (extremes * nearness.clamp(min=0)).sum(2)[..., None, None]
+    extremes = values.topk(kept, largest=largest).values
+    return (extremes * nearness.clamp(min=0).to(values)).sum(2)[..., None, None]

@@ -65,7 +65,7 @@ def _apply_twin(pixels: Tensor, grid: Tensor, strength: float) -> Tensor:
 
 
 def mix_colours(pictures: Tensor, grid: Tensor) -> Tensor:
-    """RGB from (N, C, H, W) planes, through (N, 3 × (C + 1), h, w) matrices that end in an offset."""
+    """RGB from (N, C, H, W) planes, through (N, 3 × (C + 1), h, w) matrices with offsets."""
     n, c, h, w = pictures.shape
     if is_cpu_inference(pictures) and grid.shape[2] <= h and grid.shape[3] <= w:
         expect("grid", grid, (n, 3 * (c + 1), *grid.shape[2:]), pictures)

@@ -30,7 +30,7 @@ def max_pool(x: Tensor) -> Tensor:
 
 
 def cell_means(picture: Tensor, cell: int) -> Tensor:
-    """The mean of each `cell` × `cell` square of a picture; those at the far edges may be smaller."""
+    """The mean of each `cell` × `cell` square; those at the far edges may be smaller."""
     if not is_cpu_inference(picture):
         return F.avg_pool2d(picture, cell, ceil_mode=True, count_include_pad=False)
     n, c, h, w = picture.shape

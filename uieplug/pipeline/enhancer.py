@@ -85,7 +85,8 @@ class Enhancer:
         if array.dtype.kind != "f" or array.dtype == np.float32:
             return self.enhance_pixels(array, strength)
         single = array.astype(np.float32)  # only the change is rounded to it, not the picture
-        return (array + (self.enhance_pixels(single, strength) - single)).astype(array.dtype)
+        result = array + (self.enhance_pixels(single, strength) - single)
+        return result.clip(np.minimum(array, 0), np.maximum(array, 1)).astype(array.dtype)
 
     def describe(self) -> dict[str, Any]:
         """All that decides the results, for manifests and reports."""
@@ -102,7 +103,7 @@ class Enhancer:
         visible: NDArray[np.bool_] | None = None,
         space: ColourSpace | None = None,
     ) -> Pixels:
-        """For uint8, uint16 or float32 pixels, in `space`; only the `visible` ones are looked at."""
+        """For uint8, uint16 or float32 pixels, in `space`; only the `visible` ones count."""
         with self.running():
             pixels = self.upload(array)
             preview = self.preview(pixels, None if visible is None else self.upload(visible))
@@ -119,7 +120,7 @@ class Enhancer:
             yield
 
     def upload(self, array: Pixels) -> Tensor:
-        return torch.from_numpy(np.require(array, requirements="CW")).to(self.device)
+        return torch.from_numpy(np.require(array, requirements=["C", "W"])).to(self.device)
 
     def preview_size(self, height: int, width: int) -> tuple[int, int]:
         return preview_size(height, width, self.working_size, self.method.spec.size_multiple)
@@ -170,8 +171,11 @@ def run_padded(network: Network, batch: Tensor, multiple: int) -> Tensor:
 def blend(pixels: Tensor, change: Tensor, strength: float) -> Tensor:
     """For a picture that the network saw whole."""
     white = WHITE.get(pixels.dtype, 1)
-    result = pixels.float().add(change.permute(1, 2, 0), alpha=strength * white).contiguous()
-    return result if white == 1 else result.round_().clamp_(0, white).to(pixels.dtype)
+    before = pixels.float()
+    result = before.add(change.permute(1, 2, 0), alpha=strength * white).contiguous()
+    if white == 1:
+        return result.clamp_(before.clamp(max=0), before.clamp(min=1))
+    return result.round_().clamp_(0, white).to(pixels.dtype)
 
 
 def checked_image(image: ArrayLike) -> Pixels:

@@ -17,7 +17,7 @@ def line_up(
     *,
     untrained_ok: bool = False,
 ) -> dict[str, Method]:
-    """From words NAME or NAME=FILE. A method is listed by its name or, if that repeats, its word."""
+    """From words NAME or NAME=FILE. Each is listed by its name or, if that repeats, its word."""
     words = list(dict.fromkeys(words))
     if len(words) <= 1 and not any("=" in word for word in words):
         only = Method.choose(

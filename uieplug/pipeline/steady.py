@@ -22,7 +22,7 @@ THUMBNAIL = 9, 16
 
 
 class Steadier:
-    """Gives each frame its Correction. With `in_background`, only a new scene waits for the method."""
+    """Gives each frame its Correction. With `in_background`, only a new scene has to wait."""
 
     def __init__(
         self, enhancer: Enhancer, space: ColourSpace | None = None, *, in_background: bool
@@ -88,9 +88,8 @@ class LiveEnhancer:
         array, enhancer = checked_image(frame), self.enhancer
         if enhancer.working_size is None:
             return enhancer(array)
-        pixels = torch.from_numpy(
-            np.require(array, np.float32 if array.dtype.kind == "f" else None, "CW")
-        )
+        dtype = np.float32 if array.dtype.kind == "f" else array.dtype
+        pixels = torch.from_numpy(np.require(array, dtype, ["C", "W"]))
         step = max(1, len(pixels) // (8 * THUMBNAIL[0]))
         with enhancer.running():
             correction = self._steadier.correction(

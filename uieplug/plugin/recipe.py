@@ -54,10 +54,10 @@ class Recipe:
         "vary_size": False,  # other sizes and shapes too
         "min_crop": 1.0,  # the smallest share of a picture that a sample covers
         "flip": False,
-        "share_paired": 0.35,  # how a batch is split between the sources that are present
-        "share_unpaired": 0.25,
-        "share_simulated": 0.25,
-        "share_clean": 0.15,
+        "share_paired": 0.3,  # how a batch is split between the sources that are present
+        "share_unpaired": 0.2,
+        "share_simulated": 0.3,
+        "share_clean": 0.2,
     }
     """The settings, which `--setting KEY=VALUE` changes. A subclass lists only its differences."""
 

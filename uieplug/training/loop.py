@@ -99,7 +99,7 @@ class Run:
             for _ in self._steps():
                 pass
             return
-        steps, shown = self.settings["steps"], {}
+        steps, shown = self.settings["steps"], dict[str, float]()
         review_every = min(max(1, steps // 10), MOST_STEPS_BETWEEN_REVIEWS)
         saved_at = self._save_checkpoint()
         with closing(Board(self.plan.out / "tensorboard", self.step)) as board:

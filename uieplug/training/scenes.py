@@ -22,7 +22,7 @@ def simulated(clean: Pixels, rng: Generator) -> tuple[Pixels, Pixels]:
 
 def needing_nothing(clean: Pixels, rng: Generator) -> Pixels:
     """Empty water, or the photo with the shifts of exposure and warmth that cameras make."""
-    if rng.random() < 0.25:
+    if rng.random() < 0.4:
         return empty_water(clean.shape, rng)
     warmth = np.exp(rng.normal(0.03, 0.08) * np.array([1, 0, -1], np.float32))
     return convert(from_linear(linear(clean) * warmth * rng.uniform(0.75, 1.1)), np.uint8)

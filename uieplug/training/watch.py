@@ -23,8 +23,8 @@ PICTURES_SHOWN = 4
 def try_out(
     network: nn.Module, samples: Sequence[Sample], size_multiple: int, device: torch.device
 ) -> tuple[float, Tensor]:
-    """The mean PSNR at 256×256, and a sheet of the first few raw, enhanced and reference pictures."""
-    scores, rows = [], []
+    """The mean PSNR at 256×256, and a sheet of a few raw, enhanced and reference pictures."""
+    scores, rows = [], list[np.ndarray]()
     modes = {module: module.training for module in network.modules()}
     network.eval()
     for sample in samples:

@@ -36,7 +36,9 @@ class KFSA(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         traced = torch.compiler.is_compiling() or type(x) is not Tensor
         encode = position_encoding if traced else _remembered_encoding
-        return self.attend(self.project(self.fuse(x), addend=encode(*x.shape[1:], x.device)))
+        _, channels, height, width = x.shape
+        positions = encode(channels, height, width, x.device)
+        return self.attend(self.project(self.fuse(x), addend=positions))
 
 
 def position_encoding(channels: int, height: int, width: int, device: torch.device) -> Tensor:

@@ -24,7 +24,7 @@ class FAM(nn.Module):
 
 
 class FIM(nn.Module):
-    """Feature integration: one level's skip from the fused map, made at the smaller of the sizes."""
+    """Feature integration: one level's skip from the fused map, made at the smaller size."""
 
     def __init__(self, inputs: int, outputs: int, level: int) -> None:
         super().__init__()

@@ -1,0 +1,57 @@
+# Every target but test-gpu sets up .venv by itself. None needs root.
+PYTHON ?= python3
+BIN := .venv/bin
+PLUGINS := $(wildcard plugins/uieplug-*)
+INSTALLED := .venv/installed
+# Without these, page faults can double a baseline's time from one run to the next.
+STEADY := MALLOC_TRIM_THRESHOLD_=2000000000 MALLOC_MMAP_THRESHOLD_=2000000000
+BENCH := -m pytest -q --benchmark-columns=median,iqr --benchmark-max-time=1
+
+.PHONY: demo test lint bench test-gpu docs
+
+# INPUT is read from the environment, where make puts it, so that any file name is safe.
+demo: $(INSTALLED)
+	@if [ -n "$$INPUT" ]; then \
+		case "$$INPUT" in "~/"*) INPUT="$$HOME/$${INPUT#??}";; esac; \
+		$(BIN)/uieplug enhance --compare -- "$$INPUT"; \
+	else $(BIN)/python tools/demo.py demo; fi
+
+test: lint
+	$(BIN)/python -m pytest
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: $(INSTALLED)
+	$(STEADY) $(BIN)/python $(BENCH) benchmarks -m "not gpu" --benchmark-json=build/cpu.json
+	$(BIN)/python -m benchmarks.page build/cpu.json
+
+# Uses $(PYTHON) as it is, with its own CUDA build of torch, and needs no network.
+test-gpu: export UIEPLUG_REQUIRE_NATIVE = 1
+test-gpu: export UIEPLUG_REQUIRE_GPU = 1
+test-gpu:
+	$(PYTHON) setup.py -q build_ext --inplace
+	$(PYTHON) -m pytest -q -m gpu tests/ops tests/test_enhance_api.py tests/training/test_precision.py
+	for tool in memcheck racecheck; do \
+		PYTORCH_NO_CUDA_MEMORY_CACHING=1 compute-sanitizer --tool $$tool --error-exitcode 1 \
+			--kernel-name kns=uieplug $(PYTHON) -m tests.ops.every_kernel || exit; \
+	done
+	$(STEADY) $(PYTHON) $(BENCH) benchmarks/test_gpu.py --benchmark-max-time=0.1 --benchmark-json=build/gpu.json
+	$(PYTHON) -m benchmarks.page build/gpu.json
+
+docs: $(INSTALLED)
+	$(BIN)/python tools/command_reference.py > docs/commands.md
+
+.venv/requirements: requirements-dev.txt
+	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "uieplug needs Python 3.11 or later: make PYTHON=python3.12 ...")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet -r requirements-dev.txt
+	touch $@
+
+$(INSTALLED): .venv/requirements setup.py pyproject.toml $(PLUGINS:%=%/pyproject.toml) $(shell find csrc -type f)
+	$(BIN)/pip install --quiet --no-build-isolation -e . $(PLUGINS:%=-e %)
+	mkdir -p build
+	touch $@

@@ -1,0 +1,136 @@
+"""Does a method help, and does it do no harm?  python -m benchmarks.quality DATA METHOD[=FILE]...
+
+Everything is at 256×256 unless its name says otherwise. `--held-out` adds the two test sets, which
+are for reporting only and must play no part in choosing between runs.
+"""
+
+import argparse
+from functools import cache
+from pathlib import Path
+
+import cv2
+import numpy as np
+from skimage.color import rgb2lab
+
+import uieplug
+from benchmarks.matching import correct_matches
+from uieplug.media.pairs import read_rgb, resize
+from uieplug.media.photo import convert
+from uieplug.metrics.colour import entropy, uciqe
+from uieplug.metrics.fidelity import psnr
+from uieplug.metrics.niqe import niqe
+from uieplug.metrics.uiqm import uiqm
+from uieplug.training.jerlov import WATER_TYPES
+from uieplug.training.water import submerge
+
+EMPTY_WATER = {
+    "grey": (120, 124, 126),
+    "blue": (10, 80, 160),
+    "green": (30, 130, 90),
+    "black": (6, 10, 14),
+}
+
+
+@cache
+def pictures(folder, side=256):
+    return [resize(read_rgb(path), side, side) for path in sorted(folder.iterdir())]
+
+
+def mean_psnr(results, references):
+    return np.mean([psnr(*pair) for pair in zip(results, references, strict=True)])
+
+
+def purple_share(results):
+    """The percentage of pixels whose red and blue are both more than 5 levels above their green."""
+    return 100 * np.mean([(p[..., ::2].min(2).astype(int) - p[..., 1] > 5).mean() for p in results])
+
+
+def empty_water(colour, side):
+    slope = np.linspace(-6, 6, side)[:, None, None]
+    return convert(
+        (colour + slope + np.random.default_rng(0).normal(0, 2, (side, side, 3))) / 255, np.uint8
+    )
+
+
+def harm_to_empty_water(enhance, side=256):
+    """The largest gain in noise, and the largest move in mean L*, over the four colours."""
+
+    def noise(picture):
+        return (picture - cv2.GaussianBlur(picture.astype(np.float32), (0, 0), 2)).std()
+
+    pairs = [
+        (raw, enhance(raw))
+        for raw in (empty_water(colour, side) for colour in EMPTY_WATER.values())
+    ]
+    lightness = (
+        abs(rgb2lab(a[::4, ::4])[..., 0].mean() - rgb2lab(b[::4, ::4])[..., 0].mean())
+        for a, b in pairs
+    )
+    return max(noise(result) / noise(raw) for raw, result in pairs), max(lightness)
+
+
+def under_every_water(clean):
+    dives = [(picture, kind) for picture in clean for kind in WATER_TYPES]
+    return [
+        (submerge(*dive, np.random.default_rng(seed)), dive[0]) for seed, dive in enumerate(dives)
+    ]
+
+
+def figures(enhance, data, held_out=False):
+    def on_pairs(folder):
+        return mean_psnr(
+            map(enhance, pictures(data / folder / "raw")), pictures(data / folder / "reference")
+        )
+
+    u45, kodak = pictures(data / "u45/raw"), pictures(data / "clean/kodak")
+    once, in_air = [enhance(p) for p in u45], [enhance(p) for p in kodak]
+    dives, truths = zip(*under_every_water(kodak), strict=True)
+    found = {
+        f"{folder} PSNR": on_pairs(folder)
+        for folder in ["lsui/val", *["lsui/test", "ufo120/test"] * held_out]
+    }
+    found |= {
+        f"U45 {metric.__name__.upper()}": np.mean([metric(p) for p in once])
+        for metric in (entropy, uciqe, niqe, uiqm)
+    }
+    found["U45 purple %"] = purple_share(once)
+    found["U45 PSNR from balance"] = mean_psnr(once, map(uieplug.load("balance"), u45))
+    found["U45 second pass PSNR"] = mean_psnr(map(enhance, once), once)
+    gains = (
+        correct_matches(p, enhance, seed) / max(1, correct_matches(p, np.asarray, seed))
+        for seed, p in enumerate(u45)
+    )
+    found["U45 SIFT matches, median gain"] = np.median(list(gains))
+    found["Kodak untouched PSNR"] = mean_psnr(in_air, kodak)
+    found["Kodak second pass PSNR"] = mean_psnr(map(enhance, in_air), in_air)
+    found["Kodak under water PSNR"] = mean_psnr(map(enhance, dives), truths)
+    found["Empty water, noise gain"], found["Empty water, move in L*"] = harm_to_empty_water(
+        enhance
+    )
+    return found
+
+
+def print_table(columns):
+    print("| |", " | ".join(columns), "|\n" + "| --- " * (len(columns) + 1) + "|")
+    for row in next(iter(columns.values())):
+        print(
+            f"| {row} |",
+            " | ".join(
+                f"{column[row]:.{3 if 'UCIQE' in row else 2}f}" for column in columns.values()
+            ),
+            "|",
+        )
+
+
+def load(word):
+    name, _, file = word.partition("=")
+    return uieplug.load(name, file or None)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("methods", nargs="+")
+    parser.add_argument("--held-out", action="store_true")
+    given = parser.parse_args()
+    print_table({word: figures(load(word), given.data, given.held_out) for word in given.methods})

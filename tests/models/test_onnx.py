@@ -1,0 +1,38 @@
+import numpy as np
+import pytest
+import torch
+
+import uieplug
+from tests.support import ROOT, cli, psnr, scene
+from uieplug.errors import FileError, UsageError
+
+
+@pytest.mark.parametrize("method", ["mcfr", "utr"])
+def test_exported_network_agrees_at_any_size(tmp_path, method):
+    path = tmp_path / "net.onnx"
+    cli("export", "--method", method, "-o", path)
+    assert str(ROOT).encode() not in path.read_bytes()
+    ours, theirs = uieplug.load(method), uieplug.load("onnx", path)
+    for size in ((256, 256), (201, 77), (40, 300), (5, 3), (1200, 900)):
+        assert psnr(theirs(scene(*size)), ours(scene(*size))) >= 45
+    assert "--overwrite" in cli("export", "-o", path, status=1).output
+
+
+def test_someone_elses_conventions(tmp_path):
+    class DimsFirstChannel(torch.nn.Module):
+        def forward(self, x):
+            return x - torch.tensor([0.2, 0, 0])
+
+    path = tmp_path / "net.onnx"
+    torch.onnx.export(DimsFirstChannel().eval(), (torch.rand(1, 32, 32, 3),), path, verbose=False)
+    picture = np.full((50, 70, 3), 0.5, np.float32)
+    result = uieplug.enhance(picture, "onnx", weights=path, signed=True, bgr=True)
+    np.testing.assert_allclose(result, picture - [0, 0, 0.1], atol=1e-5)
+
+
+def test_needs_a_real_network(tmp_path):
+    with pytest.raises(UsageError, match="--weights"):
+        uieplug.load("onnx")
+    (tmp_path / "net.onnx").write_text("hello")
+    with pytest.raises(FileError, match="not an ONNX network"):
+        uieplug.load("onnx", tmp_path / "net.onnx")

@@ -1,0 +1,80 @@
+import json
+import pickle
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from safetensors.torch import load_file, save_file
+
+import uieplug
+from tests.support import scene
+from uieplug.errors import FileError, UsageError
+from uieplug.models.plugin import SHIPPED
+from uieplug.models.weights import read_record, save_weights
+from uieplug.plugin import read_state_dict
+
+UTR = SHIPPED / "utr.safetensors"
+
+
+class Trap:
+    def __init__(self, path):
+        self.path = path
+
+    def __reduce__(self):
+        return open, (str(self.path), "w")
+
+
+@pytest.mark.parametrize("name", ["mcfr", "utr"])
+def test_shipped_weights_are_small_halves(name):
+    path = SHIPPED / f"{name}.safetensors"
+    assert path.stat().st_size <= 4_000_000
+    assert {t.dtype for t in load_file(path).values() if t.is_floating_point()} == {torch.float16}
+    assert not any(
+        "test" in where or "kodak" in where for where in read_record(path).training["data"]
+    )
+
+
+def test_the_file_alone_is_enough():
+    assert np.array_equal(uieplug.enhance(scene(), weights=UTR), uieplug.enhance(scene(), "utr"))
+
+
+def test_the_file_overrules_todays_preset(tmp_path):
+    record = read_record(UTR)
+    changed = replace(record, options=record.options | {"balance_max_gain": 1.5}, working_size=100)
+    save_weights(tmp_path / "w", load_file(UTR), changed)
+    enhancer = uieplug.load("utr", tmp_path / "w")
+    assert (enhancer.network.balance.max_gain, enhancer.working_size) == (1.5, 100)
+
+
+def test_another_methods_weights_are_refused():
+    with pytest.raises(UsageError, match=r"holds weights for utr \(compact\)"):
+        uieplug.load("mcfr", UTR)
+
+
+def test_bad_files_are_explained(tmp_path):
+    (tmp_path / "cut").write_bytes(UTR.read_bytes()[:100_000])
+    save_weights(tmp_path / "short", {"x": torch.zeros(1)}, read_record(UTR))
+    save_file({}, tmp_path / "future", {"uieplug": json.dumps({"format": 2})})
+    save_file({}, tmp_path / "garbled", {"uieplug": "["})
+    causes = {
+        "cut": "damaged",
+        "short": "do not fit",
+        "future": "newer uieplug",
+        "garbled": "header",
+        "none": "no weight file",
+    }
+    for name, cause in causes.items():
+        with pytest.raises(FileError, match=cause):
+            uieplug.load("utr", tmp_path / name)
+
+
+def test_no_code_runs_from_a_file(tmp_path):
+    (tmp_path / "plain.pt").write_bytes(pickle.dumps(Trap(tmp_path / "sprung"), protocol=2))
+    torch.save(Trap(tmp_path / "sprung"), tmp_path / "zipped.pt")
+    for path in tmp_path.glob("*.pt"):
+        with pytest.raises(FileError):
+            uieplug.load("mcfr", path)
+        with pytest.raises(FileError, match="more than plain tensors"):
+            read_state_dict(path, ["model.UWnet"])
+    assert not (tmp_path / "sprung").exists()

@@ -1,0 +1,72 @@
+import pytest
+
+from tests.support import paired_set, save, scene
+from uieplug.errors import FileError
+from uieplug.media.pairs import read_training_pair
+from uieplug.media.sets import TRAINING_PARTS, find_set
+
+
+def names(where):
+    found = find_set(str(where), within=TRAINING_PARTS)
+    assert found.problems == []
+    return [(item.name, bool(item.reference)) for item in found.items]
+
+
+@pytest.mark.parametrize(
+    ("raw", "reference"), [("raw-890", "reference-890"), ("input", "GT"), ("Inp", "GTr")]
+)
+def test_uieb_lsui_and_euvps_test_part(tmp_path, raw, reference):
+    save(paired_set(tmp_path, 2, raw=raw, reference=reference) / "challenging-60/x.png")
+    assert names(tmp_path) == [("0.png", True), ("1.png", True)]
+
+
+def test_euvps_root_gives_only_its_paired_training_part(tmp_path):
+    for index, part in enumerate(
+        ("Paired/underwater_dark", "Paired/underwater_scenes", "Unpaired")
+    ):
+        save(
+            paired_set(tmp_path / part, 1, raw="trainA", reference="trainB", first=index)
+            / "validation/x.png"
+        )
+    paired_set(tmp_path / "test_samples", 1, raw="Inp", reference="GTr", first=5)
+    assert names(tmp_path) == names(tmp_path / "Paired") == [("0.png", True), ("1.png", True)]
+    assert names(tmp_path / "Unpaired") == [("2.png", False)]
+
+
+def test_ufo120s_references_are_halved(tmp_path):
+    for part in ("train_val", "TEST"):
+        (
+            save(tmp_path / part / f"lrd/{part}.jpg", scene(40, 30)),
+            save(tmp_path / part / f"hr/{part}.png", scene(80, 60)),
+        )
+    (item,) = find_set(str(tmp_path), within=TRAINING_PARTS).items
+    assert (
+        item.name == "train_val.jpg"
+        and [p.shape for p in read_training_pair(item)] == [(30, 40, 3)] * 2
+    )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1.png\n3.png\n",
+        "\ufeff1.png\r\n\r\n 3 \r\n",
+        '# mine\n"1.png"\n3.JPG',
+        "raw/1.png\n.\\raw\\3.png\n",
+    ],
+)
+def test_split_lists_as_people_save_them(tmp_path, text):
+    (tmp_path / "list.txt").write_bytes(text.encode())
+    assert names(f"{paired_set(tmp_path / 'set')}@{tmp_path / 'list.txt'}") == [
+        ("1.png", True),
+        ("3.png", True),
+    ]
+
+
+def test_a_list_that_does_not_fit_is_explained(tmp_path):
+    where = f"{paired_set(tmp_path / 'set')}@{tmp_path / 'list.txt'}"
+    (tmp_path / "list.txt").write_text("1.png\nnine.png")
+    assert "nine is not in" in find_set(where).problems[0]
+    (tmp_path / "list.txt").write_text("1.png", "utf-16")
+    with pytest.raises(FileError, match="UTF-8"):
+        find_set(where)

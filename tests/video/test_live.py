@@ -1,0 +1,186 @@
+import signal
+import socket
+import subprocess
+import threading
+from contextlib import ExitStack, suppress
+
+import av
+import numpy as np
+import pytest
+
+import uieplug
+from tests.support import COMMAND, background, cli, delta_e, free_port, psnr, scene, wait_until
+from tests.video.conftest import read_frames
+from uieplug.media.addresses import Address
+
+QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, "stdin": subprocess.DEVNULL}
+STREAMABLE = "-g", 10, "-bf", 0
+
+
+def rtsp_server(program, folder, port):
+    protocols = "".join(f"{name}: no\n" for name in ("rtmp", "hls", "webrtc", "srt"))
+    user = "{user: diver, pass: hunter2, permissions: [{action: read}, {action: publish}]}"
+    text = f"rtspAddress: 127.0.0.1:{port}\nrtspTransports: [tcp]\n{protocols}"
+    text += f"authInternalUsers: [{user}]\npaths: {{all_others: }}\n"
+    (folder / "server.yml").write_text(text)
+    return background(program("mediamtx"), folder / "server.yml", cwd=folder, **QUIET)
+
+
+def camera(ffmpeg, clip, address):
+    muxer = (
+        ("-f", "rtsp", "-rtsp_transport", "tcp")
+        if address.startswith("rtsp")
+        else ("-f", "mpegts", "-pkt_size", 1316)
+    )
+    return background(
+        ffmpeg.ffmpeg, "-re", "-stream_loop", -1, "-i", clip, "-c", "copy", *muxer, address, **QUIET
+    )
+
+
+def watch(address, count=10):
+    """Waits, as a player would, until it has seen `count` frames."""
+    frames = []
+
+    def has_played():
+        options = {"rtsp_transport": "tcp", "analyzeduration": "200000"}
+        with (
+            suppress(av.FFmpegError),
+            av.open(address, container_options=options, timeout=3) as stream,
+        ):
+            for frame in stream.decode(video=0):
+                frames.append(frame.to_ndarray(format="rgb24"))
+                if len(frames) >= count:
+                    return True
+        return False
+
+    wait_until(has_played)
+    return frames
+
+
+@pytest.mark.parametrize("scheme", ["rtsp", "udp"])
+def test_waits_for_its_source_and_resumes_after_a_break(ffmpeg, program, tmp_path, scheme):
+    clip, log = (
+        ffmpeg.clip(tmp_path / "a.mp4", *STREAMABLE, seconds=4, sound=False),
+        tmp_path / "log",
+    )
+    with ExitStack() as stack:
+        if scheme == "rtsp":
+            stack.enter_context(rtsp_server(program, tmp_path, port := free_port()))
+            source, sink = (
+                f"rtsp://diver:hunter2@127.0.0.1:{port}/{name}" for name in ("in", "out")
+            )
+        else:
+            source, sink = (f"udp://127.0.0.1:{free_port(socket.SOCK_DGRAM)}" for _ in range(2))
+        live = stack.enter_context(
+            background(
+                *COMMAND, "live", source, "-o", sink, stderr=stack.enter_context(log.open("w"))
+            )
+        )
+        for _ in range(2):
+            wait_until(
+                lambda: (
+                    log.read_text().rfind("waiting for") > log.read_text().rfind("receiving from")
+                )
+            )
+            with camera(ffmpeg, clip, source):
+                frame = watch(sink)[-1]
+            assert (
+                frame.shape == (96, 160, 3) and frame[..., 0].mean() > scene()[..., 0].mean() + 15
+            )
+        live.send_signal(signal.SIGINT)
+        assert live.wait(30) == 0
+    assert "hunter2" not in log.read_text() and "p95 delay" in log.read_text()
+
+
+def test_ctrl_c_closes_a_recording(ffmpeg, tmp_path):
+    clip, recording = ffmpeg.clip(tmp_path / "a.mp4", seconds=60, sound=False), tmp_path / "b.mp4"
+    with background(
+        *COMMAND, "live", clip, "-o", recording, "--threads", 1, stderr=subprocess.PIPE, text=True
+    ) as live:
+        wait_until(lambda: recording.exists() and recording.read_bytes().count(b"moof") >= 2)
+        live.send_signal(signal.SIGINT)
+        sent = int(live.communicate()[1].splitlines()[-1].split()[0])
+    facts = ffmpeg.probe(recording)
+    assert (
+        live.returncode == 0
+        and len(read_frames(recording)) == sent
+        and facts["streams"][0]["has_b_frames"] == 0
+    )
+    keyframes = [float(packet["pts_time"]) for packet in facts["packets"] if "K" in packet["flags"]]
+    assert len(keyframes) >= 3 and np.median(np.diff(keyframes)) == pytest.approx(1, abs=0.1)
+    assert "--overwrite" in cli("live", clip, "-o", recording, status=1).output
+    assert "never replaced" in cli("live", clip, "-o", clip, "--overwrite", status=2).output
+
+
+def test_standard_output_holds_only_the_stream(ffmpeg, tmp_path):
+    done = subprocess.run(
+        [*COMMAND, "live", ffmpeg.clip(tmp_path / "a.mp4"), "-o", "-"],
+        capture_output=True,
+        check=True,
+    )
+    assert set(done.stdout[::188]) == {0x47}
+    (tmp_path / "b.ts").write_bytes(done.stdout)
+    assert len(read_frames("b.ts")) == int(done.stderr.splitlines()[-1].split()[0])
+
+
+def test_a_redirect_is_not_followed(tmp_path):
+    with (
+        socket.create_server(("127.0.0.1", 0)) as server,
+        socket.create_server(("127.0.0.1", 0)) as elsewhere,
+    ):
+
+        def redirect():
+            with server.accept()[0] as link:
+                link.recv(1000)
+                link.sendall(
+                    b"RTSP/1.0 302 Moved\r\nCSeq: 1\r\nLocation: rtsp://127.0.0.1:%d/\r\n\r\n"
+                    % elsewhere.getsockname()[1]
+                )
+
+        threading.Thread(target=redirect, daemon=True).start()
+        assert (
+            "redirects"
+            in cli(
+                "live",
+                f"rtsp://127.0.0.1:{server.getsockname()[1]}/a",
+                "-o",
+                tmp_path / "a.ts",
+                status=1,
+            ).output
+        )
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        "rtsp://u:hunter2@h/x",
+        "rtsp://u:a@hunter2@h:1/x",
+        "rtsp://h/user=u&password=hunter2",
+        "udp://h:1?key=hunter2",
+        "rtsp://h/p=a@hunter2",
+        "u:hunter2@h/x",
+    ],
+)
+def test_no_password_is_shown(address):
+    assert "hunter2" not in f"{Address.parse(address)} {Address.parse(address)!r}"
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ("http://u:hunter2@127.0.0.1/",),
+        ("rtsp://u:hunter2/x@127.0.0.1/",),
+        ("a.mp4", "rtsp://u:hunter2@127.0.0.1/"),
+    ],
+)
+def test_nor_in_a_complaint(words):
+    assert "hunter2" not in cli("live", *words, "-o", "-", status=2).output
+
+
+@pytest.mark.parametrize("in_background", [True, False])
+def test_frame_by_frame(in_background):
+    frame = scene(480, 320)
+    with uieplug.LiveEnhancer(in_background=in_background) as enhance:
+        results = [enhance(frame, timestamp=index / 25) for index in range(20)]
+        assert enhance(frame[:1, :1].astype(np.uint16) * 257).dtype == np.uint16
+    assert psnr(results[0], results[-1]) > 50 and delta_e(results[-1], uieplug.enhance(frame)) < 5
