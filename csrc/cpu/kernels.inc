@@ -38,6 +38,9 @@ KERNEL(cell_means, const float* picture, Dims size, Index cell, float* out)
 KERNEL(mix_colours, const float* pictures, Dims size, const float* grid, Index grid_height,
        Index grid_width, float* out)
 
+KERNEL(mix_colours_backward, const float* grad, const float* pictures, Dims size,
+       Index grid_height, Index grid_width, float* grad_grid)
+
 // `table` is (side, side, side, 4): the change in each channel, and a fourth value as padding.
 KERNEL(apply_table, const void* pixels, Index count, const float* table, Index side,
        float strength, void* out)

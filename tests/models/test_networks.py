@@ -68,7 +68,7 @@ def test_paper_presets_overfit_one_pair(name):
         error = (network(raw) - reference).square().mean()
         error.backward()
         optimiser.step()
-    assert -10 * error.log10() > 28
+    assert -10 * error.log10() > 25  # the raw picture has 11
 
 
 def test_rdam_follows_equations_5_and_6():

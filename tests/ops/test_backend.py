@@ -23,6 +23,7 @@ def test_opcheck(cpu_kernels, where):
     torch.library.opcheck(registered.gru_blend, tensors(x, x, x))
     if where == "cpu":
         torch.library.opcheck(registered.norm_prelu, tensors(x, 3, 3, 3))
+        torch.library.opcheck(registered.mix_colours, [torch.rand(x), *tensors((2, 12, 2, 2))])
 
 
 def test_native_raises_where_auto_falls_back(monkeypatch):

@@ -8,11 +8,14 @@ WINDOW, SIGMA = 11, 1.5
 C1, C2 = 0.01**2, 0.03**2
 
 
-def ssim(x: Tensor, y: Tensor) -> Tensor:
-    """Mean structural similarity (MCFR-Net's equation 12), where the Gaussian window fits."""
+def ssim(x: Tensor, y: Tensor, stride: int = 1) -> Tensor:
+    """Mean structural similarity (MCFR-Net's equation 12), where the Gaussian window fits.
+
+    A `stride` takes only every so-many-th window each way, which is far cheaper and much the same.
+    """
     with torch.autocast(x.device.type, enabled=False):  # variances cancel in half precision
         x = x.to(y.dtype)
-        down, across = _window_matrix(x, x.shape[2]), _window_matrix(x, x.shape[3])
+        down, across = (_window_matrix(x, length)[::stride] for length in x.shape[2:])
         mean_x, mean_y, squares, product = (
             down @ plane @ across.T for plane in (x, y, x * x + y * y, x * y)
         )
@@ -32,9 +35,9 @@ def _window_matrix(like: Tensor, length: int) -> Tensor:
     )
 
 
-def l1_ssim(result: Tensor, reference: Tensor) -> Tensor:
+def l1_ssim(result: Tensor, reference: Tensor, stride: int = 1) -> Tensor:
     """MCFR-Net's equation 10."""
-    return 0.8 * (result - reference).abs().mean() + 0.2 * (1 - ssim(result, reference))
+    return 0.8 * (result - reference).abs().mean() + 0.2 * (1 - ssim(result, reference, stride))
 
 
 def added_purple(result: Tensor, reference: Tensor) -> Tensor:

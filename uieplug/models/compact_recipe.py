@@ -53,7 +53,7 @@ class CompactRecipe(Recipe):
     def step(self, batch: Batch, update: Update) -> Mapping[str, Tensor]:
         raw, target = self._restyle(batch)
         result = self.network(raw)
-        loss = l1_ssim(result, target)
+        loss = l1_ssim(result, target, stride=4)
         if self.look:
             loss = loss + self.settings["purple"] * added_purple(result, target)
         update(loss, self.optimisers[0])

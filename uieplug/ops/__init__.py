@@ -6,9 +6,10 @@ from uieplug.ops.balance import colour_balance
 from uieplug.ops.conv import Conv
 from uieplug.ops.fit import fit_correction
 from uieplug.ops.frozen import freeze
-from uieplug.ops.grid import apply_correction, mix_colours
+from uieplug.ops.grid import apply_correction
 from uieplug.ops.gru import SeparableConvGRU
 from uieplug.ops.kfsa import KernelFusion, depthwise_pair, kfsa_fuse
+from uieplug.ops.mix import mix_colours
 from uieplug.ops.norm import NormPReLU
 from uieplug.ops.resample import cell_means, max_pool, resize
 from uieplug.ops.shrink import shrink

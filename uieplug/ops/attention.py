@@ -28,7 +28,7 @@ class PooledAttention(Freezable):
         expect_map("x", x, self.channels)
         n, c, h, w = x.shape
         grid = torch.sym_min(h, self.key_grid), torch.sym_min(w, self.key_grid)
-        if is_cpu_inference(x):
+        if is_cpu_inference(x, has_weights=True):
             out, weights = native.new_map(x, n, c, h, w), self.derived(self._packed)
             x = native.channels_last(x)
             native.launch("pooled_attention", x, x.shape, *weights, self.heads, *grid, out)

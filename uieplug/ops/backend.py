@@ -84,9 +84,9 @@ def is_cpu_pixels(x: Tensor) -> bool:
     return _wants_kernels() and x.is_cpu and is_sample and _has_kernels("cpu")
 
 
-def is_cpu_inference(x: Tensor) -> bool:
+def is_cpu_inference(x: Tensor, *, has_weights: bool = False) -> bool:
     """The same, for a float32 kernel that has no backward pass."""
-    return not torch.is_grad_enabled() and is_cpu_float(x) and not is_observed()
+    return not (has_weights and torch.is_grad_enabled()) and is_cpu_float(x) and not is_observed(x)
 
 
 @dataclass

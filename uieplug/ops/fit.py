@@ -27,7 +27,7 @@ def fit_correction(preview: Tensor, change: Tensor, weight: Tensor | None = None
     expect("change", change, (3, height, width), preview)
     expect("weight", weight, (height, width), preview)
     prior = _global_matrix(preview, change, weight)
-    if not is_cpu_inference(preview):
+    if not is_cpu_inference(change):
         return _fit_twin(preview, change, weight, prior)
     grid = preview.new_empty((12, height, width))
     inputs = preview.contiguous(), change.contiguous(), weight.contiguous()

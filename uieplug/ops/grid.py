@@ -1,10 +1,10 @@
-"""Grids of local colour matrices, interpolated bilinearly and applied to pixels."""
+"""A Correction's grid of colour matrices, interpolated bilinearly and applied to pixels."""
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from uieplug.ops.backend import CUDA_REALS, Kernel, is_cpu_inference, sample_tensors
+from uieplug.ops.backend import CUDA_REALS, Kernel, sample_tensors
 from uieplug.ops.library import expect
 from uieplug.ops.native import launch
 
@@ -61,21 +61,6 @@ def _apply_twin(pixels: Tensor, grid: Tensor, strength: float) -> Tensor:
         else:
             after = before.lerp_(after.clamp_(0, white), strength).add_(0.5)
         out[band] = after.mT
-    return out
-
-
-def mix_colours(pictures: Tensor, grid: Tensor) -> Tensor:
-    """RGB from (N, C, H, W) planes, through (N, 3 × (C + 1), h, w) matrices with offsets."""
-    n, c, h, w = pictures.shape
-    if is_cpu_inference(pictures) and grid.shape[2] <= h and grid.shape[3] <= w:
-        expect("grid", grid, (n, 3 * (c + 1), *grid.shape[2:]), pictures)
-        out, cells = pictures.new_empty((n, 3, h, w)), (grid.contiguous(), *grid.shape[2:])
-        launch("mix_colours", pictures.contiguous(), pictures.shape, *cells, out)
-        return out
-    enlarged = F.interpolate(grid.contiguous(), (h, w), mode="bilinear")
-    *gains, out = enlarged.unflatten(1, (3, c + 1)).unbind(2)
-    for gain, plane in zip(gains, pictures.split(1, dim=1), strict=True):
-        out = torch.addcmul(out, gain, plane)
     return out
 
 

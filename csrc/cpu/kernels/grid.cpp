@@ -66,4 +66,37 @@ void mix_colours(Call call, const float* pictures, Dims size, const float* grid,
   }
 }
 
+// Each coefficient's gradient is a product of two planes, gathered down the rows and then across.
+void mix_colours_backward(Call call, const float* grad, const float* pictures, Dims size,
+                          Index grid_height, Index grid_width, float* grad_grid) {
+  const Index terms = size.c + 1, plane = size.h * size.w, pitch = round_up(size.w, kLanes);
+  parallel(call.threads, size.n * 3 * terms, [=](Index begin, Index end) {
+    Scratch scratch;
+    float* rows = scratch.take(grid_height * pitch);
+    for (Index job = begin; job < end; ++job) {
+      const Index term = job % terms, first_input = (job / terms / 3 * size.c + term) * plane;
+      std::memset(rows, 0, grid_height * pitch * sizeof(float));
+      for (Index y = 0; y < size.h; ++y) {
+        const Tap tap = bilinear_tap(y, size.h, grid_height);
+        float *low = rows + tap.low * pitch, *high = rows + tap.high * pitch;
+        for (Index x = 0; x < size.w; x += kLanes) {
+          Floats product = load(grad + job / terms * plane + y * size.w + x, size.w - x);
+          if (term < size.c) product *= load(pictures + first_input + y * size.w + x, size.w - x);
+          store(low + x, load(low + x) + (1 - tap.share) * product);
+          store(high + x, load(high + x) + tap.share * product);
+        }
+      }
+      float* cells = grad_grid + job * grid_height * grid_width;
+      std::memset(cells, 0, grid_height * grid_width * sizeof(float));
+      for (Index x = 0; x < size.w; ++x) {
+        const Tap tap = bilinear_tap(x, size.w, grid_width);
+        for (Index y = 0; y < grid_height; ++y) {
+          cells[y * grid_width + tap.low] += (1 - tap.share) * rows[y * pitch + x];
+          cells[y * grid_width + tap.high] += tap.share * rows[y * pitch + x];
+        }
+      }
+    }
+  });
+}
+
 }  // namespace uieplug::ISA
