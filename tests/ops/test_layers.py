@@ -99,7 +99,9 @@ def test_mix_colours(isa):
     ):
         pictures, grid = torch.rand(2, 6, *size), torch.randn(2, 21, *cells)
         assert_matches_twin(ops.mix_colours, [pictures, grid])
-        assert_matches_twin(lambda g, p=pictures: ops.mix_colours(p.to(g), g), [grid], gradients=True)
+        assert_matches_twin(
+            lambda g, p=pictures: ops.mix_colours(p.to(g), g), [grid], gradients=True
+        )
 
 
 def test_a_frozen_module_follows_the_instruction_set(cpu_kernels):

@@ -44,7 +44,11 @@ class Conv(Freezable):
         self, x: Tensor, more: Tensor | None = None, addend: Tensor | None = None
     ) -> Tensor:
         """`more` is joined behind x's channels; `addend`, (1, K, H, W), precedes the activation."""
-        if not self.training and is_cpu_inference(x, has_weights=True) and (self.patch or addend is None):
+        if (
+            not self.training
+            and is_cpu_inference(x, has_weights=True)
+            and (self.patch or addend is None)
+        ):
             return self._fused(x, more, addend)
         if more is not None:
             x = torch.cat([x, more], dim=1)

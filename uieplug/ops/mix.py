@@ -13,7 +13,12 @@ def mix_colours(pictures: Tensor, grid: Tensor) -> Tensor:
     """RGB from (N, C, H, W) planes, through (N, 3 × (C + 1), h, w) matrices with offsets."""
     _, c, h, w = pictures.shape
     # The kernels only enlarge, and give the gradient of the grid alone.
-    if is_cpu_float(pictures) and not pictures.requires_grad and grid.shape[2] <= h and grid.shape[3] <= w:
+    if (
+        is_cpu_float(pictures)
+        and not pictures.requires_grad
+        and grid.shape[2] <= h
+        and grid.shape[3] <= w
+    ):
         return (_operator if is_observed(grid) else _run)(pictures, grid)
     enlarged = F.interpolate(grid.contiguous(), (h, w), mode="bilinear")
     *gains, out = enlarged.unflatten(1, (3, c + 1)).unbind(2)
@@ -31,7 +36,14 @@ def _allocate(pictures: Tensor, grid: Tensor) -> Tensor:
 
 def _run(pictures: Tensor, grid: Tensor) -> Tensor:
     out = _allocate(pictures, grid)
-    launch("mix_colours", pictures.contiguous(), pictures.shape, grid.contiguous(), *grid.shape[2:], out)
+    launch(
+        "mix_colours",
+        pictures.contiguous(),
+        pictures.shape,
+        grid.contiguous(),
+        *grid.shape[2:],
+        out,
+    )
     return out
 
 
@@ -42,12 +54,21 @@ def _allocate_gradient(grad: Tensor, pictures: Tensor, grid: Tensor) -> Tensor:
 
 def _run_backward(grad: Tensor, pictures: Tensor, grid: Tensor) -> Tensor:
     out = _allocate_gradient(grad, pictures, grid)
-    launch("mix_colours_backward", grad.contiguous(), pictures.contiguous(), pictures.shape, *grid.shape[2:], out)
+    launch(
+        "mix_colours_backward",
+        grad.contiguous(),
+        pictures.contiguous(),
+        pictures.shape,
+        *grid.shape[2:],
+        out,
+    )
     return out
 
 
 _operator = define("mix_colours(Tensor pictures, Tensor grid) -> Tensor", _run, _allocate)
 _backward = define(
-    "mix_colours_backward(Tensor grad, Tensor pictures, Tensor grid) -> Tensor", _run_backward, _allocate_gradient
+    "mix_colours_backward(Tensor grad, Tensor pictures, Tensor grid) -> Tensor",
+    _run_backward,
+    _allocate_gradient,
 )
 link_backward(_operator, lambda *tensors: (None, _backward(*tensors)))

@@ -1,0 +1,62 @@
+"""Every `sh` and `python` example in the manual is run, as a new user would run it."""
+
+import os
+import re
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support import ROOT, run, save, scene
+from tests.video.conftest import write_frames
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+ON_PATH = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+
+
+def examples(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
+
+
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if examples(p, "(?:sh|python)")], ids=lambda p: p.name
+)
+def test_examples_run(tmp_path, page):
+    for name in ("photo.jpg", "dive/1.jpg", "dive/2.png"):
+        save(tmp_path / name, scene(300, 200))
+    save(tmp_path / "clean/cup.png", scene(200, 200, water=None))
+    write_frames(tmp_path / "clip.mp4", [scene()] * 10)
+    for script in examples(page, "sh"):
+        run("bash", "-ec", script, cwd=tmp_path, env=ON_PATH)
+    for code in examples(page, "python"):
+        run(sys.executable, "-c", code, cwd=tmp_path)
+
+
+def test_links_lead_somewhere():
+    links = [
+        (page, link)
+        for page in PAGES
+        for link in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text())
+    ]
+    assert (
+        links
+        and [(page.name, link) for page, link in links if not (page.parent / link).exists()] == []
+    )
+
+
+def test_the_command_reference_is_current():
+    assert (
+        run(sys.executable, ROOT / "tools/command_reference.py").stdout
+        == (ROOT / "docs/commands.md").read_text()
+    )
+
+
+def test_the_tutorial_shows_the_example_package():
+    page, package = ROOT / "docs/plugins.md", ROOT / "plugins/uieplug-example"
+    assert examples(page, "python")[0] == (package / "uieplug_example.py").read_text()
+    assert examples(page, "toml") == [(package / "pyproject.toml").read_text()]
+
+
+def test_the_demo(tmp_path):
+    said = run(sys.executable, ROOT / "tools/demo.py", tmp_path).stdout
+    assert Path(said.partition(": ")[2].strip()).stat().st_size > 10_000
