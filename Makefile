@@ -2,7 +2,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PLUGINS := $(wildcard plugins/uieplug-*)
+PIP := $(BIN)/pip install --quiet
 INSTALLED := .venv/installed
+TOOLS := .venv/tools-installed
 # Without these, page faults can double a baseline's time from one run to the next.
 STEADY := MALLOC_TRIM_THRESHOLD_=2000000000 MALLOC_MMAP_THRESHOLD_=2000000000
 BENCH := -m pytest -q --benchmark-columns=median,iqr --benchmark-max-time=1
@@ -19,13 +21,14 @@ demo: $(INSTALLED)
 test: lint
 	$(BIN)/python -m pytest
 
-lint: $(INSTALLED)
+lint: $(TOOLS)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: $(INSTALLED)
+bench: $(TOOLS)
+	mkdir -p build
 	$(STEADY) $(BIN)/python $(BENCH) benchmarks -m "not gpu" --benchmark-json=build/cpu.json
 	$(BIN)/python -m benchmarks.page build/cpu.json
 
@@ -45,13 +48,16 @@ test-gpu:
 docs: $(INSTALLED)
 	$(BIN)/python tools/command_reference.py > docs/commands.md
 
-.venv/requirements: requirements-dev.txt
+$(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "uieplug needs Python 3.11 or later: make PYTHON=python3.12 ...")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet -r requirements-dev.txt
+
+$(INSTALLED): requirements-dev.txt setup.py pyproject.toml $(PLUGINS:%=%/pyproject.toml) $(shell find csrc -type f) | $(BIN)/python
+	@echo "Installing into .venv. The first time, this takes a few minutes."
+	$(PIP) -c requirements-dev.txt setuptools pybind11 ninja
+	$(PIP) -c requirements-dev.txt --no-build-isolation -e . $(PLUGINS:%=-e %)
 	touch $@
 
-$(INSTALLED): .venv/requirements setup.py pyproject.toml $(PLUGINS:%=%/pyproject.toml) $(shell find csrc -type f)
-	$(BIN)/pip install --quiet --no-build-isolation -e . $(PLUGINS:%=-e %)
-	mkdir -p build
+$(TOOLS): $(INSTALLED)
+	$(PIP) -r requirements-dev.txt
 	touch $@

@@ -5,21 +5,25 @@ are for reporting only and must play no part in choosing between runs.
 """
 
 import argparse
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
+import av
 import cv2
 import numpy as np
 from skimage.color import rgb2lab
 
 import uieplug
 from benchmarks.matching import correct_matches
+from uieplug.media.frames import FrameFormat
 from uieplug.media.pairs import read_rgb, resize
-from uieplug.media.photo import convert
+from uieplug.media.photo import Photo, convert
 from uieplug.metrics.colour import entropy, uciqe
 from uieplug.metrics.fidelity import psnr
 from uieplug.metrics.niqe import niqe
 from uieplug.metrics.uiqm import uiqm
+from uieplug.pipeline.frames import FrameEnhancer
+from uieplug.pipeline.photos import enhance_photo, fit_uniform, srgb_preview
 from uieplug.training.jerlov import WATER_TYPES
 from uieplug.training.water import submerge
 
@@ -107,6 +111,42 @@ def figures(enhance, data, held_out=False):
     found["Empty water, noise gain"], found["Empty water, move in L*"] = harm_to_empty_water(
         enhance
     )
+    return found | harm_elsewhere(enhance, data)
+
+
+def as_video(enhancer, picture):
+    """Through the path that clips take, short of the encoder."""
+    frame = av.VideoFrame.from_ndarray(picture, "rgb24")
+    result = FrameEnhancer(enhancer, FrameFormat.of(frame))(frame, 0)
+    return convert(result.to_ndarray(format="gbrp16le"), np.uint8)
+
+
+def harm_elsewhere(enhance, data):
+    """The limits on purple, noise and clean photos, beyond 256×256 photos."""
+    found = {}
+    for where, run, side in (
+        ("2048×2048", enhance, 2048),
+        ("video", partial(as_video, enhance), 512),
+    ):
+        u45, kodak = (
+            [cv2.resize(p, (side, side)) for p in pictures(data / name)]
+            for name in ("u45/raw", "clean/kodak")
+        )
+        found[f"U45 purple %, {where}"] = purple_share(map(run, u45))
+        found[f"Kodak untouched PSNR, {where}"] = mean_psnr(map(run, kodak), kodak)
+        found[f"Empty water, noise gain, {where}"], found[f"Empty water, move in L*, {where}"] = (
+            harm_to_empty_water(run, side)
+        )
+
+    def one_correction(photos):
+        uniform = fit_uniform((srgb_preview(Photo(p), enhance) for p in photos), enhance)
+        return [enhance_photo(Photo(p), enhance, uniform).pixels for p in photos]
+
+    u45 = pictures(data / "u45/raw")
+    found["U45 purple %, `--consistent` on each photo"] = purple_share(
+        one_correction([p])[0] for p in u45
+    )
+    found["U45 purple %, `--consistent` on all 45"] = purple_share(one_correction(u45))
     return found
 
 

@@ -33,6 +33,12 @@ def test_euvps_root_gives_only_its_paired_training_part(tmp_path):
     assert names(tmp_path / "Unpaired") == [("2.png", False)]
 
 
+def test_a_folder_of_sets_is_not_taken_for_a_plain_one(tmp_path):
+    paired_set(tmp_path / "val", 1)
+    with pytest.raises(FileError, match=r"name one of .*val"):
+        find_set(str(tmp_path))
+
+
 def test_ufo120s_references_are_halved(tmp_path):
     for part in ("train_val", "TEST"):
         (

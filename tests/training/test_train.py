@@ -32,6 +32,11 @@ def pairs(tmp_path, monkeypatch):
     return paired_set(tmp_path / "pairs")
 
 
+def two_processes():
+    loopback = "--master-addr", "127.0.0.1", "--master-port", free_port()
+    return sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", 2, *loopback
+
+
 def saved_step(out):
     return (
         torch.load(out / "checkpoint.pt", weights_only=True)["state"]["step"]
@@ -135,17 +140,6 @@ def test_a_killed_run_ends_as_an_unbroken_one(pairs, tmp_path):
 
 @pytest.mark.parametrize("method", ["utr", "funie"])
 def test_two_processes_under_torchrun(pairs, method):
-    launcher = (
-        sys.executable,
-        "-m",
-        "torch.distributed.run",
-        "--nproc-per-node",
-        2,
-        "--master-addr",
-        "127.0.0.1",
-        "--master-port",
-        free_port(),
-    )
     words = (
         "-m",
         "uieplug",
@@ -164,7 +158,7 @@ def test_two_processes_under_torchrun(pairs, method):
         "size=64",
     )
     done = run(
-        *launcher,
+        *two_processes(),
         *words,
         *["--setting", "features=none"] * (method == "funie"),
         env={"GLOO_SOCKET_IFNAME": "lo"},
@@ -188,18 +182,7 @@ def test_two_processes_learn_what_one_does(pairs):
         "size=32",
     )
     cli(*words, "--out", "one")
-    launcher = (
-        sys.executable,
-        "-m",
-        "torch.distributed.run",
-        "--nproc-per-node",
-        2,
-        "--master-addr",
-        "127.0.0.1",
-        "--master-port",
-        free_port(),
-    )
-    run(*launcher, "-m", "uieplug", *words, "--out", "two", env={"GLOO_SOCKET_IFNAME": "lo"})
+    run(*two_processes(), "-m", "uieplug", *words, "--out", "two", env={"GLOO_SOCKET_IFNAME": "lo"})
     torch.testing.assert_close(
         load_file("one/weights.safetensors"),
         load_file("two/weights.safetensors"),

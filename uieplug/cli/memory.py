@@ -8,13 +8,14 @@ from pathlib import Path
 import psutil
 
 CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
-UNTOUCHED = 1 << 30  # libraries and each thread's stack reserve memory that they never use
+UNTOUCHED = 256 << 20  # libraries and each thread's stack reserve memory that they never use
 UNTOUCHED_A_CORE = 128 << 20
 
 
 @contextmanager
 def limited_to_free_memory() -> Iterator[None]:
-    if sys.platform != "linux":
+    # A GPU driver maps far more than it uses, and torch reports a full card by itself.
+    if sys.platform != "linux" or Path("/dev/nvidiactl").exists():
         yield
         return
     import resource
@@ -23,7 +24,7 @@ def limited_to_free_memory() -> Iterator[None]:
     with suppress(OSError, ValueError):
         free = min(free, int(CONTAINER_LIMIT.read_text()))
     slack = UNTOUCHED + UNTOUCHED_A_CORE * (psutil.cpu_count() or 1)
-    limit = psutil.Process().memory_info().data + free + slack
+    limit = psutil.Process().memory_info().data + free * 9 // 10 + slack
     soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
     if soft == resource.RLIM_INFINITY:
         resource.setrlimit(resource.RLIMIT_DATA, (limit, hard))

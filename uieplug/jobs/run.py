@@ -2,7 +2,8 @@
 
 import hashlib
 import logging
-from collections.abc import Iterator
+from collections.abc import Generator
+from contextlib import ExitStack, closing
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -55,7 +56,7 @@ def run(job: Job, watcher: Watcher) -> Tally:
     if not job.plan.tasks:
         return tally
 
-    with open_destination(job.plan, job.overwrite) as destination:
+    with open_destination(job.plan, job.overwrite) as destination, ExitStack() as stack:
         if settings.consistent:
             settings = replace(
                 settings, photo_correction=shared_correction(job.plan, enhancer, job.overwrite)
@@ -65,8 +66,14 @@ def run(job: Job, watcher: Watcher) -> Tally:
             _save_correction(job.save_correction, worker, destination)
         recipes = {kind: _recipe(worker, kind) for kind in {task.kind for task in job.plan.tasks}}
 
+        complaints: set[str] = set()
+
         def fail(task: Task, error: FileError | OSError) -> None:
-            log.error("%s: %s", task.source, getattr(error, "strerror", None) or error)
+            line = f"{task.source}: {getattr(error, 'strerror', None) or error}"
+            if line in complaints:  # a bad photo's comparison fails as it does
+                return
+            complaints.add(line)
+            log.error(line)
             tally.failed += 1
 
         missing = []
@@ -80,7 +87,7 @@ def run(job: Job, watcher: Watcher) -> Tally:
                 fail(task, error)
 
         watcher.files(0, len(missing))
-        outcomes = _work(missing, job, worker, destination, watcher)
+        outcomes = stack.enter_context(closing(_work(missing, job, worker, destination, watcher)))
         for done, (task, order, outcome) in enumerate(outcomes, 1):
             try:
                 destination.accept(task, order, outcome, recipes[task.kind])
@@ -96,7 +103,7 @@ def run(job: Job, watcher: Watcher) -> Tally:
 
 def _work(
     tasks: list[Task], job: Job, worker: Worker, destination: Destination, watcher: Watcher
-) -> Iterator[tuple[Task, Order, Outcome]]:
+) -> Generator[tuple[Task, Order, Outcome], None, None]:
     if job.scheduler:
         with cluster_crew(job.scheduler, worker.settings, worker.enhancer.describe()) as crew:
             yield from crew.work_through((task, destination.order(task)) for task in tasks)

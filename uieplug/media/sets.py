@@ -49,6 +49,8 @@ def find_set(where: str, *, within: tuple[str, ...] = ()) -> DataSet:
 
     parts = [folder] if _layout(folder) else sorted({p for g in within for p in folder.glob(g)})
     layouts = [layout for part in parts if (layout := _layout(part))]
+    if not layouts:
+        _refuse_nested_sets(folder)
     found, seen = DataSet(), set()
     for raw_folder, reference_folder in layouts or [(folder, None)]:
         raws = by_stem(raw_folder)
@@ -93,6 +95,13 @@ def _match(found: DataSet, folder: Path, raws: list[Path], references: list[Path
             )
     if not raws:
         found.problems += [f"{reference}: it has no raw picture" for reference in references or []]
+
+
+def _refuse_nested_sets(folder: Path) -> None:
+    """As a plain folder, it would pass references off as underwater photos."""
+    inner = (path for pattern in ("*/", "*/*/") for path in sorted(folder.glob(pattern)))
+    if nested := [str(path) for path in inner if _layout(path)]:
+        raise FileError(f"{folder} holds paired sets; name one of {', '.join(nested)}")
 
 
 def _layout(folder: Path) -> tuple[Path, Path | None] | None:
