@@ -1,4 +1,4 @@
-"""Delay through `uieplug live` at 720p and 25 frames a second, on loopback: python -m benchmarks.live
+"""Delay through `uieplug live` at 720p and 25 frames a second: python -m benchmarks.live
 
 Each frame carries its number as black and white bars, so the player can tell when it was sent.
 Sender and player run on the same cores as the enhancer.
@@ -67,7 +67,7 @@ def measure(frames, *options):
         live.send_signal(signal.SIGINT)
         own = live.communicate()[1].splitlines()[-1]
     first, second = (1000 * np.median(half) for half in np.array_split(delays, 2))
-    return f"{own}; from sender to player, median {first:.0f} ms in the first half and {second:.0f} ms in the second"
+    return f"{own}; median from sender to player {first:.0f} ms, then {second:.0f} ms"
 
 
 if __name__ == "__main__":

@@ -35,14 +35,11 @@ def main(data, folder):
     print(f"One tiny photo: {idle:.0f} MB, {start_up:.1f} s")
     for backend in ("native", "torch"):
         photo = data / "camera/2024_10_08_10-37-22.JPG"
-        print(
-            f"27 megapixels, {backend}: {enhance(photo, '-o', folder / backend, '--backend', backend)[0]:.0f} MB"
-        )
+        peak, _ = enhance(photo, "-o", folder / backend, "--backend", backend)
+        print(f"27 megapixels, {backend}: {peak:.0f} MB")
     for count in (500, 5000):
         peak, seconds = enhance(*photos(str(count), count, 400, 300))
-        print(
-            f"{count} small photos: {peak:.0f} MB, {1000 * (seconds - start_up) / count:.1f} ms each"
-        )
+        print(f"{count} photos: {peak:.0f} MB, {1000 * (seconds - start_up) / count:.1f} ms each")
     for method in ("mcfr", "utr"):
         sizes = {f"{method}-small": (1024, 1024), f"{method}-large": (4096, 2560)}
         small, large = (

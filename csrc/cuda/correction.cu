@@ -56,7 +56,8 @@ __global__ void __launch_bounds__(kTileWidth)
       for (int c = 0; c < 3; ++c) {
         float value = in[c];
 #pragma unroll
-        for (int i = 0; i < 4; ++i) value += (above[4 * c + i] + row.share * rise[4 * c + i]) * in[i];
+        for (int i = 0; i < 4; ++i)
+          value += (above[4 * c + i] + row.share * rise[4 * c + i]) * in[i];
         value = fminf(fmaxf(value, fminf(0, in[c])), fmaxf(kWhite, in[c]));
         pixel[c] = T(in[c] + strength * (value - in[c]) + (kWhole ? 0.5f : 0.0f));
       }

@@ -24,7 +24,8 @@ struct Convolution {
 // One launch runs one or two convolutions: z's and r's go side by side.
 template <typename T>
 __global__ void __launch_bounds__(kThreads)
-    convolve_kernel(Convolution<T> first, Convolution<T> second, const T* h, Dims size, bool upright) {
+    convolve_kernel(Convolution<T> first, Convolution<T> second, const T* h, Dims size,
+                    bool upright) {
   __shared__ __align__(16) float inputs[kDepth][kPixels + 4], weights[kDepth][kOutputs + 4];
   __shared__ int neighbours[kPixels];  // bit t: tap t is inside the image
   const unsigned output_tiles = divide_up(size.c, kOutputs);
@@ -52,7 +53,8 @@ __global__ void __launch_bounds__(kThreads)
     const T* source = channel < size.c ? job.input : job.more;
     const Index offset = channel < size.c ? channel : channel - size.c;
 #pragma unroll
-    for (int p = threadIdx.x / kInputs, i = 0; i < kPixels * kInputs / kThreads; ++i, p += kThreads / kInputs)
+    for (int p = threadIdx.x / kInputs, i = 0; i < kPixels * kInputs / kThreads;
+         ++i, p += kThreads / kInputs)
 #pragma unroll
       for (int tap = 0; tap < kTaps; ++tap) {
         const bool present = channel < depth && (neighbours[p] >> tap & 1);
@@ -60,7 +62,8 @@ __global__ void __launch_bounds__(kThreads)
         inputs[tap * kInputs + lane][p] = present ? float(source[pixel * size.c + offset]) : 0.0f;
       }
 #pragma unroll
-    for (int k = threadIdx.x / kInputs, i = 0; i < kOutputs * kInputs / kThreads; ++i, k += kThreads / kInputs)
+    for (int k = threadIdx.x / kInputs, i = 0; i < kOutputs * kInputs / kThreads;
+         ++i, k += kThreads / kInputs)
 #pragma unroll
       for (int tap = 0; tap < kTaps; ++tap) {
         const bool present = channel < depth && first_output + k < size.c;
@@ -74,7 +77,8 @@ __global__ void __launch_bounds__(kThreads)
 #pragma unroll
       for (int i = 0; i < kSide; ++i)
 #pragma unroll
-        for (int j = 0; j < kSide; ++j) sum[i][j] += inputs[k][own_pixel + i] * weights[k][own_output + j];
+        for (int j = 0; j < kSide; ++j)
+          sum[i][j] += inputs[k][own_pixel + i] * weights[k][own_output + j];
     __syncthreads();
   }
 
@@ -118,7 +122,8 @@ __global__ void reset_backward_kernel(Index count, const T* grad, const T* r, co
 template <typename T>
 __global__ void blend_kernel(Index count, const T* z, const T* q, const T* h, T* out) {
   const Index i = own_element();
-  if (i < count) out[i] = T(float(h[i]) + sigmoid(float(z[i])) * (tanhf(float(q[i])) - float(h[i])));
+  if (i < count)
+    out[i] = T(float(h[i]) + sigmoid(float(z[i])) * (tanhf(float(q[i])) - float(h[i])));
 }
 
 template <typename T>
@@ -163,7 +168,8 @@ void gru_update(Call call, const void* h_data, const void* x_data, Dims size, Ga
              upright);
     };
     run(false, rows(update, h, rows_a), rows(reset, h, rows_b));
-    run(true, columns(update, rows_a, out, Finish::update), columns(reset, rows_b, kept, Finish::reset));
+    run(true, columns(update, rows_a, out, Finish::update),
+        columns(reset, rows_b, kept, Finish::reset));
     run(false, rows(candidate, kept, rows_a));
     run(true, columns(candidate, rows_a, out, Finish::blend));
   });

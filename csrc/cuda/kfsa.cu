@@ -178,7 +178,8 @@ __device__ void add_filter_gradient(const Halo& grad, const Place& place,
 #pragma unroll
     for (int i = 0; i < kStrip; ++i)
       sums[Size * Size - 1 - tap] +=
-          input[i] * grad[place.row + margin + tap / Size][place.column + margin + tap % Size + i][place.lane];
+          input[i] *
+          grad[place.row + margin + tap / Size][place.column + margin + tap % Size + i][place.lane];
 }
 
 template <typename T>
@@ -233,7 +234,9 @@ void kfsa_fuse(Call call, const void* x, Dims size, Dims stride, const void* w3,
   with_real_type(call, [&](auto zero) {
     using T = decltype(zero);
     const int groups = outputs <= kLanes ? 1 : outputs <= 2 * kLanes ? 2 : 4;
-    const auto kernel = groups == 1 ? fuse_kernel<T, 1> : groups == 2 ? fuse_kernel<T, 2> : fuse_kernel<T, 4>;
+    const auto kernel = groups == 1   ? fuse_kernel<T, 1>
+                        : groups == 2 ? fuse_kernel<T, 2>
+                                      : fuse_kernel<T, 4>;
     launch(call, kernel, tile_count(size), divide_up(outputs, groups * kLanes), kThreads, x, size,
            stride, w3, w5, w1, bias, outputs, out);
   });

@@ -97,7 +97,10 @@ def test_other_programs_results_and_what_is_missing(pairs, tmp_path):
 
 
 def test_a_plain_folder_gets_the_metrics_that_need_no_reference(pairs):
+    save(pairs / "raw/0.png.compare.jpg")
     document, _ = evaluated(pairs / "raw", "--method", "identity")
+    assert len(document["methods"]["identity"]["images"]) == 6
+    assert "same name" in cli("evaluate", pairs, "--json", "x", "--csv", "x", status=2).output
     assert "entropy" in document["metrics"] and "psnr" not in document["metrics"]
     assert "needs references" in cli("evaluate", pairs / "raw", "--metric", "psnr", status=2).output
     assert "did you mean 'uiqm'" in cli("evaluate", pairs, "--metric", "uiqn", status=2).output

@@ -92,7 +92,7 @@ def test_bad_files_get_a_line_each_and_the_rest_go_on(dive, tmp_path):
         "empty.jpg": b"",
         "text.png": b"hello",
         "cut.png": (dive / "a.png").read_bytes()[:500],
-        "x.gif": b"GIF89a",
+        "x.ts": b"GIF89a",
         "v.mp4": b"no",
         "new\nline\x1b.jpg": b"?",
     }
@@ -205,6 +205,7 @@ def test_a_full_disk_leaves_no_partial_file(dive, tmp_path):
         ("-o", "x.png", "--format", "jpg"),
         ("--method", "nope"),
         ("--strength", 2),
+        ("--consistent", "--save-correction", "x.png"),
         ("--option", "x"),
     ],
 )

@@ -263,6 +263,13 @@ def test_one_scene_in_three_encodings(tmp_path, size, options):
     assert delta_e(pixels_of(enhanced(tmp_path / "linear.tif", ".png", *options)), expected) < 3
 
 
+def test_tiff_in_which_zero_is_white(tmp_path):
+    tifffile.imwrite(tmp_path / "a.tif", 255 - scene()[..., 1], photometric="miniswhite")
+    assert np.array_equal(
+        pixels_of(enhanced(tmp_path / "a.tif", None, "--strength", 0)), scene()[..., 1]
+    )
+
+
 def test_floats_on_another_scale_are_not_guessed_at(tmp_path):
     tifffile.imwrite(tmp_path / "a.tif", scene().astype(np.float32), photometric="rgb")
     assert (

@@ -1,5 +1,5 @@
 import json
-from itertools import pairwise
+from itertools import pairwise, permutations
 
 import numpy as np
 import pytest
@@ -129,6 +129,16 @@ def test_a_profile_longer_than_one_segment(tmp_path):
     profile = profiles.SRGB + bytes(range(256)) * 600
     cli("enhance", save(tmp_path / "a.jpg", icc_profile=profile), "-o", tmp_path / "b.jpg")
     assert Image.open(tmp_path / "b.jpg").info["icc_profile"] == profile
+
+
+@pytest.mark.parametrize(("source", "target"), permutations([".jpg", ".png", ".tif"], 2))
+def test_print_resolution_crosses_formats(tmp_path, exiftool, source, target):
+    cli("enhance", save(tmp_path / f"a{source}", dpi=(300, 300)), "-o", tmp_path / f"b{target}")
+    found = exiftool(tmp_path / f"b{target}")
+    assert (
+        300 in (found.get("IFD0:XResolution"), found.get("JFIF:XResolution"))
+        or found["PNG-pHYs:PixelsPerUnitX"] == 11811
+    )
 
 
 def test_comparison_is_upright_and_private(tmp_path, exiftool):

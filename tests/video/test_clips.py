@@ -4,7 +4,7 @@ import av
 import numpy as np
 import pytest
 
-from tests.support import cli, delta_e, files_in, pixels_of, psnr, save, scene
+from tests.support import cli, delta_e, files_in, pixels_of, psnr, run, save, scene
 from tests.video.conftest import read_frames, write_frames
 from uieplug.media import srgb
 from uieplug.plugin import EnhancerSpec
@@ -115,6 +115,37 @@ def test_rotation_date_and_location(ffmpeg, tmp_path, name):
         track(bare, "video")[0].get("side_data_list") == video.get("side_data_list")
         and track(bare, "audio")[1]
     )
+
+
+def test_xmp_and_chapters(ffmpeg, tmp_path, program):
+    (tmp_path / "chapters").write_text(
+        ";FFMETADATA1\n[CHAPTER]\nTIMEBASE=1/10\nSTART=0\nEND=5\ntitle=Wreck\n"
+    )
+    source = ffmpeg(
+        "-i",
+        ffmpeg.clip(tmp_path / "plain.mp4"),
+        "-i",
+        "chapters",
+        "-c",
+        "copy",
+        tmp_path / "a.mp4",
+    )
+    run(program("exiftool"), "-XMP:GPSLatitude=10", source)
+    assert "not carried" not in cli("enhance", source, "-o", "b.mp4").output
+    assert run(program("exiftool"), "-s3", "-n", "-XMP:GPSLatitude", "b.mp4").stdout == "10\n"
+    assert "Wreck" in run(ffmpeg.ffprobe, "-show_chapters", "b.mp4").stdout
+    assert "its XMP" in cli("enhance", source, "-o", "b.mkv").output
+    cli("enhance", source, "-o", "bare.mp4", "--strip-metadata")
+    assert b"GPS" not in (tmp_path / "bare.mp4").read_bytes()
+
+
+@pytest.mark.parametrize("name", ["b.mov", "b.mkv"])
+def test_what_was_trimmed_away_stays_away(ffmpeg, tmp_path, name):
+    source = ffmpeg(
+        "-ss", 0.4, "-i", ffmpeg.clip(tmp_path / "plain.mp4"), "-c", "copy", tmp_path / "a.mov"
+    )
+    cli("enhance", source, "-o", name)
+    assert float(ffmpeg.probe(name)["format"]["duration"]) == pytest.approx(0.6, abs=0.05)
 
 
 def test_stripping_drops_telemetry(ffmpeg, data):

@@ -112,6 +112,18 @@ def test_ctrl_c_closes_a_recording(ffmpeg, tmp_path):
     assert "never replaced" in cli("live", clip, "-o", clip, "--overwrite", status=2).output
 
 
+def test_a_recording_keeps_rotation_and_pixel_shape(ffmpeg, tmp_path):
+    wide = ffmpeg.clip(tmp_path / "wide.mp4", "-aspect", "20:9", seconds=0.2)
+    cli(
+        "live",
+        ffmpeg("-i", wide, "-c", "copy", "-metadata:s:v", "rotate=90", "a.mov"),
+        "-o",
+        "b.mp4",
+    )
+    video = ffmpeg.probe("b.mp4")["streams"][0]
+    assert (video["sample_aspect_ratio"], video["side_data_list"][0]["rotation"]) == ("4:3", 90)
+
+
 def test_standard_output_holds_only_the_stream(ffmpeg, tmp_path):
     done = subprocess.run(
         [*COMMAND, "live", ffmpeg.clip(tmp_path / "a.mp4"), "-o", "-"],

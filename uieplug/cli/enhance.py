@@ -96,6 +96,8 @@ def enhance(
         raise click.UsageError(
             "--consistent makes a correction and --correction names one; choose one"
         )
+    if save_correction and save_correction.suffix.lower() not in (".json", ".cube"):
+        raise click.UsageError("--save-correction takes a name that ends in .json or .cube")
     plan = make_plan(inputs, Path(out), suffix, compare, out_is_folder=out.endswith(("/", os.sep)))
 
     from uieplug.jobs.run import Job, run

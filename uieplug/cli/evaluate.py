@@ -61,6 +61,9 @@ def evaluate(
 
     The exit status is 1 if any picture or method could not be scored.
     """
+    outputs = [path.resolve() for path in (json_file, csv_file, markdown, latex, report) if path]
+    if len(set(outputs)) < len(outputs):
+        raise UsageError("two of the outputs have the same name")
     if report and not (find_spec("jinja2") and find_spec("matplotlib")):
         raise UsageError("--report needs Jinja2 and matplotlib, from uieplug's `report` extra")
     from uieplug.evaluation import scoring, tables

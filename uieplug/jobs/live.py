@@ -66,7 +66,7 @@ def stream(
         for frame, seconds, arrived in source:
             if enhance is None:  # later frames are scaled to the first, if the source changes size
                 enhance = FrameEnhancer(
-                    enhancer, FrameFormat.of(frame, most_bits=8), in_background=True
+                    enhancer, FrameFormat.of(frame, source.aspect, most_bits=8), in_background=True
                 )
                 stack.callback(enhance.close)
             if sink.send(enhance(frame, seconds), enhance.format, seconds):

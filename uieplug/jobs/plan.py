@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 from uieplug.errors import UsageError
 from uieplug.media.folders import walk
 from uieplug.media.suffixes import (
+    COMPARISON_SUFFIX,
     CONTAINERS,
     DEFAULT_RESULTS,
     PHOTO_SUFFIXES,
@@ -62,7 +63,7 @@ def make_plan(
     if compare:
         photos = [task for task in plan.tasks if task.kind == "photo"]
         plan.tasks += [
-            Task(task.source, f"{task.name}.compare.jpg", "comparison") for task in photos
+            Task(task.source, task.name + COMPARISON_SUFFIX, "comparison") for task in photos
         ]
 
     sources: dict[str, str] = {}

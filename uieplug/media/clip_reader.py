@@ -29,7 +29,10 @@ def open_clip(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
     with path.open("rb") as file:
         try:
             container = av.open(
-                file, "r", container_options=ONLY_THIS_FILE, metadata_errors="replace"
+                file,
+                "r",
+                container_options=ONLY_THIS_FILE | {"export_xmp": "1"},
+                metadata_errors="replace",
             )
         except (av.FFmpegError, OSError) as error:
             raise FileError(

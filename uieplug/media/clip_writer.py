@@ -8,10 +8,9 @@ from contextlib import suppress
 from typing import Any, BinaryIO, cast
 
 import av
-import numpy as np
 from av import AudioStream, Packet, VideoFrame, VideoStream
 from av.container import InputContainer
-from av.stream import Stream
+from av.stream import Discard, Disposition, Stream
 
 from uieplug.media.frames import FrameFormat
 from uieplug.media.suffixes import CONTAINERS
@@ -27,12 +26,14 @@ STALE_TAGS = (
     "bps",
     "number_of_",
     "_statistics",
+    "xmp",
 )
 HDR_NOTES = {
     "DOVI_METADATA": "its Dolby Vision data",
     "DYNAMIC_HDR_PLUS": "its HDR10+ data",
     "MASTERING_DISPLAY_METADATA": "its HDR mastering data",
 }
+XMP_BOX = b"uuid" + bytes.fromhex("be7acfcb97a942e89c71999491e3afac")
 AAC_BITS_A_CHANNEL = 128_000
 
 
@@ -49,8 +50,9 @@ class ClipWriter:
         threads: int,
         frames: int,
     ) -> None:
-        self._frames = frames
-        self.format, self.notes = FrameFormat.of(first), list[str]()
+        self._file, self._frames = file, frames
+        self._xmp = b"" if strip_metadata else source.metadata.get("xmp", "").encode()
+        self.format, self.notes = FrameFormat.of(first, video.sample_aspect_ratio), list[str]()
         self._kind, self._strip = CONTAINERS[suffix.lower()], strip_metadata
         self._copies: dict[int, Stream] = {}
         self._recoded: dict[int, AudioStream] = {}
@@ -63,12 +65,14 @@ class ClipWriter:
             if stream is video:
                 self._video = self._add_video(video, first, settings, threads)
             else:
-                self._add_other(stream)
+                self._add_other(stream, bool(source.chapters()))
 
     def write(self, item: VideoFrame | Packet[Any]) -> None:
         if isinstance(item, VideoFrame):
             self._durations[item.pts] = item.duration
             self._mux_video(self._video.encode(item))
+        elif item.is_discard and self._kind == "matroska":
+            return  # trimmed away by an edit list, which Matroska lacks
         elif (index := item.stream.index) in self._copies:
             item.stream = self._copies[index]
             self._container.mux(item)
@@ -81,6 +85,11 @@ class ClipWriter:
         for stream in self._recoded.values():
             self._container.mux(stream.encode(None))
         self._container.close()
+        if self._xmp and self._kind == "matroska":
+            self.notes.append("its XMP")
+        elif self._xmp:  # FFmpeg writes none, but it is only one more box at the end
+            self._file.seek(0, io.SEEK_END)
+            self._file.write((4 + len(XMP_BOX) + len(self._xmp)).to_bytes(4) + XMP_BOX + self._xmp)
 
     def close(self) -> None:
         with suppress(av.FFmpegError, OSError):  # after a failure, which is the one to report
@@ -123,29 +132,25 @@ class ClipWriter:
         # Both need the input's clock, or variable frame rates do not survive.
         assert video.time_base is not None
         stream.time_base = stream.codec_context.time_base = video.time_base
-        if video.sample_aspect_ratio:
-            stream.codec_context.sample_aspect_ratio = video.sample_aspect_ratio
         if codec == "hevc" and self._kind != "matroska":
             stream.codec_context.codec_tag = "hvc1"  # Apple's players take no other
         stream.metadata.update(self._tags(video.metadata))
 
-        side_data = {kind.name: data for kind, data in first.side_data.items()}
-        if "DISPLAYMATRIX" in side_data:
-            stream.set_display_matrix(
-                np.frombuffer(bytes(side_data["DISPLAYMATRIX"]), np.int32).tolist()
-            )
+        side_data = {kind.name for kind in first.side_data.keys()}  # noqa: SIM118
         self.notes += [note for name, note in HDR_NOTES.items() if name in side_data]
         self.notes += ["its transparency"] * any(part.is_alpha for part in first.format.components)
         self.notes += ["its interlacing flags"] * first.interlaced_frame
         return stream
 
-    def _add_other(self, stream: Stream) -> None:
+    def _add_other(self, stream: Stream, has_chapters: bool) -> None:
         handler = stream.metadata.get("handler_name", "").strip()
         # Subtitle tracks are where some cameras and drones log their position.
         if self._strip and stream.type != "audio":
             return
         if stream.type == "data" and "timecode" in stream.metadata:
             return  # the muxer makes this track again from the video's timecode tag
+        if stream.type == "data" and has_chapters and stream.discard == Discard.all:
+            return  # likewise, from the chapters
         if stream.type != "video" and self._can_copy(stream):
             added = self._copies[stream.index] = self._container.add_stream_from_template(
                 stream, opaque=True
@@ -162,8 +167,9 @@ class ClipWriter:
             self._recoded[stream.index].bit_rate = AAC_BITS_A_CHANNEL * channels
             self.notes.append(f"its {stream.codec_context.name} sound as it was (it is now AAC)")
         else:
+            track = f"{stream.type} track {stream.index}" + f" ({handler})" * bool(handler)
             self.notes.append(
-                f"{stream.type} track {stream.index}" + f" ({handler})" * bool(handler)
+                "its cover picture" if Disposition.attached_pic in stream.disposition else track
             )
             return
         added.metadata.update(self._tags(stream.metadata))

@@ -1,6 +1,7 @@
 """Video frames as planes of samples, in the format in which they will be encoded."""
 
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Self
 
 import numpy as np
@@ -25,9 +26,13 @@ class FrameFormat:
     range: int
     primaries: int
     transfer: int
+    aspect: Fraction | None
+    """Of one pixel."""
+    display_matrix: tuple[int, ...]
+    """How a player turns the picture."""
 
     @classmethod
-    def of(cls, frame: VideoFrame, most_bits: int = 10) -> Self:
+    def of(cls, frame: VideoFrame, aspect: Fraction | None = None, most_bits: int = 10) -> Self:
         """A decoded frame's tags are reliable; its stream's are not."""
         bits = most_bits if frame.format.components[0].bits > 8 else 8
         matrix, range = frame.colorspace, frame.color_range
@@ -35,8 +40,18 @@ class FrameFormat:
             matrix, range = BT709, LIMITED_RANGE
         elif frame.format.name.startswith(("yuvj", "gray")):
             range = range or FULL_RANGE
+        matrices = frame.side_data.get("DISPLAYMATRIX")
+        turn = tuple(np.frombuffer(bytes(matrices) if matrices else b"", np.int32).tolist())
         return cls(
-            frame.width, frame.height, bits, matrix, range, frame.color_primaries, frame.color_trc
+            frame.width,
+            frame.height,
+            bits,
+            matrix,
+            range,
+            frame.color_primaries,
+            frame.color_trc,
+            aspect,
+            turn,
         )
 
     @property
@@ -80,6 +95,10 @@ class FrameFormat:
     def set_up(self, stream: VideoStream) -> None:
         stream.width, stream.height, stream.pix_fmt = self.width, self.height, self.name
         self._tag(stream)
+        if self.aspect:
+            stream.codec_context.sample_aspect_ratio = self.aspect
+        if self.display_matrix:
+            stream.set_display_matrix(self.display_matrix)
 
     def planes(self, frame: VideoFrame) -> list[Pixels]:
         """Views of the frame's own memory."""

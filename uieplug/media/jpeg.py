@@ -18,6 +18,7 @@ APP0, APP1, APP2, APP13, APP14, APP15, COMMENT = 0xE0, 0xE1, 0xE2, 0xED, 0xEE, 0
 QUANTISATION, START_OF_SCAN = 0xDB, 0xDA
 FRAME_HEADERS = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 SEGMENT_ROOM, LONGEST_SIDE = 65533, 65500
+JFIF = b"JFIF\0"
 MIN_QUALITY = 95
 STANDARD_LUMA_SUM = 3688  # of the quantisation table at quality 50
 
@@ -146,7 +147,7 @@ def _read_metadata(segments: list[Segment]) -> Metadata:
         known = (n for n, (m, header) in FIELDS.items() if m == marker and body.startswith(header))
         if name := next(known, None):
             parts[name].append(body[len(FIELDS[name][1]) :])
-        elif marker == APP0 and body.startswith(b"JFIF\0"):
+        elif marker == APP0 and body.startswith(JFIF):
             others.append((marker, body[:12] + b"\0\0"))  # less its thumbnail
         elif marker == APP14 and body.startswith(b"Adobe"):
             others.append((marker, body[:11] + b"\1"))  # results are always YCbCr
@@ -156,11 +157,20 @@ def _read_metadata(segments: list[Segment]) -> Metadata:
     others += [(APP1, FIELDS["xmp"][1] + packet) for packet in parts["xmp"][1:]]
     del parts["xmp"][1:]
     exif, xmp, icc, photoshop = (b"".join(parts[name]) for name in FIELDS)
-    return Metadata(exif, icc, xmp, photoshop, jpeg_segments=tuple(others))
+    jfif = next((body for _, body in others if body.startswith(JFIF)), b"").ljust(12, b"\0")
+    unit, *density = struct.unpack_from(">BHH", jfif, 7)
+    across, down = (round(dots * {1: 1, 2: 2.54}.get(unit, 0)) for dots in density)
+    dots = (across, down) if across and down else None
+    return Metadata(exif, icc, xmp, photoshop, dots, jpeg_segments=tuple(others))
 
 
 def _write_metadata(metadata: Metadata) -> Iterator[Segment]:
     yield from (segment for segment in metadata.jpeg_segments if segment[0] == APP0)
+    if metadata.dots_an_inch and not metadata.jpeg_segments:
+        yield (
+            APP0,
+            JFIF + struct.pack(">3B2H2x", 1, 1, 1, *(min(n, 65535) for n in metadata.dots_an_inch)),
+        )
     for name, (marker, header) in FIELDS.items():
         value, room = getattr(metadata, name), SEGMENT_ROOM - len(header) - 2 * (name == "icc")
         parts = [value[at : at + room] for at in range(0, len(value), room)]

@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from fractions import Fraction
 from typing import NamedTuple
 
 import av
@@ -48,6 +49,7 @@ class LiveSource:
         self.address, self.dropped, self._stop = address, 0, stop
         self._changed = threading.Condition()
         self._newest: Arrival | None = None
+        self.aspect: Fraction | None = None
         self._ended = False
         self._error: Exception | None = None
         self._origin: float | None = None
@@ -86,7 +88,7 @@ class LiveSource:
 
     def _play_file(self) -> None:
         with open_clip(self.address.path) as (container, video):
-            start = None
+            start, self.aspect = None, video.sample_aspect_ratio
             for frame in (
                 item for item in read_clip(container, video, 1) if isinstance(item, VideoFrame)
             ):
@@ -139,6 +141,7 @@ class LiveSource:
 
     def _decode(self, container: InputContainer) -> Iterator[tuple[VideoFrame, float]]:
         for video in container.streams.video[:1]:
+            self.aspect = video.sample_aspect_ratio
             video.thread_type, video.thread_count = (
                 "SLICE",
                 1,

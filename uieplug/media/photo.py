@@ -29,6 +29,8 @@ class Metadata:
     xmp: bytes = b""
     photoshop: bytes = b""
     """Photoshop's resource blocks, which hold IPTC."""
+    dots_an_inch: tuple[int, int] | None = None
+    """From JPEG's or PNG's own header, for a result in another format."""
     jpeg_segments: tuple[tuple[int, bytes], ...] = ()
     png_chunks: tuple[tuple[bytes, bytes], ...] = ()
     """These two hold whatever else only a file of the same format can take."""

@@ -20,6 +20,7 @@ STALE_CHUNKS = (b"bKGD", b"hIST", b"sBIT", b"sPLT", b"iDOT", b"dSIG")
 XMP_KEYWORD = b"XML:com.adobe.xmp\0"
 PHOTOSHOP_KEYWORD = b"Raw profile type iptc\0"  # ImageMagick's convention, which exiftool reads
 EXIF_KEYWORDS = (b"Raw profile type exif\0", b"Raw profile type APP1\0")
+METRES_AN_INCH = 0.0254
 LARGEST_TEXT = 64 << 20
 
 Chunk = tuple[bytes, bytes]
@@ -118,8 +119,8 @@ def _text(name: bytes, body: bytes) -> bytes:
 
 
 def _raw_profile(name: bytes, body: bytes) -> bytes:
-    """A name, a length, and then the bytes in hexadecimal."""
-    return bytes.fromhex(b"".join(_text(name, body).split()[2:]).decode("ascii"))
+    """A line with a name, one with a length, and then the bytes in hexadecimal."""
+    return bytes.fromhex(_text(name, body).strip().split(b"\n", 2)[-1].decode("ascii"))
 
 
 def _read_metadata(chunks: list[Chunk]) -> Metadata:
@@ -140,7 +141,12 @@ def _read_metadata(chunks: list[Chunk]) -> Metadata:
             photoshop = profile if profile.startswith(b"8BIM") else iptc_block(profile)
         elif name not in PICTURE_CHUNKS + STALE_CHUNKS:
             others.append((name, body))
-    return Metadata(exif.removeprefix(EXIF_HEADER), icc, xmp, photoshop, png_chunks=tuple(others))
+    *density, in_metres = struct.unpack(">IIB", dict(others).get(b"pHYs", bytes(9)))
+    across, down = (round(dots * METRES_AN_INCH) for dots in density)
+    dots = (across, down) if in_metres and across and down else None
+    return Metadata(
+        exif.removeprefix(EXIF_HEADER), icc, xmp, photoshop, dots, png_chunks=tuple(others)
+    )
 
 
 def _write_metadata(metadata: Metadata) -> Iterator[Chunk]:
@@ -153,4 +159,9 @@ def _write_metadata(metadata: Metadata) -> Iterator[Chunk]:
     if blocks := metadata.photoshop:
         profile = f"\niptc\n{len(blocks):8}\n{blocks.hex()}\n".encode()
         yield b"zTXt", PHOTOSHOP_KEYWORD + b"\0" + zlib.compress(profile)
+    if metadata.dots_an_inch and not metadata.png_chunks:
+        yield (
+            b"pHYs",
+            struct.pack(">IIB", *(round(n / METRES_AN_INCH) for n in metadata.dots_an_inch), 1),
+        )
     yield from metadata.png_chunks

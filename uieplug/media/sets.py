@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from uieplug.errors import FileError
 from uieplug.media.folders import walk
-from uieplug.media.suffixes import PHOTO_SUFFIXES
+from uieplug.media.suffixes import COMPARISON_SUFFIX, PHOTO_SUFFIXES
 
 # Ours, UIEB's, EUVP's for training and for testing, LSUI's, and UFO-120's.
 LAYOUTS = (
@@ -74,7 +74,8 @@ def by_stem(folder: Path) -> dict[str, list[Path]]:
     """Photos by their path within `folder`, less the suffix, which partners need not share."""
     stems = defaultdict(list)
     for path in walk(folder, PHOTO_SUFFIXES):
-        stems[path.relative_to(folder).with_suffix("").as_posix()].append(path)
+        if not path.name.endswith(COMPARISON_SUFFIX):  # ours, and no photo of anything
+            stems[path.relative_to(folder).with_suffix("").as_posix()].append(path)
     return stems
 
 

@@ -11,7 +11,7 @@ import tifffile
 
 from uieplug.errors import FileError
 from uieplug.media.colour import LINEAR
-from uieplug.media.ifd import BYTE, LONG, SHORT, UNDEFINED, Directory, Entry, Structure
+from uieplug.media.ifd import BYTE, LONG, RATIONAL, SHORT, UNDEFINED, Directory, Entry, Structure
 from uieplug.media.metadata import (
     EXIF_DIRECTORY,
     GPS_DIRECTORY,
@@ -24,14 +24,14 @@ from uieplug.media.photo import Metadata, Photo, Pixels, check_size, convert, wh
 
 XMP, IPTC, PHOTOSHOP, ICC, MAKER_NOTE, NO_DATA = 700, 33723, 34377, 34675, 37500, 42113
 SUB_DIRECTORIES = (EXIF_DIRECTORY, GPS_DIRECTORY, INTEROPERABILITY_DIRECTORY)
-LAYERS = 37724
+LAYERS, X_RESOLUTION, RESOLUTION_UNIT, INCH = 37724, 282, 296, 2
 # How the old samples were stored.
 LAYOUT_TAGS = {254, 255, 256, 257, 258, 259, 262, 263, 266, 273, 277, 278, 279, 280, 281, 284, 317}
 LAYOUT_TAGS |= {320, 322, 323, 324, 325, 330, 338, 339, 340, 341, 347, *range(512, 522), 529, 530}
 LAYOUT_TAGS |= {531, 532}
 FARTHEST_MAKER_NOTE = 32 << 10
 STRIP_BYTES = 1 << 20
-GREY, RGB, PALETTE, YCBCR = 1, 2, 3, 6
+INVERTED_GREY, GREY, RGB, PALETTE, YCBCR = 0, 1, 2, 3, 6
 PREMULTIPLIED = 1
 
 
@@ -69,7 +69,11 @@ def _read_channels(file: tifffile.TiffFile, file_size: int) -> Pixels:
         raise FileError(f"it has {pictures + 1} pages, and only the first could be kept")
     check_size(page.imagewidth, page.imagelength * page.imagedepth)
     is_colour = page.photometric == RGB or (page.photometric == YCBCR and page.compression == 7)
-    counts = (3, 4) if is_colour else {GREY: (1, 2), PALETTE: (1,)}.get(page.photometric, ())
+    counts = (
+        (3, 4)
+        if is_colour
+        else {GREY: (1, 2), INVERTED_GREY: (1,), PALETTE: (1,)}.get(page.photometric, ())
+    )
     if page.samplesperpixel not in counts or page.imagedepth > 1:
         raise FileError("it is not grey or RGB, with or without alpha")
     ends = [at + size for at, size in zip(page.dataoffsets, page.databytecounts, strict=True)]
@@ -87,7 +91,7 @@ def _read_channels(file: tifffile.TiffFile, file_size: int) -> Pixels:
         alpha = channels[..., -1:] / np.float32(white(channels.dtype))
         straight = channels[..., :-1] / np.where(alpha > 0, alpha, 1) / white(channels.dtype)
         channels[..., :-1] = convert(straight, channels.dtype)
-    return channels
+    return white(channels.dtype) - channels if page.photometric == INVERTED_GREY else channels
 
 
 def extract_exif(source: Structure, tags: Directory) -> bytes:
@@ -148,6 +152,10 @@ def encode(photo: Photo) -> bytes:
     shorts |= {} if photo.alpha is None else {338: [2]}
     tags |= {tag: structure.numbers(LONG, *values) for tag, values in longs.items()}
     tags |= {tag: structure.numbers(SHORT, *values) for tag, values in shorts.items()}
+    if metadata.dots_an_inch and X_RESOLUTION not in tags:
+        for tag, dots in enumerate(metadata.dots_an_inch, X_RESOLUTION):
+            tags[tag] = Entry(RATIONAL, structure.numbers(LONG, dots, 1).value)
+        tags[RESOLUTION_UNIT] = structure.numbers(SHORT, INCH)
     iptc = b"".join(
         body for id, _, body in photoshop_blocks(metadata.photoshop) if id == PHOTOSHOP_IPTC
     )

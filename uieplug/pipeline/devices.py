@@ -1,5 +1,6 @@
 """Where a method runs, and what happens when it does not fit there."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -14,9 +15,9 @@ _OUT_OF_MEMORY = ("allocate memory", "out of memory", "bad_alloc", "Insufficient
 def choose_device(name: str) -> torch.device:
     if name == "auto":
         name = "cuda" if torch.cuda.is_available() else "cpu"
-    if name.partition(":")[0] not in ("cpu", "cuda"):
+    if not re.fullmatch(r"(cpu|cuda)(:\d+)?", name):
         raise UsageError(f"unknown device {name!r}; choose from auto, cpu, cuda")
-    if name != "cpu" and not torch.cuda.is_available():
+    if name.startswith("cuda") and not torch.cuda.is_available():
         raise BackendError("PyTorch sees no CUDA device; `uieplug doctor` says more")
     return torch.device(name)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from numbers import Real
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -194,8 +195,8 @@ def checked_image(image: ArrayLike) -> Pixels:
 
 
 def _checked_strength(strength: float) -> float:
-    if not 0 <= strength <= 1:
-        raise UsageError(f"strength must be from 0 to 1, not {strength}")
+    if not (isinstance(strength, Real) and 0 <= float(strength) <= 1):
+        raise UsageError(f"strength must be a number from 0 to 1, not {strength!r}")
     return float(strength)
 
 

@@ -86,13 +86,15 @@ void pooled_attention(Call call, const float* x, Dims size, const float* packed_
       float* queries = scratch.take(kRowBatch * channels);
       float* scores = scratch.take(kRowBatch * padded(tokens));
       float* mixed = scratch.take(kRowBatch * mixed_step);
-      for (Index first = begin * kRowBatch; first < min(pixels, end * kRowBatch); first += kRowBatch) {
+      for (Index first = begin * kRowBatch; first < min(pixels, end * kRowBatch);
+           first += kRowBatch) {
         const Index count = min(kRowBatch, pixels - first);
         linear({x + first * channels, count, channels, channels}, packed_query, query_bias, nullptr,
                channels, Activation::none, queries);
         for (Index i = 0; i < heads; ++i) {
           const float* keys = memory + i * head_size;
-          multiply({queries + i * head, count, channels, head}, keys, tokens, scores, padded(tokens));
+          multiply({queries + i * head, count, channels, head}, keys, tokens, scores,
+                   padded(tokens));
           softmax_rows(scores, count, tokens, scale);
           multiply({scores, count, padded(tokens), tokens}, keys + keys_size, head,
                    mixed + i * head, mixed_step);

@@ -10,7 +10,8 @@ float mean(const float* plane, Index count) {
   double total = 0;
   for (Index first = 0; first < count; first += kChunk) {
     Floats sum{};
-    for (Index i = first; i < min(count, first + kChunk); i += kLanes) sum += load(plane + i, count - i);
+    for (Index i = first; i < min(count, first + kChunk); i += kLanes)
+      sum += load(plane + i, count - i);
     total += sum_lanes(sum)[0];
   }
   return total / count;
@@ -27,7 +28,8 @@ float low_quantile(const float* plane, Index count, double tail, float sign) {
   float *minima = scratch.take(groups), *found = scratch.take(count + 1);
   for (Index chunk = 0; chunk < chunks; ++chunk) {
     Floats least = splat(__builtin_inff());
-    for (Index i = 0; i < kChunk; i += kLanes) least = min(least, sign * load(plane + chunk * kChunk + i));
+    for (Index i = 0; i < kChunk; i += kLanes)
+      least = min(least, sign * load(plane + chunk * kChunk + i));
     store(minima + chunk * kLanes, least);
   }
   std::memcpy(found, minima, groups * sizeof(float));
@@ -69,7 +71,8 @@ void colour_balance(Call call, const float* pictures, Dims size, double tail, fl
         const Floats value = load(own + i, count - i);
         store(lent + i, value + lack * (1 - value) * load(green + i, count - i), count - i);
       }
-      const float low = low_quantile(lent, count, tail, 1), high = -low_quantile(lent, count, tail, -1);
+      const float low = low_quantile(lent, count, tail, 1),
+                  high = -low_quantile(lent, count, tail, -1);
       const float gain = 1 / max(1 / max_gain, high - low), middle = (low + high) / 2;
       gains[plane] = gain;
       offsets[plane] = middle + (high - low) * gain * (0.5f - middle) - middle * gain;
@@ -87,13 +90,15 @@ void colour_balance(Call call, const float* pictures, Dims size, double tail, fl
         UNROLL for (int c = 0; c < 3; ++c) {
           const Index at = (plane + c) * count + i;
           in[c] = load(pictures + at, count - i);
-          out[c] = clamp(load(results + at, count - i) * gains[plane + c] + offsets[plane + c], zero, one);
+          out[c] = clamp(load(results + at, count - i) * gains[plane + c] + offsets[plane + c],
+                         zero, one);
         }
         const Floats watery = clamp(12 * (max(in[1], 0.7f * in[2]) - in[0]), zero, one);
         const Floats purple = max(zero, min(out[0], out[2]) - out[1]) * watery;
         out[0] -= 0.7f * purple;
         out[1] += 0.3f * purple;
-        UNROLL for (int c = 0; c < 3; ++c) store(results + (plane + c) * count + i, out[c], count - i);
+        UNROLL for (int c = 0; c < 3; ++c)
+          store(results + (plane + c) * count + i, out[c], count - i);
       }
     }
   });

@@ -40,7 +40,8 @@ void patch_conv(Call call, const float* x, Dims size, Dims stride, Index patch,
         for (Index i = 0; i < rows.count; ++i) {
           const Index row = (first + i) / width, column = (first + i) % width;
           const float* corner = image + (row * stride.h + column * stride.w) * patch;
-          if (patch == 4 && stride.w == 1) gather_patch<4>(corner, size.c, stride, 4, patches + i * depth);
+          if (patch == 4 && stride.w == 1)
+            gather_patch<4>(corner, size.c, stride, 4, patches + i * depth);
           else gather_patch<0>(corner, size.c, stride, patch, patches + i * depth);
         }
       }

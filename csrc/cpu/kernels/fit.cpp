@@ -60,8 +60,9 @@ void fit_correction(Call call, const float* preview, const float* change, const 
                     Index height, Index width, const float* prior, Index radius, float epsilon,
                     float max_gain, float* grid) {
   const Index plane = height * width, pitch = round_up(width, kLanes) + 2 * radius;
-  const auto read = [=](const float* picture, Index y, Index x, Floats (&rgb)[3]) {
-    UNROLL for (int c = 0; c < 3; ++c) rgb[c] = load(picture + c * plane + y * width + x, width - x);
+  const auto read = [=](const float* picture, Index y, Index x, Floats(&rgb)[3]) {
+    UNROLL for (int c = 0; c < 3; ++c)
+      rgb[c] = load(picture + c * plane + y * width + x, width - x);
   };
 
   parallel(call.threads, height, [=](Index begin, Index end) {

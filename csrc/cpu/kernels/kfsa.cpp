@@ -71,7 +71,8 @@ const T* pack_filters(const void* w3, const void* w5, Index channels, bool turne
     for (int i = 0; i < kTaps3; ++i)
       to[i * lanes] = static_cast<const T*>(w3)[c * kTaps3 + (turned ? kTaps3 - 1 - i : i)];
     for (int i = 0; i < kTaps5; ++i)
-      to[(kTaps3 + i) * lanes] = static_cast<const T*>(w5)[c * kTaps5 + (turned ? kTaps5 - 1 - i : i)];
+      to[(kTaps3 + i) * lanes] =
+          static_cast<const T*>(w5)[c * kTaps5 + (turned ? kTaps5 - 1 - i : i)];
   }
   return packed;
 }
@@ -121,7 +122,8 @@ void add_filter_gradient(const Window<T>& input, const Window<T>& grad, Dims siz
       const Vector<T> g = load(grad.row[kRadius] + (x + kRadius) * grad.step + c);
       UNROLL for (int dy = 0; dy < Size; ++dy)
         UNROLL for (int dx = 0; dx < Size; ++dx)
-          sum[dy * Size + dx] += g * load(input.row[margin + dy] + (x + margin + dx) * input.step + c);
+          sum[dy * Size + dx] +=
+              g * load(input.row[margin + dy] + (x + margin + dx) * input.step + c);
     }
     for (int tap = 0; tap < Size * Size; ++tap) {
       T* at = sums + tap * size.c + c;

@@ -23,7 +23,8 @@ struct Cover {
 template <typename T>
 void add_row(const T* row, Index samples, float share, float* sums) {
   Index i = 0;
-  for (; i + kLanes <= samples; i += kLanes) store(sums + i, load(sums + i) + share * load_samples(row + i));
+  for (; i + kLanes <= samples; i += kLanes)
+    store(sums + i, load(sums + i) + share * load_samples(row + i));
   for (; i < samples; ++i) sums[i] += share * row[i];
 }
 

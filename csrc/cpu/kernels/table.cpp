@@ -29,7 +29,8 @@ void apply_table(Call call, const void* pixels, Index count, const float* table,
           const Colour low = along_blue(offset);
           return low + share[1] * (along_blue(offset + side) - low);
         };
-        const Colour low = along_green(0), change = low + share[0] * (along_green(side * side) - low);
+        const Colour low = along_green(0),
+                     change = low + share[0] * (along_green(side * side) - low);
         const Colour value = clamp(in + kWhite<T> * change, min(black, in), max(white, in));
         const Colour result = in + strength * (value - in) + (sizeof(T) == 4 ? 0.0f : 0.5f);
         for (int c = 0; c < 3; ++c) static_cast<T*>(out)[3 * i + c] = T(result[c]);
