@@ -6,6 +6,7 @@ import cv2
 import pytest
 import torch
 
+from benchmarks.contenders import backend_of
 from benchmarks.results import races, summary
 
 CALLS_A_ROUND_ON_GPU = 10
@@ -43,7 +44,7 @@ def race(benchmark):
         benchmark.extra_info["calls"] = CALLS_A_ROUND_ON_GPU if gpu else 1
         benchmark.extra_info["device"] = torch.cuda.get_device_name() if gpu else "cpu"
         timed = on_gpu if gpu else run
-        with torch.no_grad():
+        with torch.no_grad(), backend_of(contender):
             if rounds:
                 return benchmark.pedantic(timed, rounds=rounds)
             for _ in range(3):

@@ -8,6 +8,10 @@ ON_CPU = ["native", "eager", "eager channels-last", "torch.compile", "ONNX Runti
 ON_GPU = ON_CPU[:4]
 
 
+def backend_of(contender):
+    return ops.use_backend("torch" if contender.startswith(("eager", "torch")) else "native")
+
+
 class Function(torch.nn.Module):
     def __init__(self, function):
         super().__init__()
@@ -31,11 +35,7 @@ def prepare(contender, module, inputs, threads=1, picture=False):
         torch.compiler.reset()
         module = torch.compile(module, dynamic=False, options={"freezing": True})
 
-    def run():
-        with ops.use_backend("native" if contender == "native" else "torch"):
-            return module(*inputs)
-
-    return run
+    return lambda: module(*inputs)
 
 
 def _onnx_runtime(module, inputs, threads):
@@ -57,7 +57,8 @@ def agreeing(contender, module, inputs, **settings):
         with ops.use_backend("torch"):
             expected = module.eval()(*inputs)
         run = prepare(contender, module, inputs, **settings)
-        torch.testing.assert_close(
-            run(), expected, atol=0.03 if expected.is_cuda else 1e-3, rtol=0.02
-        )
+        with backend_of(contender):
+            torch.testing.assert_close(
+                run(), expected, atol=0.03 if expected.is_cuda else 1e-3, rtol=0.02
+            )
     return run

@@ -44,13 +44,7 @@ def test_gru(race, channels, side, kind, contender):
 def test_correction(race, contender):
     frame = torch.randint(256, (2160, 3840, 3), dtype=torch.uint8, device="cuda")
     grid = 0.1 * torch.randn(12, 192, 341, device="cuda")
-    with ops.use_backend("native" if contender == "native" else "torch"):
-        race(
-            "Correction on a 4K frame",
-            contender,
-            lambda: ops.apply_correction(frame, grid),
-            gpu=True,
-        )
+    race("Correction on a 4K frame", contender, lambda: ops.apply_correction(frame, grid), gpu=True)
 
 
 @pytest.mark.parametrize("contender", ["native", "eager channels-last", "torch.compile"])

@@ -1,5 +1,7 @@
 """Each CPU kernel, on one thread, beside the other ways to do the same."""
 
+from functools import partial
+
 import cv2
 import pytest
 import torch
@@ -101,14 +103,6 @@ def test_balance(race, contender):
     )
 
 
-def on_backend(contender, run):
-    def chosen():
-        with ops.use_backend("native" if contender == "native" else "torch"):
-            return run()
-
-    return chosen
-
-
 FRAME = torch.randint(256, (2160, 3840, 3), dtype=torch.uint8)
 GRID = 0.1 * torch.randn(12, 192, 341)
 
@@ -116,10 +110,10 @@ GRID = 0.1 * torch.randn(12, 192, 341)
 @pytest.mark.parametrize("contender", ["native", "eager", "OpenCV"])
 def test_apply(race, contender):
     """OpenCV applies a single matrix, which is less work."""
-    run = on_backend(contender, lambda: ops.apply_correction(FRAME, GRID))
+    run = partial(ops.apply_correction, FRAME, GRID)
     if contender == "OpenCV":
         matrix = (torch.eye(3, 4) + GRID[:, 0, 0].view(3, 4)).numpy()
-        run = lambda: cv2.transform(FRAME.numpy(), matrix)  # noqa: E731
+        run = partial(cv2.transform, FRAME.numpy(), matrix)
     race("Correction on a 4K frame", contender, run, threads=1, bytes=2 * FRAME.nbytes)
 
 
@@ -127,20 +121,20 @@ def test_apply(race, contender):
 def test_apply_yuv(race, contender):
     planes = [FRAME[:: 2 * step, :: 2 * step, 0].contiguous() for step in (1, 2, 2)]
     out, yuv, grid = [plane.clone() for plane in planes], YUV(0.2126, 0.0722), GRID[:, :5, :8]
-    run = on_backend(contender, lambda: ops.apply_correction_yuv(planes, yuv, grid, 1, out))
+    run = partial(ops.apply_correction_yuv, planes, yuv, grid, 1, out)
     race("Correction on a 1080p YUV frame", contender, run, threads=1, bytes=3 * planes[0].nbytes)
 
 
 @pytest.mark.parametrize("contender", ["native", "eager", "OpenCV"])
 def test_shrink(race, contender):
-    run = on_backend(contender, lambda: ops.shrink(FRAME, 192, 336))
+    run = partial(ops.shrink, FRAME, 192, 336)
     if contender == "OpenCV":
-        run = lambda: cv2.resize(FRAME.numpy(), (336, 192), interpolation=cv2.INTER_AREA)  # noqa: E731
+        run = partial(cv2.resize, FRAME.numpy(), (336, 192), interpolation=cv2.INTER_AREA)
     race("Preview of a 4K frame", contender, run, threads=1, bytes=FRAME.nbytes)
 
 
 @pytest.mark.parametrize("contender", ["native", "eager"])
 def test_fit(race, contender):
     preview, change = torch.rand(2, 3, 192, 336)
-    run = on_backend(contender, lambda: ops.fit_correction(preview, change))
+    run = partial(ops.fit_correction, preview, change)
     race("Fit of a Correction", contender, run, threads=1, bytes=6 * preview.nbytes)

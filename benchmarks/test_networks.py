@@ -4,7 +4,6 @@ import pytest
 import torch
 
 from benchmarks.contenders import ON_CPU, agreeing
-from uieplug import ops
 from uieplug.models.compact_recipe import CompactRecipe
 from uieplug.pipeline.method import Method
 from uieplug.plugin import Batch
@@ -39,7 +38,7 @@ def test_training_step(race, name, contender):
     batch = Batch(*torch.rand(2, 8, 3, 128, 128), torch.zeros(8))
 
     def step():
-        with torch.enable_grad(), ops.use_backend("native" if contender == "native" else "torch"):
+        with torch.enable_grad():
             learner.learn(batch, 0.5)
 
     race(f"Training step of {name} (compact), 8 × 128²", contender, step)

@@ -11,7 +11,7 @@ for variant in mcfr mcfr-afae mcfr-rdam mcfr-mffd mcfr-afae-rdam-mffd utr utr-tr
   options=()
   for block in "${words[@]:1}"; do options+=(--option "$block=false"); done
   uieplug train --method "${words[0]}" ${options[@]+"${options[@]}"} --data "$data/train" --val "$data/val" \
-    --out "$out/$variant" --steps 1500 --resume "$@"
+    --out "$out/$variant" --steps 1000 --resume "$@"
   methods+=(--method "${words[0]}=$out/$variant/weights.safetensors")
 done
 uieplug evaluate "$data/test" "${methods[@]}" --size 256 --metric psnr --metric ssim --json "$out/scores.json"

@@ -17,7 +17,11 @@ T unwrap(py::handle value) {
   const auto item = [&](int i) { return py::reinterpret_borrow<py::sequence>(value)[i]; };
   if constexpr (std::is_pointer_v<T>) {
     if (value.is_none()) return nullptr;
-    return reinterpret_cast<T>(value.attr("data_ptr")().cast<std::uintptr_t>());
+    static PyObject* const method = PyUnicode_InternFromString("data_ptr");
+    const auto address =
+        py::reinterpret_steal<py::object>(PyObject_CallMethodNoArgs(value.ptr(), method));
+    if (!address) throw py::error_already_set();
+    return reinterpret_cast<T>(address.cast<std::uintptr_t>());
   } else if constexpr (std::is_same_v<T, Call>) {
     return {Element(unwrap<int>(item(0))), unwrap<int>(item(1)), unwrap<int>(item(2)),
             unwrap<std::uintptr_t>(item(3))};

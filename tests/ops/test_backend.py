@@ -22,6 +22,7 @@ def test_opcheck(cpu_kernels, where):
     torch.library.opcheck(registered.gru_reset, tensors(x, x))
     torch.library.opcheck(registered.gru_blend, tensors(x, x, x))
     if where == "cpu":
+        torch.library.opcheck(registered.conv3x3, tensors(x, (2, 3, 3, 3)))
         torch.library.opcheck(registered.norm_prelu, tensors(x, 3, 3, 3))
         torch.library.opcheck(registered.mix_colours, [torch.rand(x), *tensors((2, 12, 2, 2))])
 

@@ -48,6 +48,16 @@ def test_patch_conv(isa, patch, layout):
         assert_module_matches_twin(ops.Conv(2 * c, outputs, patch=patch), x, -x, addend)
 
 
+def test_conv3x3_in_training(isa):
+    for c, outputs, size in ((1, 1, (2, 3)), (5, 17, (9, 13)), (32, 16, (12, 40))):
+        conv = ops.Conv(c, outputs)
+
+        def run(x, weight, bias, conv=conv):
+            return functional_call(conv, {"conv.weight": weight, "conv.bias": bias}, x)
+
+        assert_matches_twin(run, [torch.randn(2, c, *size), *conv.parameters()], gradients=True)
+
+
 def test_norm_and_its_gradients(isa):
     for shape in [*SHAPES[1:], (2, 20, 31, 33)]:
         assert_module_matches_twin(ops.NormPReLU(shape[1]), 3 + torch.randn(shape), gradients=True)

@@ -6,8 +6,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from uieplug.ops import native
-from uieplug.ops.backend import is_cpu_inference
+from uieplug.ops import native, winograd
+from uieplug.ops.backend import is_cpu_float, is_cpu_inference
 from uieplug.ops.frozen import Freezable, fold_batch_norm
 from uieplug.ops.library import expect, expect_map
 
@@ -52,11 +52,20 @@ class Conv(Freezable):
             return self._fused(x, more, addend)
         if more is not None:
             x = torch.cat([x, more], dim=1)
-        if self.training and self.norm is not None:
-            x = self.norm(self.conv(x))
+        if self.training:
+            x = self._convolve_for_training(x)
+            x = x if self.norm is None else self.norm(x)
         else:
             x = F.conv2d(x, *self.derived(self._folded), self.conv.stride, self.conv.padding)
         return ACTIVATIONS[self.activation](x if addend is None else x + addend.to(x.dtype))
+
+    def _convolve_for_training(self, x: Tensor) -> Tensor:
+        # On a small map, transforming the weights at every step costs more than it saves.
+        is_large = x.numel() >= 4 * self.inputs * self.outputs
+        if self.patch or not (is_large and is_cpu_float(x)) or torch.is_autocast_enabled("cpu"):
+            return self.conv(x)
+        x, bias = winograd.conv3x3(x, self.conv.weight), self.conv.bias
+        return x if bias is None else x + bias.view(-1, 1, 1)
 
     def _folded(self) -> tuple[Tensor, Tensor | None]:
         weight, bias = self.conv.weight, self.conv.bias
@@ -67,11 +76,7 @@ class Conv(Freezable):
     def _packed(self) -> tuple[Tensor, Tensor | None]:
         weight, bias = self._folded()
         expect("the weight", weight, weight.shape, torch.empty(0, dtype=torch.float32))
-        if self.patch:
-            return native.pack_matrix(weight), bias
-        packed = native.new_packed(6, 3, self.inputs, columns=self.outputs)
-        native.launch("pack_winograd", weight.contiguous(), self.outputs, self.inputs, 3, packed)
-        return packed, bias
+        return (native.pack_matrix if self.patch else winograd.pack)(weight), bias
 
     def _fused(self, x: Tensor, more: Tensor | None, addend: Tensor | None) -> Tensor:
         packed, bias = self.derived(self._packed)

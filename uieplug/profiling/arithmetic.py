@@ -23,12 +23,17 @@ def _depthwise_pair(x: Shape, *_: Any, **__: Any) -> int:
     return FLOPS_A_MAC * math.prod(x) * (3 * 3 + 5 * 5)
 
 
+def _conv3x3(x: Shape, weight: Shape, *_: Any, **__: Any) -> int:
+    return FLOPS_A_MAC * math.prod(x) * weight[0] * 3 * 3
+
+
 @contextmanager
 def counting_macs() -> Iterator[Callable[[], int]]:
     """Yields a reading of the count so far. Fused operators count as their twins' arithmetic."""
     formulas = {  # torch counts zero for these
         torch.ops.aten._scaled_dot_product_flash_attention_for_cpu: _attention,
         torch.ops.uieplug.depthwise_pair: _depthwise_pair,
+        torch.ops.uieplug.conv3x3: _conv3x3,
     }
     fused_attention = torch.backends.mha.get_fastpath_enabled()
     torch.backends.mha.set_fastpath_enabled(False)  # and for this

@@ -7,6 +7,7 @@
 namespace uieplug::ISA {
 
 constexpr Index kStripWidth = 256;  // its coefficients fit the first-level cache
+constexpr Index kStripHeight = 16;  // more rows at once would thrash the address cache
 
 // One coefficient for a vector of pixels: its value on a grid row, and its change to the next.
 struct Coefficient {
@@ -34,20 +35,24 @@ class Enlarger {
   // Calls paint(y, x, count, coefficients, share) for each vector of pixels in rows [begin, end).
   // Rows between the same two grid rows share one stretching of them.
   template <typename Paint>
-  void paint_rows(const float* grid, Index begin, Index end, const Paint& paint) const {
+  __attribute__((flatten)) void paint_rows(const float* grid, Index begin, Index end,
+                                           const Paint paint) const {
     Scratch scratch;
-    Coefficient* strip = scratch.take<Coefficient>(kStripWidth / kLanes * planes_);
+    const Index planes = planes_;
+    Coefficient* strip = scratch.take<Coefficient>(kStripWidth / kLanes * planes);
     for (Index top = begin, bottom = begin; top < end; top = bottom) {
       const Tap band = row_tap(top);
-      while (bottom < end && row_tap(bottom).low == band.low) ++bottom;
+      while (bottom < min(end, top + kStripHeight) && row_tap(bottom).low == band.low) ++bottom;
       for (Index left = 0; left < width_; left += kStripWidth) {
         const Index right = min(left + kStripWidth, width_);
         stretch(grid, band, left, right, strip);
         for (Index y = top; y < bottom; ++y) {
           const float share = row_tap(y).share;
           const Coefficient* coefficients = strip;
-          for (Index x = left; x < right; x += kLanes, coefficients += planes_)
-            paint(y, x, right - x, coefficients, share);
+          Index x = left;
+          for (; x + kLanes <= right; x += kLanes, coefficients += planes)
+            paint(y, x, kLanes, coefficients, share);
+          if (x < right) paint(y, x, right - x, coefficients, share);
         }
       }
     }

@@ -12,6 +12,8 @@ INLINE void correct(const T* from, const Coefficient* matrix, float share, float
   UNROLL for (int c = 0; c < 3; ++c, matrix += 4) {
     Floats value = in[c] + kWhite<T> * matrix[3].at(share);
     UNROLL for (int i = 0; i < 3; ++i) value += matrix[i].at(share) * in[i];
+    out[c] = value;
+    if (kStoreClips<T> && strength == 1) continue;
     Floats low{}, high = splat(kWhite<T>);
     if (sizeof(T) == 4) low = min(low, in[c]), high = max(high, in[c]);
     out[c] = in[c] + strength * (min(max(value, low), high) - in[c]);

@@ -4,7 +4,7 @@
 namespace uieplug::ISA {
 namespace {
 
-constexpr int kStrip = kRegisters / 4;  // pixels whose sums stay in registers
+constexpr int kStrip = 8;  // pixels whose sums stay in registers
 constexpr int kRadius = 2, kWindow = 5;
 
 INLINE Dims channels_last(Dims size, Index step) {
@@ -12,15 +12,14 @@ INLINE Dims channels_last(Dims size, Index step) {
 }
 
 // The five rows around the current one, with zeros around the image and up to a whole vector.
+// A row is [vector of channels][pixel][lane], so neighbours are a fixed distance apart.
 template <typename T>
 class Window {
  public:
-  const Index step;  // between pixels
-
   Window(const void* data, Dims size, Dims stride, Scratch& scratch)
-      : step(round_up(size.c, kLanesOf<T>)), data_(static_cast<const T*>(data)), size_(size),
-        stride_(stride), pitch_((round_up(size.w, kStrip) + 2 * kRadius + 1) * step),
-        ring_(scratch.take<T>(kWindow * pitch_)) {
+      : data_(static_cast<const T*>(data)), size_(size), stride_(stride),
+        length_(round_up(size.w, kStrip) + 2 * kRadius + 1),
+        pitch_(length_ * round_up(size.c, kLanesOf<T>)), ring_(scratch.take<T>(kWindow * pitch_)) {
     std::memset(ring_, 0, kWindow * pitch_ * sizeof(T));
   }
 
@@ -29,32 +28,52 @@ class Window {
     const Index y = line % size_.h;
     const bool slides = line == line_ + 1 && y > 0;
     for (Index i = slides ? kWindow - 1 : 0; i < kWindow; ++i)
-      fill(ring_ + (line + i) % kWindow * pitch_ + kRadius * step, line / size_.h, y + i - kRadius);
-    for (Index i = 0; i < kWindow; ++i) row[i] = ring_ + (line + i) % kWindow * pitch_;
+      fill(ring_ + (line + i) % kWindow * pitch_, line / size_.h, y + i - kRadius);
+    for (Index i = 0; i < kWindow; ++i) rows_[i] = ring_ + (line + i) % kWindow * pitch_;
+    upcoming_ = data_ + line / size_.h * stride_.n + min(y + kRadius + 1, size_.h - 1) * stride_.h;
     line_ = line;
   }
 
-  const T* row[kWindow];  // each starts two pixels left of the image
-
- private:
-  void fill(T* to, Index n, Index y) {
-    if (y < 0 || y >= size_.h) return void(std::memset(to, 0, size_.w * step * sizeof(T)));
-    const T* from = data_ + n * stride_.n + y * stride_.h;
-    if (stride_.c == 1) {
-      for (Index x = 0; x < size_.w; ++x)
-        for (Index c = 0; c < size_.c; c += kLanesOf<T>)
-          store(to + x * step + c, load(from + x * stride_.w + c, size_.c - c));
-      return;
-    }
-    for (Index first = 0; first < size_.w; first += 16)  // a cache line of each plane at a time
-      for (Index c = 0; c < size_.c; ++c)
-        for (Index x = first; x < min(first + 16, size_.w); ++x)
-          to[x * step + c] = from[c * stride_.c + x * stride_.w];
+  // Row 0 and pixel 0 lie two above and two left of the image's; c starts a vector.
+  INLINE const T* at(Index row, Index x, Index c) const {
+    return rows_[row] + c * length_ + x * kLanesOf<T>;
   }
 
-  const T* data_;
+  // Asks for a strip of the next row, so that it arrives while this one is filtered.
+  INLINE void prefetch(Index x, Index c) const {
+    UNROLL for (int i = 0; i < kStrip; ++i)
+      __builtin_prefetch(upcoming_ + (x + i) * stride_.w + c * stride_.c, 0, 2);
+  }
+
+ private:
+  void fill(T* row, Index n, Index y) {
+    constexpr int lanes = kLanesOf<T>;
+    if (y < 0 || y >= size_.h) return void(std::memset(row, 0, pitch_ * sizeof(T)));
+    const Index width = size_.w, step = stride_.w, plane = stride_.c;
+    for (Index c = 0; c < size_.c; c += lanes) {
+      const T* from = data_ + n * stride_.n + y * stride_.h + c * plane;
+      T* to = row + c * length_ + kRadius * lanes;
+      const Index count = min<Index>(lanes, size_.c - c);
+      if (plane == 1) {
+        for (Index x = 0; x < width; ++x) store(to + x * lanes, load(from + x * step, count));
+        continue;
+      }
+      Index x = 0;
+      for (; step == 1 && x + lanes <= width; x += lanes) {
+        Vector<T> square[lanes];
+        UNROLL for (int i = 0; i < lanes; ++i)
+          square[i] = i < count ? load(from + i * plane + x) : Vector<T>{};
+        transpose(square);
+        UNROLL for (int i = 0; i < lanes; ++i) store(to + (x + i) * lanes, square[i]);
+      }
+      for (; x < width; ++x)
+        for (Index i = 0; i < count; ++i) to[x * lanes + i] = from[i * plane + x * step];
+    }
+  }
+
+  const T *data_, *upcoming_, *rows_[kWindow];
   Dims size_, stride_;
-  Index pitch_, line_ = -2;
+  Index length_, pitch_, line_ = -2;
   T* ring_;
 };
 
@@ -83,12 +102,12 @@ INLINE void filter_strip(const Window<T>& window, const T* filters, Index x, Ind
                          Vector<T> (&sum)[kStrip]) {
   constexpr int margin = kRadius - Size / 2, lanes = kLanesOf<T>;
   const T* taps = filters + c * kPairTaps + (Size == 5 ? kTaps3 * lanes : 0);
-  for (int dy = 0; dy < Size; ++dy) {
-    const T* from = window.row[margin + dy] + (x + margin) * window.step + c;
+  UNROLL for (int dy = 0; dy < Size; ++dy) {
+    const T* from = window.at(margin + dy, x + margin, c);
     Vector<T> tap[Size];
     UNROLL for (int dx = 0; dx < Size; ++dx) tap[dx] = load(taps + (dy * Size + dx) * lanes);
     UNROLL for (int i = 0; i < kStrip + Size - 1; ++i) {
-      const Vector<T> value = load(from + i * window.step);  // loaded once, used Size times
+      const Vector<T> value = load(from + i * lanes);  // loaded once, used Size times
       UNROLL for (int dx = 0; dx < Size; ++dx)
         if (i - dx >= 0 && i - dx < kStrip) sum[i - dx] += value * tap[dx];
     }
@@ -99,14 +118,20 @@ INLINE void filter_strip(const Window<T>& window, const T* filters, Index x, Ind
 template <typename T>
 void filter_pixels(const Window<T>& window, const T* filters, Index channels, Index x, Index count,
                    T* out) {
-  const auto run = [&](auto size, Index first, Index c, T* to) {
+  const auto run = [&](auto size, Index first, Index c, T* to) __attribute__((always_inline)) {
     Vector<T> sum[kStrip] = {};
     filter_strip<size()>(window, filters, x + first, c, sum);
-    UNROLL for (int i = 0; i < kStrip; ++i)
-      if (first + i < count) store(to + (first + i) * 2 * channels + c, sum[i], channels - c);
+    to += first * 2 * channels + c;
+    if (first + kStrip <= count && c + kLanesOf<T> <= channels) {
+      UNROLL for (int i = 0; i < kStrip; ++i) store(to + i * 2 * channels, sum[i]);
+    } else {
+      UNROLL for (int i = 0; i < kStrip; ++i)
+        if (first + i < count) store(to + i * 2 * channels, sum[i], channels - c);
+    }
   };
   for (Index first = 0; first < count; first += kStrip)
     for (Index c = 0; c < channels; c += kLanesOf<T>) {
+      window.prefetch(x + first, c);
       run(std::integral_constant<int, 3>{}, first, c, out);
       run(std::integral_constant<int, 5>{}, first, c, out + channels);
     }
@@ -119,11 +144,11 @@ void add_filter_gradient(const Window<T>& input, const Window<T>& grad, Dims siz
   for (Index c = 0; c < size.c; c += kLanesOf<T>) {
     Vector<T> sum[Size * Size] = {};
     for (Index x = 0; x < size.w; ++x) {
-      const Vector<T> g = load(grad.row[kRadius] + (x + kRadius) * grad.step + c);
+      const Vector<T> g = load(grad.at(kRadius, x + kRadius, c));
       UNROLL for (int dy = 0; dy < Size; ++dy)
         UNROLL for (int dx = 0; dx < Size; ++dx)
           sum[dy * Size + dx] +=
-              g * load(input.row[margin + dy] + (x + margin + dx) * input.step + c);
+              g * load(input.at(margin + dy, x + margin + dx, c));
     }
     for (int tap = 0; tap < Size * Size; ++tap) {
       T* at = sums + tap * size.c + c;

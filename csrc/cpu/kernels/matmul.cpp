@@ -5,14 +5,22 @@ namespace {
 
 // One panel: a Height × Width tile of sums stays in registers along the whole depth.
 template <int Height, int Width>
-void multiply_panel(const Rows& rows, const float* panel, float* out, Index out_step) {
+void multiply_panel(const Rows rows, const float* panel, const float* bias, bool relu, float* out,
+                    Index out_step) {
   for (Index first = 0; first < rows.count; first += Height) {
-    Floats sum[Height][Width] = {};
+    Floats sum[Height][Width];
+    UNROLL for (int j = 0; j < Width; ++j) {
+      const Floats start = bias ? load(bias + j * kLanes) : Floats{};
+      UNROLL for (int i = 0; i < Height; ++i) sum[i][j] = start;
+    }
+    UNROLL for (int i = 0; i < Height; ++i)  // the result's memory arrives during the sums
+      __builtin_prefetch(out + (first + i) * out_step, 1);
     const float* weights = panel;
     for (Index run = 0; run < rows.runs; ++run) {
       const float* row[Height];
       UNROLL for (int i = 0; i < Height; ++i)  // a short tile repeats its last row
         row[i] = rows.data + min(first + i, rows.count - 1) * rows.step + run * rows.run_step;
+#pragma GCC unroll 4
       for (Index k = 0; k < rows.run; ++k, weights += Width * kLanes) {
         Floats weight[Width];
         UNROLL for (int j = 0; j < Width; ++j) weight[j] = load(weights + j * kLanes);
@@ -20,29 +28,34 @@ void multiply_panel(const Rows& rows, const float* panel, float* out, Index out_
           UNROLL for (int j = 0; j < Width; ++j) sum[i][j] += row[i][k] * weight[j];
       }
     }
+    const Floats floor = splat(relu ? 0 : -__builtin_inff());
     UNROLL for (int i = 0; i < Height; ++i) {
       if (first + i >= rows.count) break;
       UNROLL for (int j = 0; j < Width; ++j)
-        store(out + (first + i) * out_step + j * kLanes, sum[i][j]);
+        store(out + (first + i) * out_step + j * kLanes, max(floor, sum[i][j]));
     }
   }
 }
 
 }  // namespace
 
-void multiply(const Rows& rows, const float* packed, Index columns, float* out, Index out_step) {
+void multiply(const Rows& rows, const float* packed, Index columns, float* out, Index out_step,
+              const float* bias, bool relu) {
   const Index panel = panel_width(columns);
-  const auto kernel = panel == kLanes       ? multiply_panel<8, 1>
+  const auto kernel = panel == kLanes       ? multiply_panel<12, 1>
                       : panel == 2 * kLanes ? multiply_panel<kRegisters == 32 ? 8 : 6, 2>
                                             : multiply_panel<6, 4>;
   for (Index column = 0; column < padded(columns); column += panel)
-    kernel(rows, packed + column * rows.run * rows.runs, out + column, out_step);
+    kernel(rows, packed + column * rows.run * rows.runs, bias ? bias + column : nullptr, relu,
+           out + column, out_step);
 }
 
 void linear(const Rows& rows, const float* packed, const float* bias, const float* addend,
             Index columns, Activation activation, float* out) {
-  Scratch scratch;
   const Index step = padded(columns);
+  if (step == columns && !addend && activation <= Activation::relu)
+    return multiply(rows, packed, columns, out, step, bias, activation == Activation::relu);
+  Scratch scratch;
   float* product = scratch.take(kRowBatch * step);
   multiply(rows, packed, columns, product, step);
   for (Index c = 0; c < columns; c += kLanes) {

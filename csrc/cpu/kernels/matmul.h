@@ -33,8 +33,9 @@ struct Rows {
   Index count, step, run, runs = 1, run_step = 0;
 };
 
-// Writes `padded(columns)` values for each row, `out_step` apart.
-void multiply(const Rows& rows, const float* packed, Index columns, float* out, Index out_step);
+// Writes `padded(columns)` values for each row, `out_step` apart. A bias has as many.
+void multiply(const Rows& rows, const float* packed, Index columns, float* out, Index out_step,
+              const float* bias = nullptr, bool relu = false);
 
 // A whole linear layer on at most kRowBatch rows; `out` and `addend` have `columns` values a row.
 void linear(const Rows& rows, const float* packed, const float* bias, const float* addend,

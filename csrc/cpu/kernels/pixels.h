@@ -83,4 +83,57 @@ INLINE void store_rgb(T* to, const Floats (&rgb)[3]) {
   }
 }
 
+#ifdef __AVX2__
+// 8-bit pixels are the common case, and take half the steps when they are sorted as bytes: each
+// 16-byte part of a vector holds four of them. Storing saturates, so it needs no clipping first.
+#ifdef __AVX512F__
+#define X86(name) _mm512_##name
+using Bytes = __m512i;
+#else
+#define X86(name) _mm256_##name
+using Bytes = __m256i;
+#endif
+
+template <>
+INLINE void load_rgb(const std::uint8_t* from, Floats (&rgb)[3]) {
+  Vector<float, kLanes / 2> front;
+  Vector<float, kLanes / 4> back;
+  std::memcpy(&front, from, sizeof front);
+  std::memcpy(&back, from + sizeof front, sizeof back);
+#ifdef __AVX512F__
+  const Floats words = _mm512_insertf32x4(_mm512_castps256_ps512(front), back, 2);
+#else
+  const Floats words = _mm256_set_m128(__m128{back[0], back[1]}, front);
+#endif
+  const Bytes parts = Bytes(permute(words, kLane / 4 * 3 + kLane % 4));
+  UNROLL for (int channel = 0; channel < 3; ++channel) {
+    const Ints low_byte_only = (kLane % 4 * 3 + channel) | ~0xff;
+    rgb[channel] = X86(cvtepi32_ps)(X86(shuffle_epi8)(parts, Bytes(low_byte_only)));
+  }
+}
+
+template <>
+INLINE void store_rgb(std::uint8_t* to, const Floats (&rgb)[3]) {
+  const Bytes red_green = X86(packs_epi32)(X86(cvtps_epi32)(rgb[0]), X86(cvtps_epi32)(rgb[1]));
+  const Bytes blue = X86(packs_epi32)(X86(cvtps_epi32)(rgb[2]), Bytes{});
+  const Ints interleaved =
+      kLane % 4 == 0 ? 0x01080400 : kLane % 4 == 1 ? 0x06020905 : Ints{} + 0x0b07030a;
+  const Bytes parts = X86(shuffle_epi8)(X86(packus_epi16)(red_green, blue), Bytes(interleaved));
+  const Floats words = permute(Floats(parts), kLane / 3 * 4 + kLane % 3);
+#ifdef __AVX512F__
+  _mm256_storeu_ps(reinterpret_cast<float*>(to), _mm512_castps512_ps256(words));
+  _mm_storeu_ps(reinterpret_cast<float*>(to + 32), _mm512_extractf32x4_ps(words, 2));
+#else
+  _mm_storeu_ps(reinterpret_cast<float*>(to), _mm256_castps256_ps128(words));
+  _mm_storeu_si64(to + 16, _mm256_extracti128_si256(Bytes(words), 1));
+#endif
+}
+
+template <typename T>
+constexpr bool kStoreClips = sizeof(T) == 1;
+#else
+template <typename T>
+constexpr bool kStoreClips = false;
+#endif
+
 }  // namespace uieplug::ISA

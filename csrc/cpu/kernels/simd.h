@@ -48,6 +48,14 @@ template <typename T>
 INLINE T min(T a, T b) { return a < b ? a : b; }
 template <typename T>
 INLINE T max(T a, T b) { return a > b ? a : b; }
+// The same to the bit, but GCC would make each a comparison and a blend.
+#if defined(__AVX512F__)
+INLINE Floats min(Floats a, Floats b) { return _mm512_min_ps(a, b); }
+INLINE Floats max(Floats a, Floats b) { return _mm512_max_ps(a, b); }
+#elif defined(__AVX2__)
+INLINE Floats min(Floats a, Floats b) { return _mm256_min_ps(a, b); }
+INLINE Floats max(Floats a, Floats b) { return _mm256_max_ps(a, b); }
+#endif
 // Like torch.clamp, this lets NaN through.
 template <typename T>
 INLINE T clamp(T x, T low, T high) { return min(high, max(low, x)); }
@@ -107,6 +115,30 @@ INLINE Floats permute(Floats v, Ints from) {
 template <int... Lane>
 constexpr Ints lane_numbers(std::integer_sequence<int, Lane...>) { return Ints{Lane...}; }
 constexpr Ints kLane = lane_numbers(std::make_integer_sequence<int, kLanes>{});
+
+// Lanes of a and b in turn, starting from lane First of each.
+template <int First, typename V, int... Lane>
+INLINE V interleave(V a, V b, std::integer_sequence<int, Lane...>) {
+  constexpr int lanes = sizeof...(Lane);
+#ifdef __clang__
+  return __builtin_shufflevector(a, b, (First + Lane / 2 + Lane % 2 * lanes)...);
+#else
+  return __builtin_shuffle(a, b, decltype(a < b){(First + Lane / 2 + Lane % 2 * lanes)...});
+#endif
+}
+
+template <typename V, int Lanes>
+INLINE void transpose(V (&rows)[Lanes]) {
+  constexpr auto lanes = std::make_integer_sequence<int, Lanes>{};
+  UNROLL for (int round = 0; round < __builtin_ctz(Lanes); ++round) {
+    V next[Lanes];
+    UNROLL for (int i = 0; i < Lanes / 2; ++i) {
+      next[2 * i] = interleave<0>(rows[i], rows[i + Lanes / 2], lanes);
+      next[2 * i + 1] = interleave<Lanes / 2>(rows[i], rows[i + Lanes / 2], lanes);
+    }
+    UNROLL for (int i = 0; i < Lanes; ++i) rows[i] = next[i];
+  }
+}
 
 // Both leave their result in every lane.
 INLINE Floats sum_lanes(Floats v) {
