@@ -29,6 +29,7 @@ class CompactRecipe(Recipe):
         "look": "reference",
         # The rest apply only to the other looks.
         "trust": 0.7,  # the reference's share of a target
+        "boldness": 1.0,  # of the vivid look
         "purple": 2.0,  # the weight of the penalty on purple that the target lacks
         "share_again": 0.1,  # of samples that show a finished picture, to be left alone
     }
@@ -76,7 +77,9 @@ class CompactRecipe(Recipe):
         floors = torch.cat([draw(0, 0.2), draw(0, 0.02), draw(0, 0.1)], dim=1)
         deepened = real & (draw(0, 1) < 0.3)
         raw = torch.where(deepened, (raw * gains - floors).clamp(0, 1), raw)
-        styled = self.look(raw, reference, paired * self.settings["trust"])
+        styled = self.look(
+            raw, reference, paired * self.settings["trust"], self.settings["boldness"]
+        )
         target = torch.where(real, styled, reference)
         veil = raw.mean((2, 3), keepdim=True).lerp(draw(0.3, 0.7), draw(0, 0.7))
         raw = torch.where(

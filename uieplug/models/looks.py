@@ -11,19 +11,20 @@ from torch import Tensor
 from uieplug.ops.balance import colour_balance, remove_purple, stretch
 
 TONE_BINS = 32
-VIVID_TONE, VIVID_CONTRAST, VIVID_SATURATION = 0.17, 1.03, 1.08
+TONE, CONTRAST, SATURATION = 0.17, 0.03, 0.08  # what the vivid look adds at a boldness of 1
 
 
-def vivid(raw: Tensor, reference: Tensor, trust: Tensor) -> Tensor:
+def vivid(raw: Tensor, reference: Tensor, trust: Tensor, boldness: float) -> Tensor:
     """`trust`, (N, 1, 1, 1), is the reference's share."""
-    evened = even_tones(colour_balance(raw).lerp(stretch(reference), trust), VIVID_TONE)
+    evened = even_tones(colour_balance(raw).lerp(stretch(reference), trust), boldness * TONE)
     level = evened.mean(1, keepdim=True)
     # A network that is unsure settles for the average, which is duller than any one target.
-    bolder = 0.5 + VIVID_CONTRAST * (level - 0.5) + VIVID_SATURATION * (evened - level)
-    return natural_hues(bolder.clamp(0, 1), raw)
+    lift = CONTRAST * (level - 0.5) + SATURATION * (evened - level)
+    return natural_hues((evened + boldness * lift).clamp(0, 1), raw)
 
 
-def gentle(raw: Tensor, reference: Tensor, trust: Tensor) -> Tensor:
+def gentle(raw: Tensor, reference: Tensor, trust: Tensor, boldness: float) -> Tensor:
+    """With the reference as it is, and nothing made bolder."""
     return natural_hues(colour_balance(raw).lerp(reference, trust), raw)
 
 
