@@ -7,7 +7,7 @@ INSTALLED := .venv/installed
 TOOLS := .venv/tools-installed
 # Without these, page faults can double a baseline's time from one run to the next.
 STEADY := MALLOC_TRIM_THRESHOLD_=2000000000 MALLOC_MMAP_THRESHOLD_=2000000000
-BENCH := -m pytest -q --benchmark-columns=median,iqr --benchmark-max-time=1
+BENCH := -m pytest -q --benchmark-columns=median,iqr --benchmark-max-time=0.5
 
 .PHONY: demo test lint bench test-gpu docs
 

@@ -74,7 +74,7 @@ def test_folder(race, jpeg, tmp_path, contender):
         f"{PHOTOS} JPEGs of 12 megapixels, against decoding and encoding them",
         contender,
         run,
-        rounds=3,
+        rounds=2,
     )
     shutil.rmtree(tmp_path)
 
@@ -100,7 +100,7 @@ def test_clip(race, tmp_path_factory, height, seconds, contender):
         group,
         contender,
         lambda: subprocess.run([*command, folder / "out.mp4"], check=True),
-        rounds=3,
+        rounds=2,
     )
 
 

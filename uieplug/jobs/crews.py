@@ -49,7 +49,13 @@ class Crew:
 def local_crew(worker: Worker, count: int) -> Iterator[Crew]:
     """A photo on each core: the codecs and kernels all release the GIL."""
     cores = torch.get_num_threads()
-    size = max(1, min(cores, count, psutil.virtual_memory().available // MEMORY_A_THREAD))
+    spare = 1 + cores // 2  # these work while others wait for the disk
+    size = max(
+        1,
+        min(
+            cores + spare * (cores > 1), count, psutil.virtual_memory().available // MEMORY_A_THREAD
+        ),
+    )
     if worker.enhancer.working_size is None:
         size = 1  # a network at full size takes far more memory, and can use all cores itself
     pool = ThreadPoolExecutor(size)
