@@ -7,6 +7,7 @@ from pathlib import Path
 import jinja2
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullFormatter
 
 from uieplug.evaluation import tables
 from uieplug.evaluation.gallery import BINS, Gallery
@@ -76,5 +77,8 @@ def _quality_against_time(evaluation: Evaluation, gallery: Gallery) -> bytes | N
         return None
     quality = f"{gallery.metric.name} {tables.ARROWS[gallery.metric.better]}"
     axes.set(xscale="log", xlabel="median milliseconds a picture", ylabel=quality, xmargin=0.2)
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.xaxis.set_minor_formatter(NullFormatter())
     axes.spines[["top", "right"]].set_visible(False)
     return _png(figure)
