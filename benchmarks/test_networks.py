@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from benchmarks.contenders import ON_CPU, agreeing
-from uieplug.models.compact_recipe import CompactRecipe
+from uieplug.models.compact.recipe import CompactRecipe
 from uieplug.pipeline.method import Method
 from uieplug.plugin import Batch
 from uieplug.profiling.profile import murky_picture

@@ -32,7 +32,8 @@ KERNEL(max_pool, const float* x, Dims size, float* out)
 
 // From here on pictures are planar, except `pixels`, which is interleaved RGB.
 KERNEL(colour_balance, const float* picture, Dims size, double tail, float max_gain, float* out)
-KERNEL(cell_means, const float* picture, Dims size, Index cell, float* out)
+KERNEL(cell_statistics, const float* picture, Dims size, Index cell, float* means,
+       float* variances, float* minima)
 
 // `grid` is (N, 3 × (C + 1), grid_height, grid_width), no larger than the pictures.
 KERNEL(mix_colours, const float* pictures, Dims size, const float* grid, Index grid_height,

@@ -7,6 +7,7 @@ import pytest
 
 import uieplug
 from tests.support import cli, pixels_of, psnr
+from uieplug.models.weights import read_record
 
 
 @pytest.fixture(autouse=True)
@@ -25,6 +26,20 @@ def test_manifest():
     assert "1 finished before" in said
 
 
+def test_a_run_is_still_finished_when_its_method_has_gained_options():
+    said = cli(
+        "enhance", "photos", "-o", "by-mcfr", "--weights", "mcfr.safetensors", "--consistent"
+    )
+    assert "1 finished before" in said.output
+
+
+def test_a_survey_goes_on_with_its_correction_when_the_weights_have_changed():
+    words = "enhance", "photos", "-o", "by-mcfr"
+    assert "--correction" in cli(*words, "--consistent", status=1).output
+    said = cli(*words, "--correction", "by-mcfr/.uieplug/correction.json").output
+    assert "1 finished before" in said
+
+
 def test_correction():
     cli(
         "enhance",
@@ -40,3 +55,15 @@ def test_correction():
 def test_checkpoint():
     words = "--method", "sci", "--data", "photos", "--out", ".", "--setting", "size=32"
     assert "going on from step 2" in cli("train", *words, "--steps", 3, "--resume").output
+
+
+def test_a_checkpoint_keeps_the_head_and_optimiser_of_its_release():
+    options = "width=4", "afae=false", "rdam=false", "mffd=false"
+    words = (
+        *("train", "--method", "mcfr", "--data", "photos", "--out", "compact", "--resume"),
+        *("--steps", 3, "--setting", "size=32", "--setting", "look=vivid"),
+        *(word for option in options for word in ("--option", option)),
+    )
+    assert "was adamw, not muon" in cli(*words, "--setting", "optimiser=muon", status=2).output
+    assert "going on from step 2" in cli(*words).output
+    assert read_record(Path("compact/weights.safetensors")).options["head"] == "colour"

@@ -95,7 +95,7 @@ def test_resampling(isa):
     for shape in SHAPES:
         x = [torch.randn(shape)]
         assert_matches_twin(ops.max_pool, x)
-        assert_matches_twin(lambda x: ops.cell_means(x, 4), x)
+        assert_matches_twin(lambda x: torch.cat(ops.cell_statistics(x, 4)), x)
         for size in ((1, 1), (4, 7), (22, 18)):
             assert_matches_twin(lambda x, size=size: ops.resize(x, size), x)
 

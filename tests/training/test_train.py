@@ -113,7 +113,8 @@ def test_what_a_run_leaves(pairs, tmp_path):
     )
 
 
-def test_a_killed_run_ends_as_an_unbroken_one(pairs, tmp_path):
+@pytest.mark.parametrize("optimiser", ["adamw", "muon"])
+def test_a_killed_run_ends_as_an_unbroken_one(pairs, tmp_path, optimiser):
     words = (
         *COMMAND,
         "train",
@@ -127,6 +128,7 @@ def test_a_killed_run_ends_as_an_unbroken_one(pairs, tmp_path):
         40,
         "--setting",
         "look=vivid",
+        *("--setting", f"optimiser={optimiser}", "--option", "width=8"),
         *SMALL,
         "--resume",
     )
@@ -314,6 +316,8 @@ def test_bad_data_is_named_before_the_first_step(pairs, tmp_path):
     [
         (("--method", "balance"), 2, "no recipe"),
         (("--setting", "rte=1"), 2, "did you mean 'rate'"),
+        (("--setting", "optimiser=moon"), 2, "did you mean 'muon'"),
+        (("--option", "head=color"), 2, "did you mean 'colour'"),
         (("--setting", "size=8"), 2, "at least 32"),
         (("--data", "pairs/raw"), 1, "no references"),
         (("--data", "nowhere"), 1, "not a folder"),

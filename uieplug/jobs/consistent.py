@@ -27,7 +27,8 @@ def shared_correction(plan: Plan, enhancer: Enhancer, overwrite: bool) -> Unifor
             return correction
         if not overwrite:
             raise FileError(
-                f"{stored} was fitted with another method or weights; --overwrite fits it again"
+                f"{stored} was fitted with another method or weights; name it with --correction "
+                "to go on with it, or add --overwrite to fit it again"
             )
     photos = [Path(task.source) for task in plan.tasks if task.kind == "photo"]
     fitted = fit_uniform(_sample(photos, enhancer), enhancer)

@@ -40,6 +40,11 @@ def l1_ssim(result: Tensor, reference: Tensor, stride: int = 1) -> Tensor:
     return 0.8 * (result - reference).abs().mean() + 0.2 * (1 - ssim(result, reference, stride))
 
 
+def rms(result: Tensor, reference: Tensor) -> Tensor:
+    """The mean over pictures of each one's root-mean-square error."""
+    return ((result - reference).square().mean((1, 2, 3)) + 1e-6).sqrt().mean()
+
+
 def added_purple(result: Tensor, reference: Tensor) -> Tensor:
     """How far red and blue both rise above green, beyond what they do in the reference."""
 

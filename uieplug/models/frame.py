@@ -7,7 +7,9 @@ from torch import Tensor, nn
 
 from uieplug import ops
 from uieplug.errors import UsageError
+from uieplug.models.compact.heads import CELL, HEADS, Head
 from uieplug.ops.balance import MAX_GAIN, TAIL
+from uieplug.plugin.options import unknown
 
 MakeBackbone = Callable[[int], nn.Module]
 """From its number of input channels to a module that returns `width` channels at the same size."""
@@ -21,14 +23,18 @@ def framed(
     balance: bool,
     balance_tail: float,
     balance_max_gain: float,
+    head: str,
 ) -> nn.Module:
     if width < 4 or width % 4:
         raise UsageError(f"width must be a positive multiple of 4, not {width}")
     if stride not in ((1, 2, 4) if balance else (1,)):
         raise UsageError(f"stride must be 1, or 2 or 4 behind the balance, not {stride}")
+    if head not in HEADS:
+        raise unknown("head", head, HEADS)
     if not balance:
         return Direct(make_backbone(3), width)
-    return Balanced(Balance(balance_tail, balance_max_gain), make_backbone(width), width, stride)
+    first = Balance(balance_tail, balance_max_gain)
+    return Balanced(first, make_backbone(width), HEADS[head](width), width, stride)
 
 
 class Balance(nn.Module):
@@ -57,60 +63,21 @@ class Balanced(nn.Module):
     The matrices act on both the raw and the balanced colours, so they can also undo the balance.
     """
 
-    CELL = 8  # pixels a side that share one matrix
-
-    def __init__(self, balance: Balance, backbone: nn.Module, width: int, stride: int) -> None:
+    def __init__(
+        self, balance: Balance, backbone: nn.Module, head: Head, width: int, stride: int
+    ) -> None:
         super().__init__()
         self.balance, self.stem = balance, ops.Conv(6, width, patch=stride)
         self.backbone = backbone
-        self.gather = ops.Conv(width, width, patch=self.CELL // stride)
-        self.head = MatrixHead(width)
+        self.gather = ops.Conv(width, width, patch=CELL // stride)
+        self.head = head
 
     def forward(self, picture: Tensor) -> Tensor:
         balanced = self.balance(picture)
         both = torch.cat([picture, balanced], dim=1) - 0.5
         features = self.gather(self.backbone(self.stem(both)))
-        matrices = self.head(features, ops.cell_means(both, self.CELL))
+        matrices = self.head(features, both)
         result = balanced + ops.mix_colours(both, matrices.to(both.dtype))
         clipped = result.clamp(0, 1)
         # In training, a clipped pixel must still be able to come back.
         return result + (clipped - result).detach() if self.training else clipped
-
-
-class MatrixHead(nn.Module):
-    """Predicts each cell's 3×7 matrix. It starts at zero, where the result is the balance's.
-
-    The backbone's norms remove the very cast that is to be corrected, so the head is also given
-    the cells' colours and their statistics over the picture.
-    """
-
-    HIDDEN, SCENE, TERMS = 32, 96, 21
-    undo: Tensor
-
-    def __init__(self, width: int) -> None:
-        super().__init__()
-        self.describe = ops.Conv(width + 6, self.HIDDEN, patch=1, activation="silu")
-        self.scene = nn.Sequential(
-            nn.Linear(self.HIDDEN + 4 * 6, self.SCENE),
-            nn.SiLU(),
-            nn.Linear(self.SCENE, self.SCENE),
-            nn.SiLU(),
-            nn.Linear(self.SCENE, 2 * self.HIDDEN),
-        )
-        self.refine = ops.Conv(self.HIDDEN, self.HIDDEN, patch=1, activation="silu")
-        self.predict = ops.Conv(self.HIDDEN, self.TERMS + 1, patch=1)
-        for parameter in self.predict.parameters():
-            nn.init.zeros_(parameter)
-        # One more output moves straight from the balanced colours back to the raw ones.
-        undo = torch.cat([torch.eye(3), -torch.eye(3), torch.zeros(3, 1)], dim=1)
-        self.register_buffer("undo", undo.view(1, -1, 1, 1), persistent=False)
-
-    def forward(self, features: Tensor, colours: Tensor) -> Tensor:
-        cells = self.describe(features, 4 * colours)
-        values = colours.flatten(2)
-        mean = values.mean(2, keepdim=True)
-        spread = ((values - mean).square().mean(2) + 1e-5).log() / 2 + 2
-        summary = [cells.mean((2, 3)), 4 * mean[..., 0], spread, values.amin(2), values.amax(2)]
-        scale, shift = self.scene(torch.cat(summary, dim=1))[..., None, None].chunk(2, dim=1)
-        terms = self.predict(self.refine(torch.addcmul(shift, cells, 1 + scale)))
-        return torch.addcmul(terms[:, :-1] / 4, terms[:, -1:], self.undo)

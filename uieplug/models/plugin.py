@@ -9,8 +9,21 @@ WORKING_SIZE = 256
 
 # The spec's own defaults are the paper's. They also stand for any option that an older weight
 # file lacks, so a new option's default must leave the network as it was.
-FRAME = {"balance": False, "balance_tail": 0.003, "balance_max_gain": 3.0, "stride": 1}
-COMPACT = {"balance": True, "stride": 4, "width": 16, "head_size": 16, "key_grid": 8}
+FRAME = {
+    "balance": False,
+    "balance_tail": 0.003,
+    "balance_max_gain": 3.0,
+    "stride": 1,
+    "head": "colour",
+}
+COMPACT = {
+    "balance": True,
+    "stride": 4,
+    "head": "contrast",
+    "width": 16,
+    "head_size": 16,
+    "key_grid": 8,
+}
 
 MCFR = EnhancerSpec(
     "mcfr",
@@ -31,7 +44,7 @@ MCFR = EnhancerSpec(
             options=COMPACT,
             working_size=WORKING_SIZE,
             weights=SHIPPED / "mcfr.safetensors",
-            recipe="uieplug.models.compact_recipe:CompactRecipe",
+            recipe="uieplug.models.compact.recipe:CompactRecipe",
         ),
         "paper": Preset(recipe="uieplug.models.mcfr.recipe:PaperRecipe"),
     },
@@ -61,7 +74,7 @@ UTR = EnhancerSpec(
             options={**COMPACT, "key_grid": 4, "layers": 2},
             working_size=WORKING_SIZE,
             weights=SHIPPED / "utr.safetensors",
-            recipe="uieplug.models.compact_recipe:CompactRecipe",
+            recipe="uieplug.models.compact.recipe:CompactRecipe",
         ),
         "paper": Preset(recipe="uieplug.models.utr.recipe:PaperRecipe"),
     },

@@ -11,7 +11,7 @@ from uieplug.ops.gru import SeparableConvGRU
 from uieplug.ops.kfsa import KernelFusion, depthwise_pair, kfsa_fuse
 from uieplug.ops.mix import mix_colours
 from uieplug.ops.norm import NormPReLU
-from uieplug.ops.resample import cell_means, max_pool, resize
+from uieplug.ops.resample import cell_statistics, max_pool, resize
 from uieplug.ops.shrink import shrink
 from uieplug.ops.table import apply_table
 from uieplug.ops.yuv import apply_correction_yuv
@@ -27,7 +27,7 @@ __all__ = [
     "apply_correction_yuv",
     "apply_table",
     "backend_in_use",
-    "cell_means",
+    "cell_statistics",
     "colour_balance",
     "depthwise_pair",
     "fit_correction",

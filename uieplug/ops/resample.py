@@ -29,14 +29,19 @@ def max_pool(x: Tensor) -> Tensor:
     return out
 
 
-def cell_means(picture: Tensor, cell: int) -> Tensor:
-    """The mean of each `cell` × `cell` square; those at the far edges may be smaller."""
+def cell_statistics(picture: Tensor, cell: int) -> tuple[Tensor, Tensor, Tensor]:
+    """The mean, variance and minimum of each square cell; those at the far edges may be smaller."""
     if not is_cpu_inference(picture):
-        return F.avg_pool2d(picture, cell, ceil_mode=True, count_include_pad=False)
+        means, squares = (
+            F.avg_pool2d(x, cell, ceil_mode=True, count_include_pad=False)
+            for x in (picture, picture * picture)
+        )
+        minima = -F.max_pool2d(-picture, cell, ceil_mode=True)
+        return means, (squares - means * means).relu(), minima
     n, c, h, w = picture.shape
-    out = picture.new_empty((n, c, -(-h // cell), -(-w // cell)))
-    launch("cell_means", picture.contiguous(), picture.shape, cell, out)
-    return out
+    means, variances, minima = picture.new_empty((3, n, c, -(-h // cell), -(-w // cell)))
+    launch("cell_statistics", picture.contiguous(), picture.shape, cell, means, variances, minima)
+    return means, variances, minima
 
 
 def adaptive_mean(x: Tensor, height: int, width: int) -> Tensor:

@@ -28,6 +28,8 @@ class Method:
     weights: Path | None = None
     is_foreign: bool = False
     """Whether the weights are in someone else's format."""
+    unrecorded: frozenset[str] = frozenset()
+    """Options that are newer than the weight file. Earlier manifests do not name them either."""
 
     @classmethod
     def choose(
@@ -72,7 +74,8 @@ class Method:
                     f"for {key}={value}, make your own with `uieplug train`"
                 )
         recipe = spec.variant(record.preset if record.preset in spec.presets else None).recipe
-        return cls(spec, record.preset, trained, record.working_size, recipe, weights)
+        newer = frozenset(trained.keys() - record.options.keys())
+        return cls(spec, record.preset, trained, record.working_size, recipe, weights, False, newer)
 
     @property
     def label(self) -> str:
@@ -87,7 +90,7 @@ class Method:
         return {
             "method": self.spec.name,
             "preset": self.preset,
-            "options": self.options,
+            "options": {k: v for k, v in self.options.items() if k not in self.unrecorded},
             "weights": weights,
         }
 

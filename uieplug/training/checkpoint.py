@@ -1,6 +1,7 @@
 """Checkpoints: everything that a run needs in order to go on as if it had never stopped."""
 
 import io
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -19,20 +20,30 @@ def save_checkpoint(path: Path, run: dict[str, Any], state: dict[str, Any]) -> N
     write_atomically(path, buffer.getvalue())
 
 
-def load_checkpoint(path: Path, run: dict[str, Any]) -> dict[str, Any]:
+@dataclass(frozen=True)
+class Checkpoint:
+    path: Path
+    run: dict[str, Any]
+    state: dict[str, Any]
+
+    def require(self, run: dict[str, Any], defaults: dict[str, Any]) -> None:
+        """`defaults` stand for the options and settings that are newer than the file."""
+        changes = [
+            f"{key} was {old}, not {run.get(key)}"
+            for key, old in (defaults | self.run).items()
+            if run.get(key) != old
+        ]
+        if changes:
+            raise UsageError(f"{self.path} is from a different run: {'; '.join(changes)}")
+
+
+def load_checkpoint(path: Path) -> Checkpoint:
     try:
         saved = torch.load(path, map_location="cpu", weights_only=True)
-        version, earlier = saved["format"], dict(saved["run"])
+        if saved["format"] == FORMAT_VERSION:
+            return Checkpoint(path, dict(saved["run"]), saved["state"])
     except Exception as error:  # a damaged pickle can raise anything
         raise FileError(f"{path} is damaged, or is not a uieplug checkpoint") from error
-    if version != FORMAT_VERSION:
-        raise FileError(f"{path} is in checkpoint format {version}, which needs a newer uieplug")
-    # Only what the file knows is compared, so that later releases can add settings.
-    changes = [
-        f"{key} was {old}, not {run.get(key)}"
-        for key, old in earlier.items()
-        if run.get(key) != old
-    ]
-    if changes:
-        raise UsageError(f"{path} is from a different run: {'; '.join(changes)}")
-    return saved["state"]
+    raise FileError(
+        f"{path} is in checkpoint format {saved['format']}, which needs a newer uieplug"
+    )

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -17,9 +17,11 @@ from uieplug.errors import FileError, PluginError, UsageError
 from uieplug.models.weights import Record, save_weights
 from uieplug.pipeline.method import Method
 from uieplug.plugin import Recipe
+from uieplug.plugin.options import Options
+from uieplug.plugin.registry import registry
 from uieplug.plugin.specs import resolve
 from uieplug.training.batches import Batches, to_batch, use_one_thread
-from uieplug.training.checkpoint import load_checkpoint, save_checkpoint
+from uieplug.training.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
 from uieplug.training.data import fingerprint
 from uieplug.training.learner import DivergedError, Learner
 from uieplug.training.plan import Plan, choose_settings, load_data
@@ -44,9 +46,7 @@ def train(plan: Plan, device: torch.device, report: Report = lambda *_: None) ->
         advice = "add --resume to go on with it, or " if CHECKPOINT in earlier else ""
         raise FileError(f"{plan.out} already holds a run; {advice}choose another --out")
     with join_team(device) as team:
-        run = Run(plan, team)
-        if earlier:
-            run.resume()
+        run = Run(plan, team, load_checkpoint(plan.out / CHECKPOINT) if earlier else None)
         try:
             run.finish(report)
         except DivergedError as error:
@@ -57,12 +57,24 @@ def train(plan: Plan, device: torch.device, report: Report = lambda *_: None) ->
     return plan.out / WEIGHTS
 
 
+def _choose_method(plan: Plan, earlier: Checkpoint | None) -> Method:
+    """As in a weight file, an option that is newer than the checkpoint has the spec's default."""
+    defaults = registry().enhancers[plan.method].options
+    newer = {k: v for k, v in defaults.items() if earlier and f"option {k}" not in earlier.run}
+    options = {**newer, **plan.options}
+    return Method.choose(plan.method, plan.preset, plan.start_from, options, shipped=False)
+
+
+def _named(options: Options, settings: Options) -> dict[str, Any]:
+    return {f"option {key}": value for key, value in options.items()} | {
+        f"setting {key}": value for key, value in settings.items() if key != "steps"
+    }
+
+
 class Run:
-    def __init__(self, plan: Plan, team: Team) -> None:
+    def __init__(self, plan: Plan, team: Team, earlier: Checkpoint | None) -> None:
         self.plan, self.team = plan, team
-        self.method = Method.choose(
-            plan.method, plan.preset, plan.start_from, plan.options, shipped=False
-        )
+        self.method = _choose_method(plan, earlier)
         if self.method.recipe is None:
             raise UsageError(f"{plan.method} declares no recipe, so it cannot be trained")
         recipe_type = cast(type[Recipe], resolve(self.method.recipe))
@@ -82,12 +94,14 @@ class Run:
             "seed": plan.seed,
             "precision": plan.precision,
             "the data's fingerprint": fingerprint(*self.pools.values(), self.validation),
-            **{f"option {key}": value for key, value in self.method.options.items()},
-            **{f"setting {key}": value for key, value in self.settings.items() if key != "steps"},
+            **_named(self.method.options, self.settings),
         }
+        if earlier:
+            defaults = _named(self.method.spec.options, recipe_type.all_defaults())
+            earlier.require(self.identity, defaults)
+            self._resume(earlier.state)
 
-    def resume(self) -> None:
-        state = load_checkpoint(self.plan.out / CHECKPOINT, self.identity)
+    def _resume(self, state: dict[str, Any]) -> None:
         self.learner.load_state_dict(state["learner"])
         self.step = self.saved_step = state["step"]
         self.best = state["best"]

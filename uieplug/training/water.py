@@ -50,10 +50,15 @@ class Water:
 
 def submerge(clean: Pixels, kind: str, rng: Generator, nearness: Pixels | None = None) -> Pixels:
     """RGB uint8 in and out. `nearness` is (H, W), from 0 (far) to 1; it is random if not given."""
+    return record(exposed(clean, kind, rng, nearness), rng)
+
+
+def exposed(clean: Pixels, kind: str, rng: Generator, nearness: Pixels | None = None) -> Pixels:
+    """The linear light that the camera is about to record."""
     if nearness is None:
         nearness = smooth_field(clean.shape, rng)
     light = Water.random(kind, rng).veil(linear(clean), nearness)
-    return record(light * exposure(light, linear(clean), rng), rng)
+    return light * exposure(light, linear(clean), rng)
 
 
 def linear(picture: Pixels) -> Pixels:

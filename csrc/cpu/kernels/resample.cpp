@@ -50,25 +50,40 @@ void max_pool(Call call, const float* x, Dims size, float* out) {
   });
 }
 
-// Cells at the right and bottom edges may be cut short.
-void cell_means(Call call, const float* picture, Dims size, Index cell, float* out) {
+// Cells at the right and bottom edges may be cut short. Sums are taken about the first row,
+// then about the mean, so that the small variance of a flat cell is not lost to rounding.
+void cell_statistics(Call call, const float* picture, Dims size, Index cell, float* means,
+                     float* variances, float* minima) {
   const Index height = divide_up(size.h, cell), width = divide_up(size.w, cell);
   parallel(call.threads, size.n * size.c * height, [=](Index begin, Index end) {
     Scratch scratch;
-    float* columns = scratch.take(round_up(size.w, kLanes));
+    const Index pitch = round_up(size.w, kLanes);
+    float *middles = scratch.take(3 * pitch), *spreads = middles + pitch, *lows = spreads + pitch;
     for (Index line = begin; line < end; ++line) {
       const Index top = line % height * cell, rows = min(cell, size.h - top);
       const float* from = picture + (line / height * size.h + top) * size.w;
+      const float per_row = 1.0f / rows;
       for (Index x = 0; x < size.w; x += kLanes) {
-        Floats sum{};
-        for (Index y = 0; y < rows; ++y) sum += load(from + y * size.w + x, size.w - x);
-        store(columns + x, sum);
+        const Floats first = load(from + x, size.w - x);
+        Floats sum{}, squares{}, low = first;
+        for (Index y = 1; y < rows; ++y) {
+          const Floats value = load(from + y * size.w + x, size.w - x), step = value - first;
+          sum += step, squares += step * step, low = min(low, value);
+        }
+        store(middles + x, first + sum * per_row);
+        store(spreads + x, (squares - sum * sum * per_row) * per_row);
+        store(lows + x, low);
       }
       for (Index i = 0; i < width; ++i) {
-        const Index count = min(cell, size.w - i * cell);
-        float sum = 0;
-        for (Index x = 0; x < count; ++x) sum += columns[i * cell + x];
-        out[line * width + i] = sum / (rows * count);
+        const Index left = i * cell, right = min(left + cell, size.w);
+        float mean = 0, variance = 0, low = lows[left];
+        for (Index x = left; x < right; ++x) mean += middles[x], low = min(low, lows[x]);
+        mean /= right - left;
+        for (Index x = left; x < right; ++x)
+          variance += spreads[x] + (middles[x] - mean) * (middles[x] - mean);
+        means[line * width + i] = mean;
+        variances[line * width + i] = variance / (right - left);
+        minima[line * width + i] = low;
       }
     }
   });

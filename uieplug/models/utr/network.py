@@ -49,7 +49,13 @@ class UTR(nn.Module):
 
 
 def build(
-    *, stride: int, balance: bool, balance_tail: float, balance_max_gain: float, **backbone: Any
+    *,
+    stride: int,
+    balance: bool,
+    balance_tail: float,
+    balance_max_gain: float,
+    head: str,
+    **backbone: Any,
 ) -> nn.Module:
     return framed(
         partial(UTR, **backbone),
@@ -58,4 +64,5 @@ def build(
         balance=balance,
         balance_tail=balance_tail,
         balance_max_gain=balance_max_gain,
+        head=head,
     )

@@ -1,19 +1,26 @@
 """How both `compact` networks are trained."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import ClassVar
 
 import torch
 from torch import Tensor, nn
 from torch.optim import AdamW, Optimizer
 
-from uieplug.losses import added_purple, l1_ssim
-from uieplug.models.looks import LOOKS
+from uieplug.losses import added_purple, l1_ssim, rms
+from uieplug.models.compact import dives
+from uieplug.models.compact.looks import LOOKS
+from uieplug.models.compact.muon import Muon
 from uieplug.plugin import Batch, Recipe, Source, Update
 from uieplug.plugin.options import Options, unknown
 
 WARM_UP = 0.03
+OPTIMISERS: dict[str, Callable[..., Optimizer]] = {
+    "adamw": partial(AdamW, fused=True),
+    "muon": Muon,
+}
 
 
 class CompactRecipe(Recipe):
@@ -22,6 +29,7 @@ class CompactRecipe(Recipe):
     defaults: ClassVar[Options] = {
         "steps": 3000,
         "rate": 2e-3,
+        "optimiser": "adamw",
         "clip_norm": 1.0,
         "size": 128,
         "min_crop": 0.4,
@@ -46,7 +54,10 @@ class CompactRecipe(Recipe):
         return self.look is None
 
     def make_optimisers(self) -> list[Optimizer]:
-        return [AdamW(self.network.parameters(), self.settings["rate"], (0.9, 0.99), fused=True)]
+        name, rate = self.settings["optimiser"], self.settings["rate"]
+        if name not in OPTIMISERS:
+            raise unknown("optimiser", name, OPTIMISERS)
+        return [OPTIMISERS[name](self.network.parameters(), rate, (0.9, 0.99))]
 
     def rate_factor(self, progress: float) -> float:
         return min(1, 0.05 + progress / WARM_UP) * (1 + math.cos(math.pi * progress)) / 2
@@ -56,35 +67,27 @@ class CompactRecipe(Recipe):
         result = self.network(raw)
         loss = l1_ssim(result, target, stride=4)
         if self.look:
-            loss = loss + self.settings["purple"] * added_purple(result, target)
+            # L1 alone shrugs at a large error in a small area, which is what a blotch is.
+            loss = (
+                loss + rms(result, target) + self.settings["purple"] * added_purple(result, target)
+            )
         update(loss, self.optimisers[0])
         return {"loss": loss}
 
     @torch.no_grad()
     def _restyle(self, batch: Batch) -> tuple[Tensor, Tensor]:
-        raw, reference = batch.raw, batch.reference
         if self.look is None:
-            return raw, reference
-        source = batch.source.view(-1, 1, 1, 1)
-        paired = source == Source.PAIRED
-        real = paired | (source == Source.UNPAIRED)
-
-        def draw(low: float, high: float) -> Tensor:
-            return raw.new_empty(source.shape).uniform_(low, high)
-
-        # The few real photos stand in for deeper and murkier dives as well.
-        gains = torch.cat([draw(0.2, 1), draw(0.75, 1.2), draw(0.4, 1.3)], dim=1)
-        floors = torch.cat([draw(0, 0.2), draw(0, 0.02), draw(0, 0.1)], dim=1)
-        deepened = real & (draw(0, 1) < 0.3)
-        raw = torch.where(deepened, (raw * gains - floors).clamp(0, 1), raw)
-        styled = self.look(
-            raw, reference, paired * self.settings["trust"], self.settings["boldness"]
-        )
-        target = torch.where(real, styled, reference)
-        veil = raw.mean((2, 3), keepdim=True).lerp(draw(0.3, 0.7), draw(0, 0.7))
-        raw = torch.where(
-            real & ~deepened & (draw(0, 1) < 0.3), raw.lerp(veil, draw(0.1, 0.6)), raw
-        )
-
-        again = real & (draw(0, 1) < self.settings["share_again"])
-        return torch.where(again, target, raw), target
+            return batch.raw, batch.reference
+        paired = batch.source == Source.PAIRED
+        real = paired | (batch.source == Source.UNPAIRED)
+        raw, target = batch.raw.clone(), batch.reference.clone()
+        if real.any():
+            with torch.autocast(raw.device.type, enabled=False):
+                scenes = dives.other_waters(raw[real])
+                # A reference speaks only for the photo that it was made from.
+                same = (scenes == raw[real]).flatten(1).all(1)
+                trust = (paired[real] & same).view(-1, 1, 1, 1) * self.settings["trust"]
+                styled = self.look(scenes, target[real], trust, self.settings["boldness"])
+                raw[real] = dives.other_cameras(scenes, styled, self.settings["share_again"])
+                target[real] = styled
+        return raw, target

@@ -1,0 +1,1 @@
+"""What both networks' `compact` presets share: the heads, and how they are trained."""

@@ -1,0 +1,71 @@
+"""Lets a few hundred real photos stand in for dives and cameras that they do not show."""
+
+import torch
+from torch import Tensor
+
+from uieplug.ops import colour_balance
+
+
+def other_waters(raw: Tensor) -> Tensor:
+    """Scenes from which a target is then made, just as from the photo itself."""
+    gains = _draw(raw, (0.1, 1), (0.75, 1.2), (0.4, 1.4))
+    floors = _draw(raw, (0, 0.25), (0, 0.02), (0, 0.1))
+    bluer = raw * gains - floors
+    greener = raw * _draw(raw, (0.4, 1.3), (0.9, 1.3), (0.1, 0.6)) - floors / 2
+    white_balanced = raw.lerp(colour_balance(raw), _draw(raw, (0.2, 1)))
+    return _some(
+        raw, (0.2, bluer), (0.12, greener), (0.12, murky(raw)), (0.15, silty(white_balanced))
+    )
+
+
+def other_cameras(raw: Tensor, target: Tensor, share_again: float) -> Tensor:
+    """Pictures that call for the same targets, the finished targets among them."""
+    white_balanced = raw.lerp(target, _draw(raw, (-0.3, 1.3)).clamp(0, 1))
+    filtered = through_red_filter(raw.lerp(white_balanced, 0.5))
+    return _some(raw, (share_again, target), (0.08, filtered), (0.08, underexposed(white_balanced)))
+
+
+def murky(picture: Tensor) -> Tensor:
+    """Behind more water of its own colour."""
+    veil = picture.mean((2, 3), keepdim=True).lerp(_draw(picture, (0.3, 0.7)), 0.2)
+    return picture.lerp(veil, _draw(picture, (0.1, 0.5)))
+
+
+def silty(picture: Tensor) -> Tensor:
+    """Behind a grey haze, which adds to the light; squaring stands in for sRGB's curve."""
+    veil = _draw(picture, (0.35, 0.65)) * _draw(picture, *[(0.88, 1.12)] * 3)
+    return picture.square().lerp(veil.square(), _draw(picture, (0.2, 0.7))).sqrt()
+
+
+def through_red_filter(picture: Tensor) -> Tensor:
+    """From one that suits the depth to one that turns the shallows pink."""
+    red, green, blue = picture.split(1, dim=1)
+    red = red.square() + _draw(picture, (0, 0.25)) * green.square()  # the glass leaks green as red
+    passed = torch.cat([green, blue], dim=1) * _draw(picture, (0.5, 0.85))
+    filtered = torch.cat([red.sqrt(), passed * _draw(picture, (1, 1), (0.85, 1.2))], dim=1)
+    return filtered * _mean(picture) / (_mean(filtered) + 0.01)
+
+
+def underexposed(picture: Tensor) -> Tensor:
+    dim = picture ** _draw(picture, (1, 1.7))
+    return dim * (_draw(picture, (0.08, 0.22)) / (_mean(dim) + 0.01)).clamp(max=0.8)
+
+
+def _some(pictures: Tensor, *others: tuple[float, Tensor]) -> Tensor:
+    """The pictures, with a share of them replaced from each of the others."""
+    which = _draw(pictures, (0, 1))
+    for share, other in others:
+        pictures, which = (
+            torch.where((which >= 0) & (which < share), other, pictures),
+            which - share,
+        )
+    return pictures.clamp(0, 1)
+
+
+def _mean(pictures: Tensor) -> Tensor:
+    return pictures.mean((1, 2, 3), keepdim=True)
+
+
+def _draw(pictures: Tensor, *ranges: tuple[float, float]) -> Tensor:
+    """For each picture, one channel of a uniform value from each range."""
+    return torch.cat([pictures.new_empty(len(pictures), 1, 1, 1).uniform_(*r) for r in ranges], 1)
