@@ -5,6 +5,7 @@ are for reporting only and must play no part in choosing between runs.
 """
 
 import argparse
+import re
 from functools import cache, partial
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from benchmarks.matching import correct_matches
 from uieplug.media.frames import FrameFormat
 from uieplug.media.pairs import read_rgb, resize
 from uieplug.media.photo import Photo, convert
+from uieplug.media.srgb import from_linear
 from uieplug.metrics.colour import entropy, uciqe
 from uieplug.metrics.fidelity import psnr
 from uieplug.metrics.niqe import niqe
@@ -25,7 +27,7 @@ from uieplug.metrics.uiqm import uiqm
 from uieplug.pipeline.frames import FrameEnhancer
 from uieplug.pipeline.photos import enhance_photo, fit_uniform, srgb_preview
 from uieplug.training.jerlov import WATER_TYPES
-from uieplug.training.water import submerge
+from uieplug.training.water import linear, submerge
 
 EMPTY_WATER = {
     "grey": (120, 124, 126),
@@ -33,11 +35,20 @@ EMPTY_WATER = {
     "green": (30, 130, 90),
     "black": (6, 10, 14),
 }
+SET_ASIDE = Path(__file__).parents[1] / "tools/set_aside.txt"
 
 
 @cache
 def pictures(folder, side=256):
     return [resize(read_rgb(path), side, side) for path in sorted(folder.iterdir())]
+
+
+@cache
+def set_aside(data):
+    """The unpaired photos that tools/train_shipped.sh leaves out."""
+    pattern = "|".join(SET_ASIDE.read_text().split())
+    paths = sorted(path for path in data.glob("unpaired/*/*") if re.search(pattern, path.name))
+    return [resize(read_rgb(path), 256, 256) for path in paths]
 
 
 def mean_psnr(results, references):
@@ -47,6 +58,34 @@ def mean_psnr(results, references):
 def purple_share(results):
     """The percentage of pixels whose red and blue are both more than 5 levels above their green."""
     return 100 * np.mean([(p[..., ::2].min(2).astype(int) - p[..., 1] > 5).mean() for p in results])
+
+
+def red_wash_share(results, raws):
+    """The percentage that lies in broad areas which were green or blue, and are now red."""
+
+    def warmth(picture):
+        return cv2.GaussianBlur(picture[..., 0] - picture[..., 1].astype(np.float32), (0, 0), 8)
+
+    pairs = zip(results, raws, strict=True)
+    return 100 * np.mean([(warmth(new) > 20) & (warmth(raw) < -20) for new, raw in pairs])
+
+
+def clipped_share(results, raws):
+    """The percentage of pixels that are now black, or have a channel burnt out, and were not."""
+    new, raw = np.max(results, axis=3), np.max(raws, axis=3)
+    return 100 * np.mean((new < 4) & (raw > 12) | (new > 253) & (raw < 240))
+
+
+def underexposed(picture):
+    """By three stops."""
+    return convert(from_linear(linear(picture) / 8), np.uint8)
+
+
+def through_red_filter(picture):
+    """It passes about half the green and blue light; the exposure makes up for that."""
+    light = linear(picture)
+    filtered = light * [1, 0.4, 0.5] + light[..., 1:2] * [0.15, 0, 0]
+    return convert(from_linear(filtered * light.mean() / filtered.mean()), np.uint8)
 
 
 def empty_water(colour, side):
@@ -111,7 +150,23 @@ def figures(enhance, data, held_out=False):
     found["Empty water, noise gain"], found["Empty water, move in L*"] = harm_to_empty_water(
         enhance
     )
-    return found | harm_elsewhere(enhance, data)
+    return found | hard_cases(enhance, data) | harm_elsewhere(enhance, data)
+
+
+def hard_cases(enhance, data):
+    aside, u45 = set_aside(data), pictures(data / "u45/raw")
+    results, usual = [enhance(p) for p in aside], [enhance(p) for p in u45]
+    return {
+        "Set aside, purple %": purple_share(results),
+        "Set aside, red wash %": red_wash_share(results, aside),
+        "Set aside, newly clipped %": clipped_share(results, aside),
+        "U45 underexposed, PSNR from the usual result": mean_psnr(
+            (enhance(underexposed(p)) for p in u45), usual
+        ),
+        "U45 through a red filter, purple %": purple_share(
+            enhance(through_red_filter(p)) for p in u45
+        ),
+    }
 
 
 def as_video(enhancer, picture):

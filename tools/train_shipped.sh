@@ -5,19 +5,28 @@ set -euo pipefail
 method=$1 data=$2 out=$3
 shift 3
 
+# Neighbouring frames are all but equal, so whole runs of them are set aside.
+mkdir -p "$out"
+basename -a "$data"/unpaired/*/* | grep -Evf "$(dirname "$0")/set_aside.txt" >"$out/unpaired.txt"
+
+settings=(
+  optimiser=muon vary_size=true
+  share_paired=0.35 share_unpaired=0.17 share_simulated=0.45 share_clean=0.13 share_again=0.06
+)
+if [[ $method == utr ]]; then
+  settings+=(look=gentle trust=0.75) steps=8000
+else
+  settings+=(look=vivid trust=0.85) steps=12000
+fi
+
 train() {
   uieplug train --method "$method" --resume --val "$data/lsui/val" \
-    --data "$data/lsui/train" "$data/ufo120/train" "$data/unpaired" \
+    --data "$data/lsui/train" "$data/ufo120/train" "$data/unpaired@$out/unpaired.txt" \
     --clean "$data/clean/cid22" "$data/clean/flowers" "$data/rgbd/images" \
-    --setting size=192 --setting vary_size=true "$@"
+    "${settings[@]/#/--setting=}" "$@"
 }
 
-if [[ $method == utr ]]; then
-  train --out "$out" --steps 5000 --setting look=gentle --setting trust=0.75 "$@"
-else
-  vivid=(--setting look=vivid --setting trust=0.85 --setting share_simulated=0.45)
-  train --out "$out/bold" --steps 8000 "${vivid[@]}" "$@"
-  # A well-trained network follows its targets closely, and so needs less bold ones.
-  train --out "$out" --weights "$out/bold/weights.safetensors" --steps 600 --seed 1 \
-    "${vivid[@]}" --setting boldness=0.55 --setting rate=0.0004 "$@"
-fi
+# Most is learned from small pictures, which are quick; the rest at the size that previews have.
+train --out "$out/small" --steps "$steps" --batch-size 16 "$@"
+train --out "$out" --weights "$out/small/weights.safetensors" --seed 1 \
+  --steps 1500 --setting size=256 --setting rate=0.0005 "$@"
