@@ -7,8 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import ROOT, run, save, scene
+import uieplug
+from tests.support import ROOT, cli, paired_set, run, save, scene
 from tests.video.conftest import write_frames
+from uieplug.testing import check_enhancer
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 ON_PATH = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
@@ -55,6 +57,16 @@ def test_the_tutorial_shows_the_example_package():
     page, package = ROOT / "docs/plugins.md", ROOT / "plugins/uieplug-example"
     assert examples(page, "python")[0] == (package / "uieplug_example.py").read_text()
     assert examples(page, "toml") == [(package / "pyproject.toml").read_text()]
+
+
+def test_the_tutorials_trainable_plugin_conforms_and_trains(tmp_path, add_plugin):
+    module = {}
+    exec(examples(ROOT / "docs/plugins.md", "python")[-1], module)
+    add_plugin(*module["uieplug_enhancers"]())
+    check_enhancer("matrix")
+    pairs = paired_set(tmp_path / "pairs")
+    cli("train", "--method", "matrix", "--data", pairs, "--out", tmp_path, "--steps", 2)
+    assert uieplug.enhance(scene(), weights=tmp_path / "weights.safetensors").shape == scene().shape
 
 
 def test_the_demo(tmp_path):

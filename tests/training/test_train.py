@@ -320,6 +320,8 @@ def test_bad_data_is_named_before_the_first_step(pairs, tmp_path):
         (("--option", "head=color"), 2, "did you mean 'colour'"),
         (("--setting", "size=8"), 2, "at least 32"),
         (("--data", "pairs/raw"), 1, "no references"),
+        (("--data", "pairs/raw"), 1, "look=vivid"),
+        (("--setting", "share_paired=0"), 2, "among: share_paired"),
         (("--data", "nowhere"), 1, "not a folder"),
     ],
 )

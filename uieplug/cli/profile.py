@@ -154,7 +154,7 @@ def _show(rows: list[dict[str, Any]], breakdown: bool) -> None:
     show_table(table)
     hardware = rows[0]["hardware"]
     out.print(
-        f"On {hardware['gpu'] or hardware['cpu']}, {hardware['threads']} threads; "
+        f"On {hardware['gpu'] or hardware['cpu']}, threads: {hardware['threads']}; "
         "from array in to array out."
     )
     for row in rows if breakdown else ():

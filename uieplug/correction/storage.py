@@ -20,6 +20,8 @@ def to_json(correction: UniformCorrection) -> bytes:
 
 
 def read_correction(path: Path) -> UniformCorrection:
+    if path.suffix.lower() == ".cube":
+        raise FileError(f"{path}: a .cube is for video editors; --correction takes the .json form")
     try:
         if path.stat().st_size > LARGEST_FILE:
             raise ValueError("it is too large")

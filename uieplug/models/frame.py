@@ -76,8 +76,7 @@ class Balanced(nn.Module):
         balanced = self.balance(picture)
         both = torch.cat([picture, balanced], dim=1) - 0.5
         features = self.gather(self.backbone(self.stem(both)))
-        matrices = self.head(features, both)
-        result = balanced + ops.mix_colours(both, matrices.to(both.dtype))
+        result = balanced + ops.mix_colours(both, self.head(features, both))
         clipped = result.clamp(0, 1)
         # In training, a clipped pixel must still be able to come back.
         return result + (clipped - result).detach() if self.training else clipped

@@ -43,7 +43,8 @@ class Batches(Dataset[tuple[Tensor, Tensor]]):
         self.pools = {source: pool for source, pool in pools.items() if pool}
         shares = np.array([settings[f"share_{source.name.lower()}"] for source in self.pools])
         if shares.min() < 0 or shares.sum() <= 0:
-            raise UsageError("no share_ setting may be negative, nor all of them zero")
+            names = ", ".join(f"share_{source.name.lower()}" for source in self.pools)
+            raise UsageError(f"this data needs a share above 0, and none below, among: {names}")
         self.shares = shares / shares.sum()
         self.settings, self.size_multiple = settings, size_multiple
         self.seed, self.rank, self.processes = seed, rank, processes

@@ -64,9 +64,14 @@ def load_data(
     unpaired = [sample for sample in samples if sample.item.reference is None]
     lacking = [sample for sample in validation if sample.item.reference is None]
     if lacking := lacking + (unpaired if recipe.needs_reference else []):
+        has_looks = "look" in recipe.settings and lacking[0].item not in [
+            s.item for s in validation
+        ]
         raise FileError(
             f"{lacking[0].item.raw.parent} has no references, which this run needs: "
             "a paired set is a folder with raw/ and reference/ in it"
+            + "; --setting look=vivid or look=gentle needs none"
+            * has_looks
         )
     pools = {
         Source.PAIRED: [sample for sample in samples if sample.item.reference],

@@ -39,6 +39,7 @@ class Head(nn.Module):
         """Each cell's matrix, and its step from the balanced colours back to the raw ones."""
         scale, shift = self.scene(torch.cat(summary, dim=1))[..., None, None].chunk(2, dim=1)
         terms = self.predict(self.refine(torch.addcmul(shift, cells, 1 + scale)))
+        terms = terms.to(self.undo.dtype)  # in mixed precision too, a matrix needs all its digits
         return terms[:, :-1], terms[:, -1:]
 
 
