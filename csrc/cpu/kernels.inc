@@ -27,6 +27,10 @@ KERNEL(pooled_attention, const float* x, Dims size, const float* packed_query,
        const float* packed_key_value, const float* packed_out, const float* query_bias,
        const float* out_bias, Index heads, Index key_h, Index key_w, float* out)
 
+// `taps` is (tall × wide, C).
+KERNEL(depthwise, const float* x, Dims size, const float* taps, const float* bias, Index tall,
+       Index wide, float* out)
+
 KERNEL(resize, const float* x, Dims size, Index height, Index width, float* out)
 KERNEL(max_pool, const float* x, Dims size, float* out)
 
@@ -34,6 +38,11 @@ KERNEL(max_pool, const float* x, Dims size, float* out)
 KERNEL(colour_balance, const float* picture, Dims size, double tail, float max_gain, float* out)
 KERNEL(cell_statistics, const float* picture, Dims size, Index cell, float* means,
        float* variances, float* minima)
+
+// `size` is that of the cells' statistics. `cues` and `terms` are channels-last.
+KERNEL(haze_cues, const float* colours, const float* variances, const float* darkest, Dims size,
+       float* cues, float* summary, float* moments)
+KERNEL(haze_matrices, const float* terms, Dims size, const float* moments, float* out)
 
 // `grid` is (N, 3 × (C + 1), grid_height, grid_width), no larger than the pictures.
 KERNEL(mix_colours, const float* pictures, Dims size, const float* grid, Index grid_height,

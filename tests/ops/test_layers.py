@@ -100,6 +100,27 @@ def test_resampling(isa):
             assert_matches_twin(lambda x, size=size: ops.resize(x, size), x)
 
 
+@pytest.mark.parametrize("size", [(7, 1), (1, 7), (3, 5)])
+def test_depthwise(isa, size):
+    for shape in SHAPES:
+        for layout in LAYOUTS.values():
+            assert_module_matches_twin(ops.Depthwise(shape[1], *size), layout(torch.randn(shape)))
+
+
+@pytest.mark.parametrize("contrast", [1, 0.02, 0])
+def test_haze_cues(isa, contrast):
+    for size in ((1, 1), (16, 48), (21, 131)):
+        both = [0.3 + contrast * (torch.rand(2, 6, *size) - 0.5)]
+        for part in range(3):
+            assert_matches_twin(lambda x, part=part: ops.haze_cues(x, 8)[part], both)
+
+
+def test_haze_matrices(isa):
+    for layout in LAYOUTS.values():
+        terms, moments = layout(3 * torch.randn(2, 22, 5, 9)), torch.randn(2, 2, 6)
+        assert_matches_twin(ops.haze_matrices, [terms, moments])
+
+
 def test_mix_colours(isa):
     for size, cells in (
         ((1, 1), (1, 1)),

@@ -74,9 +74,11 @@ class Balanced(nn.Module):
 
     def forward(self, picture: Tensor) -> Tensor:
         balanced = self.balance(picture)
-        both = torch.cat([picture, balanced], dim=1) - 0.5
+        both = torch.cat([picture, balanced], dim=1).sub_(0.5)
         features = self.gather(self.backbone(self.stem(both)))
-        result = balanced + ops.mix_colours(both, self.head(features, both))
-        clipped = result.clamp(0, 1)
-        # In training, a clipped pixel must still be able to come back.
-        return result + (clipped - result).detach() if self.training else clipped
+        change = ops.mix_colours(both, self.head(features, both))
+        if not self.training:
+            return change.add_(balanced).clamp_(0, 1)
+        # A clipped pixel must still be able to come back.
+        result = balanced + change
+        return result + (result.clamp(0, 1) - result).detach()

@@ -4,10 +4,12 @@ from uieplug.ops.attention import PooledAttention
 from uieplug.ops.backend import BACKENDS, backend_in_use, use_backend
 from uieplug.ops.balance import colour_balance
 from uieplug.ops.conv import Conv
+from uieplug.ops.depthwise import Depthwise
 from uieplug.ops.fit import fit_correction
 from uieplug.ops.frozen import freeze
 from uieplug.ops.grid import apply_correction
 from uieplug.ops.gru import SeparableConvGRU
+from uieplug.ops.haze import haze_cues, haze_matrices
 from uieplug.ops.kfsa import KernelFusion, depthwise_pair, kfsa_fuse
 from uieplug.ops.mix import mix_colours
 from uieplug.ops.norm import NormPReLU
@@ -19,6 +21,7 @@ from uieplug.ops.yuv import apply_correction_yuv
 __all__ = [
     "BACKENDS",
     "Conv",
+    "Depthwise",
     "KernelFusion",
     "NormPReLU",
     "PooledAttention",
@@ -32,6 +35,8 @@ __all__ = [
     "depthwise_pair",
     "fit_correction",
     "freeze",
+    "haze_cues",
+    "haze_matrices",
     "kfsa_fuse",
     "max_pool",
     "mix_colours",

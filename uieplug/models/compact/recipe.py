@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.optim import AdamW, Optimizer
 
-from uieplug.losses import added_purple, l1_ssim, rms
+from uieplug.losses import added_purple, added_red, l1_ssim, rms
 from uieplug.models.compact import dives
 from uieplug.models.compact.looks import LOOKS
 from uieplug.models.compact.muon import Muon
@@ -39,6 +39,7 @@ class CompactRecipe(Recipe):
         "trust": 0.7,  # the reference's share of a target
         "boldness": 1.0,  # of the vivid look
         "purple": 2.0,  # the weight of the penalty on purple that the target lacks
+        "red": 0.0,  # and on such red, in real photos
         "share_again": 0.1,  # of samples that show a finished picture, to be left alone
     }
 
@@ -63,23 +64,24 @@ class CompactRecipe(Recipe):
         return min(1, 0.05 + progress / WARM_UP) * (1 + math.cos(math.pi * progress)) / 2
 
     def step(self, batch: Batch, update: Update) -> Mapping[str, Tensor]:
-        raw, target = self._restyle(batch)
+        real = (batch.source == Source.PAIRED) | (batch.source == Source.UNPAIRED)
+        raw, target = self._restyle(batch, real)
         result = self.network(raw)
         loss = l1_ssim(result, target, stride=4)
         if self.look:
             # L1 alone shrugs at a large error in a small area, which is what a blotch is.
-            loss = (
-                loss + rms(result, target) + self.settings["purple"] * added_purple(result, target)
-            )
+            loss = loss + rms(result, target)
+            loss = loss + self.settings["purple"] * added_purple(result, target)
+            only_real = real.view(-1, 1, 1, 1)
+            loss = loss + self.settings["red"] * added_red(result * only_real, target * only_real)
         update(loss, self.optimisers[0])
         return {"loss": loss}
 
     @torch.no_grad()
-    def _restyle(self, batch: Batch) -> tuple[Tensor, Tensor]:
+    def _restyle(self, batch: Batch, real: Tensor) -> tuple[Tensor, Tensor]:
         if self.look is None:
             return batch.raw, batch.reference
         paired = batch.source == Source.PAIRED
-        real = paired | (batch.source == Source.UNPAIRED)
         raw, target = batch.raw.clone(), batch.reference.clone()
         if real.any():
             with torch.autocast(raw.device.type, enabled=False):

@@ -50,12 +50,8 @@ class AxialFusion(nn.Module):
     def __init__(self, channels: int) -> None:
         super().__init__()
         self.join = ops.Conv(2 * channels, channels, patch=1, activation="silu")
-        self.down, self.across = (
-            nn.Conv2d(
-                channels, channels, size, padding=(size[0] // 2, size[1] // 2), groups=channels
-            )
-            for size in ((self.REACH, 1), (1, self.REACH))
-        )
+        self.down = ops.Depthwise(channels, self.REACH, 1)
+        self.across = ops.Depthwise(channels, 1, self.REACH)
 
     def forward(self, local: Tensor, attended: Tensor) -> Tensor:
         gate = self.across(self.down(self.join(local, attended))).sigmoid()

@@ -1,0 +1,67 @@
+// The two ends of the compact networks' head; uieplug/ops/haze.py explains them. They are little
+// work, but some forty calls in PyTorch, which no second thread can share.
+#include "simd.h"
+
+namespace uieplug::ISA {
+
+constexpr int kPlanes = 6, kCues = 15, kTerms = 3 * (kPlanes + 1);
+
+void haze_cues(Call, const float* colours, const float* variances, const float* darkest, Dims size,
+               float* cues, float* summary, float* moments) {
+  const Index cells = size.h * size.w;
+  for (Index n = 0; n < size.n; ++n) {
+    for (int c = 0; c < kPlanes; ++c, colours += cells, variances += cells, darkest += cells) {
+      double sum = 0, squares = 0;
+      for (Index i = 0; i < cells; ++i) {
+        sum += colours[i];
+        squares += double(colours[i]) * colours[i] + variances[i];
+        cues[i * kCues + c] = 4 * colours[i];
+      }
+      const double mean = sum / cells;
+      const float centre = mean, unit = 1 / __builtin_sqrt(squares / cells - mean * mean + 1e-4);
+      moments[c] = centre, moments[kPlanes + c] = unit;
+      for (Index i = 0; c < 3 && i < cells; ++i) {
+        float* raw = cues + i * kCues + kPlanes + c;
+        raw[0] = __builtin_logf(variances[i] * unit * unit + 0.003f) / 2 + 1.3f;
+        raw[3] = (colours[i] - centre) * unit;
+        raw[6] = (darkest[i] - centre) * unit;
+      }
+    }
+
+    for (int c = 0; c < kCues; ++c) {
+      double sum = 0, squares = 0;
+      float low = cues[c], high = low;
+      for (Index i = 0; i < cells; ++i) {
+        const float cue = cues[i * kCues + c];
+        sum += cue, squares += double(cue) * cue, low = min(low, cue), high = max(high, cue);
+      }
+      const double mean = sum / cells;
+      summary[c] = mean;
+      summary[kCues + c] = __builtin_log(squares / cells - mean * mean + 1e-4) / 2;
+      summary[2 * kCues + c] = low / 2;
+      summary[3 * kCues + c] = high / 2;
+    }
+    cues += cells * kCues, summary += 4 * kCues, moments += 2 * kPlanes;
+  }
+}
+
+void haze_matrices(Call, const float* terms, Dims size, const float* moments, float* out) {
+  const Index cells = size.h * size.w;
+  for (Index n = 0; n < size.n; ++n, moments += 2 * kPlanes, out += kTerms * cells)
+    for (Index i = 0; i < cells; ++i, terms += kTerms + 1) {
+      const float back = terms[kTerms] / __builtin_sqrtf(1 + terms[kTerms] * terms[kTerms]);
+      UNROLL for (int row = 0; row < 3; ++row) {
+        const int first = row * (kPlanes + 1);
+        float shift = terms[first + kPlanes] / 4;
+        UNROLL for (int c = 0; c < kPlanes; ++c) {
+          const float gain = terms[first + c] * moments[kPlanes + c] / 16;
+          const float undo = (c == row) - (c == row + 3);
+          shift -= gain * moments[c];
+          out[(first + c) * cells + i] = gain + back * (undo - gain);
+        }
+        out[(first + kPlanes) * cells + i] = (1 - back) * shift;
+      }
+    }
+}
+
+}  // namespace uieplug::ISA
