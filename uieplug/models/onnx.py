@@ -9,7 +9,7 @@ from torch import Tensor
 
 from uieplug.errors import FileError, UsageError
 
-WORKING_SIZE_KEY = "uieplug.working_size"
+WORKING_SIZE_KEY, SIZE_MULTIPLE_KEY = "uieplug.working_size", "uieplug.size_multiple"
 TYPES = {"tensor(float)": torch.float32, "tensor(float16)": torch.float16}
 
 
@@ -44,8 +44,10 @@ class OnnxNetwork:
             )
         height, width = shape[1:3] if self.channels_last else shape[2:]
         self.fixed_size = (height, width) if height and width else None
-        self.signed, self.bgr, self.multiple = signed, bgr, max(1, size_multiple)
-        noted = self.session.get_modelmeta().custom_metadata_map.get(WORKING_SIZE_KEY)
+        notes = self.session.get_modelmeta().custom_metadata_map
+        self.signed, self.bgr = signed, bgr
+        self.size_multiple = max(1, size_multiple, int(notes.get(SIZE_MULTIPLE_KEY, 1)))
+        noted = notes.get(WORKING_SIZE_KEY)
         self.working_size = (
             math.isqrt(math.prod(self.fixed_size)) if self.fixed_size else noted and int(noted)
         )
@@ -56,7 +58,7 @@ class OnnxNetwork:
     def _enhance(self, picture: Tensor) -> Tensor:
         height, width = size = picture.shape[2:]
         if self.fixed_size in (None, size):
-            padding = 0, -width % self.multiple, 0, -height % self.multiple
+            padding = 0, -width % self.size_multiple, 0, -height % self.size_multiple
             return self._run(F.pad(picture, padding, mode="replicate"))[..., :height, :width]
         resized = F.interpolate(picture, self.fixed_size, mode="bilinear", antialias=True)
         return picture + F.interpolate(

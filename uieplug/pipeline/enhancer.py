@@ -124,7 +124,8 @@ class Enhancer:
         return torch.from_numpy(np.require(array, requirements=["C", "W"])).to(self.device)
 
     def preview_size(self, height: int, width: int) -> tuple[int, int]:
-        return preview_size(height, width, self.working_size, self.method.spec.size_multiple)
+        multiple = getattr(self.network, "size_multiple", self.method.spec.size_multiple)
+        return preview_size(height, width, self.working_size, multiple)
 
     def preview(self, pixels: Tensor, visible: Tensor | None = None) -> Preview:
         return Preview.of(pixels, self.preview_size(*pixels.shape[:2]), visible)

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from uieplug import ops
 from uieplug.errors import PluginError, UsageError
-from uieplug.models.onnx import WORKING_SIZE_KEY
+from uieplug.models.onnx import SIZE_MULTIPLE_KEY, WORKING_SIZE_KEY
 from uieplug.pipeline.method import Method, Network
 
 
@@ -58,6 +58,8 @@ def to_onnx(method: Method) -> bytes:
     model = program.model_proto
     for node in model.graph.node:
         del node.metadata_props[:]  # stack traces, with the paths of this machine
+    # So that the `onnx` method shows it the very previews that the network itself would see.
+    model.metadata_props.add(key=SIZE_MULTIPLE_KEY, value=str(method.spec.size_multiple))
     if method.working_size:
         model.metadata_props.add(key=WORKING_SIZE_KEY, value=str(method.working_size))
     return model.SerializeToString()
