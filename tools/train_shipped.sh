@@ -14,9 +14,9 @@ settings=(
   share_paired=0.35 share_unpaired=0.17 share_simulated=0.45 share_clean=0.13 share_again=0.06
 )
 if [[ $method == utr ]]; then
-  settings+=(look=gentle trust=0.75) steps=8000
+  settings+=(look=gentle trust=0.75) steps=8000 trust=0.75
 else
-  settings+=(look=vivid trust=0.85) steps=12000
+  settings+=(look=vivid trust=0.85) steps=12000 trust=1
 fi
 
 train() {
@@ -26,7 +26,12 @@ train() {
     "${settings[@]/#/--setting=}" "$@"
 }
 
-# Most is learned from small pictures, which are quick; the rest at the size that previews have.
+# Most is learned from small pictures, which are quick.
 train --out "$out/small" --steps "$steps" --batch-size 16 "$@"
-train --out "$out" --weights "$out/small/weights.safetensors" --seed 1 \
-  --steps 1500 --setting size=256 --setting rate=0.0005 "$@"
+
+# The rest is at the size that previews have, and teaches caution with what is unfamiliar.
+settings+=(
+  size=256 rate=0.0007 "trust=$trust" boldness=0.95 red=2.5
+  share_paired=0.55 share_simulated=0.62 share_processed=0.45
+)
+train --out "$out" --weights "$out/small/weights.safetensors" --steps 1500 --seed 1 "$@"

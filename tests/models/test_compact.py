@@ -62,7 +62,7 @@ def test_samples_stay_in_range_and_near_the_balance(look, size):
     photo = torch.from_numpy(scene(*size)).permute(2, 0, 1)[None] / 255
     raw = dives.other_waters(torch.cat([photo, 0 * photo, 0 * photo + 1]).repeat(20, 1, 1, 1))
     target = look(raw, raw, torch.zeros(len(raw), 1, 1, 1), 1.0)
-    for pictures in (target, dives.other_cameras(raw, target, 0.1)):
+    for pictures in (target, dives.other_cameras(raw, target, 0.1), dives.processed(raw)):
         assert pictures.min() >= 0 and pictures.max() <= 1
     assert (target - colour_balance(raw))[::3].abs().mean() < 0.06
 

@@ -129,6 +129,7 @@ def test_a_killed_run_ends_as_an_unbroken_one(pairs, tmp_path, optimiser):
         "--setting",
         "look=vivid",
         *("--setting", f"optimiser={optimiser}", "--option", "width=8"),
+        *("--setting", "share_processed=0.3", "--setting", "red=1"),
         *SMALL,
         "--resume",
     )

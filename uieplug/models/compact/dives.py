@@ -1,6 +1,7 @@
 """Lets a few hundred real photos stand in for dives and cameras that they do not show."""
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from uieplug.ops import colour_balance
@@ -23,6 +24,24 @@ def other_cameras(raw: Tensor, target: Tensor, share_again: float) -> Tensor:
     white_balanced = raw.lerp(target, _draw(raw, (-0.3, 1.3)).clamp(0, 1))
     filtered = through_red_filter(raw.lerp(white_balanced, 0.5))
     return _some(raw, (share_again, target), (0.08, filtered), (0.08, underexposed(white_balanced)))
+
+
+def processed(picture: Tensor) -> Tensor:
+    """With a compact camera's contrast, saturation and dark corners, and its blotchy shadows.
+
+    The saturation takes green out of red, so that red is lowest where the water is brightest.
+    """
+    height, width = picture.shape[2:]
+    y, x = (torch.linspace(-1, 1, n, device=picture.device) for n in (height, width))
+    picture = picture * (1 - _draw(picture, (-0.15, 0.25)).relu() * (y[:, None] ** 2 + x**2))
+    level, middle = picture.mean(1, keepdim=True), _mean(picture)
+    colours = (picture - level) * _draw(picture, (1.2, 2.2))
+    level = middle * _draw(picture, (0.7, 1.15)) + (level - middle) * _draw(picture, (1, 2.5))
+    blotches = F.interpolate(
+        torch.randn_like(picture[:, :1, :12, :12]), (height, width), mode="bilinear"
+    )
+    clipped = (level + colours * (level / (middle + 0.01)).clamp(0.3, 1.2)).clamp(0, 1)
+    return (clipped + blotches * _draw(picture, (0, 0.015), (0, 0), (0, 0.008))).clamp(0, 1)
 
 
 def murky(picture: Tensor) -> Tensor:

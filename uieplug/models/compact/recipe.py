@@ -40,6 +40,7 @@ class CompactRecipe(Recipe):
         "boldness": 1.0,  # of the vivid look
         "purple": 2.0,  # the weight of the penalty on purple that the target lacks
         "red": 0.0,  # and on such red, in real photos
+        "share_processed": 0.0,  # of simulated samples that get a camera's contrast and colour
         "share_again": 0.1,  # of samples that show a finished picture, to be left alone
     }
 
@@ -64,6 +65,8 @@ class CompactRecipe(Recipe):
         return min(1, 0.05 + progress / WARM_UP) * (1 + math.cos(math.pi * progress)) / 2
 
     def step(self, batch: Batch, update: Update) -> Mapping[str, Tensor]:
+        if self.look and self.settings["share_processed"]:
+            batch = self._process_some(batch)
         real = (batch.source == Source.PAIRED) | (batch.source == Source.UNPAIRED)
         raw, target = self._restyle(batch, real)
         result = self.network(raw)
@@ -76,6 +79,18 @@ class CompactRecipe(Recipe):
             loss = loss + self.settings["red"] * added_red(result * only_real, target * only_real)
         update(loss, self.optimisers[0])
         return {"loss": loss}
+
+    def _process_some(self, batch: Batch) -> Batch:
+        """No reference fits what a camera has processed, so those samples become unpaired ones.
+
+        Without them, a network undoes the water model wherever a scene resembles the clean
+        photos, and paints a wreck maroon.
+        """
+        raw, reference, source = batch
+        chosen = torch.rand(len(raw), device=raw.device) < self.settings["share_processed"]
+        chosen &= source == Source.SIMULATED
+        raw = torch.where(chosen.view(-1, 1, 1, 1), dives.processed(raw), raw)
+        return Batch(raw, reference, source.masked_fill(chosen, Source.UNPAIRED))
 
     @torch.no_grad()
     def _restyle(self, batch: Batch, real: Tensor) -> tuple[Tensor, Tensor]:
