@@ -46,9 +46,10 @@ def test_a_red_wash_goes_and_a_starfish_stays():
     torch.testing.assert_close(mends.no_washes(starfish, water), starfish)
 
 
-def test_red_that_the_camera_saw_stays():
-    red = flat(0.7, 0.3, 0.3)
-    torch.testing.assert_close(mends.mend(red, mends.Scene(red)), red)
+@pytest.mark.parametrize("colour", [(0.7, 0.3, 0.3), (0.55, 0.35, 0.75)], ids=["red", "purple"])
+def test_a_colour_that_the_camera_saw_stays(colour):
+    seen = flat(*colour)
+    torch.testing.assert_close(mends.mend(seen, mends.Scene(seen)), seen)
 
 
 def test_dim_surroundings_are_not_crushed():

@@ -24,7 +24,8 @@ class Scene:
     def __init__(self, raw: Tensor) -> None:
         self.raw = raw
         red, green, blue = raw.split(1, dim=1)
-        self.watery = ramp(torch.maximum(green, blue) - red, 0, 0.125)
+        truly_purple = ramp(red - green, 0.02, 0.07)  # water never leaves more red than green
+        self.watery = ramp(torch.maximum(green, blue) - red, 0, 0.125) * (1 - truly_purple)
         self.greenish = ramp(green - blue, 0, 0.17)
         self.lacks_red = ramp((green - red) / (green + 0.05), 0.1, 0.35)
 
