@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from uieplug import ops
     from uieplug.pipeline import Enhancer, LiveEnhancer, enhance, load
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["Enhancer", "LiveEnhancer", "UieplugError", "enhance", "load", "ops"]
 
 
