@@ -1,4 +1,4 @@
-"""Does enhancement help a vehicle find its way?  python -m benchmarks.matching DATA
+"""Does enhancement help a vehicle find its way?  python -m benchmarks.matching DATA [METHOD]...
 
 It counts correct feature matches between two views of each U45 photo, and how long features can
 be followed through a clip. Contrast alone gets more points past a detector's threshold, so each
@@ -20,6 +20,7 @@ from uieplug.media.photo import convert
 
 DEGREES, SCALE, NOISE, RATIO, TOLERANCE = 12, 1.25, 2, 0.8, 3
 EQUAL_COUNT = 200
+METHODS = "raw", "CLAHE", "balance", "mcfr", "utr"
 
 
 def features(picture, kind, count=None):
@@ -104,9 +105,7 @@ if __name__ == "__main__":
     with av.open(str(data / "video/reef-720p.mp4")) as file:
         every_other = islice(file.decode(video=0), 0, None, 2)
         frames = [
-            (frame.time, resize(frame.to_ndarray(format="rgb24"), 640, 360))
+            (frame.time, resize(frame.to_ndarray(format="rgb24"), 427, 240))
             for frame in every_other
         ]
-    print_table(
-        {name: figures(name, photos, frames) for name in ("raw", "CLAHE", "balance", "mcfr", "utr")}
-    )
+    print_table({name: figures(name, photos, frames) for name in sys.argv[2:] or METHODS})

@@ -14,9 +14,9 @@ settings=(
   share_paired=0.35 share_unpaired=0.17 share_simulated=0.45 share_clean=0.13 share_again=0.06
 )
 if [[ $method == utr ]]; then
-  settings+=(look=gentle trust=0.75) steps=8000 trust=0.75
+  settings+=(look=gentle trust=0.75) steps=8000 finish=()
 else
-  settings+=(look=vivid trust=0.85) steps=12000 trust=1
+  settings+=(look=vivid trust=0.85) steps=12000 finish=(trust=1 fidelity=0.15 boldness=1.1)
 fi
 
 train() {
@@ -31,7 +31,7 @@ train --out "$out/small" --steps "$steps" --batch-size 16 "$@"
 
 # The rest is at the size that previews have, and teaches caution with what is unfamiliar.
 settings+=(
-  size=256 rate=0.0007 "trust=$trust" boldness=0.95 red=2.5
+  size=256 rate=0.0007 red=2.5 ${finish[@]+"${finish[@]}"}
   share_paired=0.55 share_simulated=0.62 share_processed=0.45
 )
 train --out "$out" --weights "$out/small/weights.safetensors" --steps 1500 --seed 1 "$@"

@@ -37,6 +37,7 @@ class CompactRecipe(Recipe):
         "look": "reference",
         # The rest apply only to the other looks.
         "trust": 0.7,  # the reference's share of a target
+        "fidelity": 0.0,  # the share of the reference as it is, without the look
         "boldness": 1.0,  # of the vivid look
         "purple": 2.0,  # the weight of the penalty on purple that the target lacks
         "red": 0.0,  # and on such red, in real photos
@@ -103,8 +104,10 @@ class CompactRecipe(Recipe):
                 scenes = dives.other_waters(raw[real])
                 # A reference speaks only for the photo that it was made from.
                 same = (scenes == raw[real]).flatten(1).all(1)
-                trust = (paired[real] & same).view(-1, 1, 1, 1) * self.settings["trust"]
+                vouched = (paired[real] & same).view(-1, 1, 1, 1)
+                trust = vouched * self.settings["trust"]
                 styled = self.look(scenes, target[real], trust, self.settings["boldness"])
+                styled = styled.lerp(target[real], vouched * self.settings["fidelity"])
                 raw[real] = dives.other_cameras(scenes, styled, self.settings["share_again"])
                 target[real] = styled
         return raw, target

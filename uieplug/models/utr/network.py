@@ -6,6 +6,7 @@ from torch import Tensor, nn
 from uieplug import ops
 from uieplug.errors import UsageError
 from uieplug.models.frame import framed
+from uieplug.models.plugin import FRAME
 from uieplug.models.unet import Decoder, Encoder, level_widths
 from uieplug.models.utr.bottleneck import GlobalContext, ResidualBlock
 from uieplug.models.utr.rmsfm import RMSFM
@@ -48,21 +49,6 @@ class UTR(nn.Module):
         return self.decoder(x, levels)
 
 
-def build(
-    *,
-    stride: int,
-    balance: bool,
-    balance_tail: float,
-    balance_max_gain: float,
-    head: str,
-    **backbone: Any,
-) -> nn.Module:
-    return framed(
-        partial(UTR, **backbone),
-        backbone["width"],
-        stride=stride,
-        balance=balance,
-        balance_tail=balance_tail,
-        balance_max_gain=balance_max_gain,
-        head=head,
-    )
+def build(*, width: int, **options: Any) -> nn.Module:
+    frame = {name: options.pop(name) for name in FRAME}
+    return framed(partial(UTR, width=width, **options), width, **frame)
