@@ -134,8 +134,9 @@ def figures(enhance, data, held_out=False):
     }
     found |= {
         f"U45 {metric.__name__.upper()}": np.mean([metric(p) for p in once])
-        for metric in (entropy, uciqe, niqe, uiqm)
+        for metric in (entropy, uciqe, niqe)
     }
+    found["U45 UIQM, median"] = np.median([uiqm(p) for p in once])  # one block can swamp a mean
     found["U45 purple %"] = purple_share(once)
     found["U45 PSNR from balance"] = mean_psnr(once, map(uieplug.load("balance"), u45))
     found["U45 second pass PSNR"] = mean_psnr(map(enhance, once), once)
