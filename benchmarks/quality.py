@@ -25,7 +25,8 @@ from uieplug.metrics.fidelity import psnr
 from uieplug.metrics.niqe import niqe
 from uieplug.metrics.uiqm import uiqm
 from uieplug.pipeline.frames import FrameEnhancer
-from uieplug.pipeline.photos import enhance_photo, fit_uniform, srgb_preview
+from uieplug.pipeline.photos import enhance_photo, srgb_preview
+from uieplug.pipeline.uniform import fit_uniform
 from uieplug.training.jerlov import WATER_TYPES
 from uieplug.training.water import linear, submerge
 

@@ -22,7 +22,7 @@ from uieplug.media.frames import FrameFormat
 from uieplug.media.video_settings import VideoSettings
 from uieplug.pipeline import Enhancer
 from uieplug.pipeline.frames import FrameEnhancer
-from uieplug.pipeline.photos import fit_uniform
+from uieplug.pipeline.uniform import fit_uniform
 
 ITEMS_AHEAD = 8
 

@@ -13,7 +13,8 @@ from uieplug.jobs.destination import STATE_FOLDER
 from uieplug.jobs.plan import Plan
 from uieplug.media.formats import read_photo
 from uieplug.pipeline import Enhancer
-from uieplug.pipeline.photos import fit_uniform, origin_of, srgb_preview
+from uieplug.pipeline.photos import srgb_preview
+from uieplug.pipeline.uniform import fit_uniform, origin_of
 
 SAMPLE_SIZE = 32
 

@@ -18,8 +18,8 @@ from uieplug.media.frames import FULL_RANGE, FrameFormat
 from uieplug.media.photo import Pixels
 from uieplug.ops.yuv import YUV, change_in_rgb
 from uieplug.pipeline.enhancer import Enhancer
-from uieplug.pipeline.photos import in_srgb, uniform_in
 from uieplug.pipeline.steady import THUMBNAIL, Steadier
+from uieplug.pipeline.uniform import in_srgb, uniform_in
 
 
 class FrameEnhancer:
