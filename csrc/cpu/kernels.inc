@@ -53,15 +53,15 @@ KERNEL(mix_colours_backward, const float* grad, const float* pictures, Dims size
 
 // `table` is (side, side, side, 4): the change in each channel, and a fourth value as padding.
 KERNEL(apply_table, const void* pixels, Index count, const float* table, Index side,
-       float strength, void* out)
+       float strength, float knee, void* out)
 
 // `size` is the luma plane's, and `stride` is (luma, chroma, new luma, new chroma) row steps.
 // A chroma sample covers 2^shift_y × 2^shift_x pixels, where each shift is 0 or 1. `to_rgb` and
 // `to_yuv` are 3×4 matrices between samples and RGB in [0, 1]. No channel is raised past `white`.
 KERNEL(apply_correction_yuv, const void* y, const void* u, const void* v, Dims size, Dims stride,
        int shift_y, int shift_x, const float* to_rgb, const float* to_yuv, float peak, float white,
-       const float* grid, Index grid_height, Index grid_width, float strength, void* out_y,
-       void* out_u, void* out_v)
+       const float* grid, Index grid_height, Index grid_width, float strength, float knee,
+       void* out_y, void* out_u, void* out_v)
 
 KERNEL(shrink, const void* pixels, Index height, Index width, Index out_height, Index out_width,
        float* out)

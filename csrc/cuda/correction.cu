@@ -3,6 +3,7 @@
 #include <type_traits>
 
 #include "../shared/bilinear.h"
+#include "../shared/roll_off.h"
 #include "launch.cuh"
 
 namespace uieplug::cuda {
@@ -14,7 +15,7 @@ template <typename T>
 __global__ void __launch_bounds__(kTileWidth)
     apply_kernel(const T* __restrict__ pixels, Index height, Index width,
                  const float* __restrict__ grid, Index grid_height, Index grid_width,
-                 float strength, T* __restrict__ out) {
+                 float strength, float knee, T* __restrict__ out) {
   constexpr bool kWhole = std::is_integral_v<T>;
   constexpr float kWhite = !kWhole ? 1.0f : sizeof(T) == 1 ? 255.0f : 65535.0f;
   __shared__ T tile[kTileHeight][3 * kTileWidth];
@@ -58,7 +59,7 @@ __global__ void __launch_bounds__(kTileWidth)
 #pragma unroll
         for (int i = 0; i < 4; ++i)
           value += (above[4 * c + i] + row.share * rise[4 * c + i]) * in[i];
-        value = fminf(fmaxf(value, fminf(0, in[c])), fmaxf(kWhite, in[c]));
+        value = roll_off(in[c], value, kWhite, knee * kWhite);
         pixel[c] = T(in[c] + strength * (value - in[c]) + (kWhole ? 0.5f : 0.0f));
       }
     }
@@ -74,11 +75,11 @@ __global__ void __launch_bounds__(kTileWidth)
 }  // namespace
 
 void apply_correction(Call call, const void* pixels, Index height, Index width, const float* grid,
-                      Index grid_height, Index grid_width, float strength, void* out) {
+                      Index grid_height, Index grid_width, float strength, float knee, void* out) {
   const auto run = [&](auto zero) {
     launch(call, apply_kernel<decltype(zero)>,
            divide_up(height, kTileHeight) * divide_up(width, kTileWidth), 1, kTileWidth, pixels,
-           height, width, grid, grid_height, grid_width, strength, out);
+           height, width, grid, grid_height, grid_width, strength, knee, out);
   };
   if (call.element == Element::u8) run(std::uint8_t{});
   else if (call.element == Element::u16) run(std::uint16_t{});

@@ -3,12 +3,6 @@
 
 #include "call.h"
 
-#ifdef __CUDACC__
-#define ANYWHERE __host__ __device__
-#else
-#define ANYWHERE
-#endif
-
 namespace uieplug {
 
 // A sample lies between inputs `low` and `high`, a `share` of the way to the second.

@@ -24,4 +24,4 @@ KERNEL(gru_blend_backward, const void* grad, const void* z, const void* q, const
 
 // `pixels` is interleaved RGB; `grid` is (12, grid_height, grid_width) and no larger than it.
 KERNEL(apply_correction, const void* pixels, Index height, Index width, const float* grid,
-       Index grid_height, Index grid_width, float strength, void* out)
+       Index grid_height, Index grid_width, float strength, float knee, void* out)

@@ -36,7 +36,34 @@ def test_one_cell_is_a_plain_colour_matrix():
     pixels, change = random_pixels(9, 40, torch.uint8), 0.3 * torch.randn(3, 4)
     matrix = (change + torch.eye(3, 4)) * torch.tensor([1, 1, 1, 255])
     expected = torch.from_numpy(cv2.transform(pixels.numpy(), matrix.numpy()))
-    assert (ops.apply_correction(pixels, change.view(12, 1, 1)).int() - expected).abs().max() <= 1
+    clipped = ops.apply_correction(pixels, change.view(12, 1, 1), knee=0)
+    assert (clipped.int() - expected).abs().max() <= 1
+    soft, inside = (
+        ops.apply_correction(pixels, change.view(12, 1, 1)),
+        (expected > 12) & (expected < 243),
+    )
+    assert torch.equal(soft[inside], clipped[inside])
+    assert (soft.int() - expected).abs()[(expected > 0) & (expected < 255)].max() <= 6
+
+
+@pytest.mark.parametrize("backend", ["native", "torch"])
+def test_what_would_burn_or_be_crushed_keeps_its_order(device, backend):
+    ramp = torch.linspace(0, 1, 256, device=device).view(1, -1, 1).repeat(1, 1, 3)
+    contrast = (0.5 * torch.eye(3, 4) - torch.tensor([0, 0, 0, 0.25])).view(12, 1, 1).to(device)
+    with ops.use_backend(backend):
+        result = 255 * ops.apply_correction(ramp, contrast)[0, :, 0]
+    assert (result.diff() > 0).all()
+    assert result[16:240].min() > 2 and result[16:240].max() < 253
+    assert result[0] == 0 and result[-1] == 255
+
+
+@pytest.mark.parametrize("backend", ["native", "torch"])
+def test_floats_beyond_black_and_white_go_no_further(device, backend):
+    pixels = torch.tensor([[[-0.3, 1.0, 4.0]]], device=device)
+    outwards = torch.eye(3, 4, device=device).view(12, 1, 1)
+    with ops.use_backend(backend):
+        assert torch.equal(ops.apply_correction(pixels, outwards), pixels)
+        assert torch.equal(ops.apply_correction(pixels, -0.5 * outwards), pixels / 2)
 
 
 @pytest.mark.parametrize("dtype", TYPES)

@@ -7,8 +7,9 @@ import torch
 
 from uieplug.correction.uniform import UniformCorrection, lattice
 from uieplug.errors import FileError
+from uieplug.ops.knee import KNEE
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 CUBE_SIDE = 65
 LARGEST_FILE = 32 << 20
 
@@ -16,7 +17,9 @@ LARGEST_FILE = 32 << 20
 def to_json(correction: UniformCorrection) -> bytes:
     table = None if correction.table is None else correction.table.tolist()
     fields = {"origin": correction.origin, "matrix": correction.matrix.tolist(), "table": table}
-    return json.dumps({"uieplug_correction": FORMAT_VERSION, **fields}).encode()
+    # Manifests know a correction by these bytes, so one of format 1 must stay in it.
+    version = FORMAT_VERSION if correction.knee else 1
+    return json.dumps({"uieplug_correction": version, **fields}).encode()
 
 
 def read_correction(path: Path) -> UniformCorrection:
@@ -26,7 +29,7 @@ def read_correction(path: Path) -> UniformCorrection:
         if path.stat().st_size > LARGEST_FILE:
             raise ValueError("it is too large")
         fields = json.loads(path.read_bytes())
-        if (version := fields["uieplug_correction"]) != FORMAT_VERSION:
+        if (version := fields["uieplug_correction"]) not in (1, FORMAT_VERSION):
             raise FileError(
                 f"{path} is in correction format {version}, which needs a newer uieplug"
             )
@@ -38,8 +41,8 @@ def read_correction(path: Path) -> UniformCorrection:
             raise ValueError("its table is not a cube")
         if not all(part.isfinite().all() for part in (matrix, table) if part is not None):
             raise ValueError("it holds numbers that are not finite")
-        return UniformCorrection(matrix, table, dict(fields["origin"]))
-    except (ValueError, KeyError, TypeError, RuntimeError) as error:
+        return UniformCorrection(matrix, table, dict(fields["origin"]), 0 if version == 1 else KNEE)
+    except (ValueError, KeyError, TypeError, RuntimeError, OverflowError) as error:
         cause = f"{type(error).__name__}: {error}"
         raise FileError(
             f"{path} is not a correction that --consistent saved as JSON ({cause})"

@@ -9,6 +9,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from uieplug import ops
+from uieplug.ops.knee import KNEE
 
 TABLE_SIDE = 9
 SMOOTHNESS = 2e-4  # the price of a bend in the table, against the mean squared error
@@ -29,6 +30,8 @@ class UniformCorrection:
     """(S, S, S, 3): a further change, where the matrix alone cannot follow the enhancer."""
     origin: dict[str, Any] = field(default_factory=dict)
     """The method that it was fitted to."""
+    knee: float = KNEE
+    """0 for one from a file of format 1, which clips as it always has."""
 
     @classmethod
     def fit(cls, colours: Tensor, changes: Tensor, origin: dict[str, Any]) -> Self:
@@ -52,10 +55,10 @@ class UniformCorrection:
         """(H, W, 3) pixels of any sample type in, and the same out."""
         matrix = self.matrix.to(pixels.device)
         if self.table is None:
-            return ops.apply_correction(pixels, matrix.view(12, 1, 1), strength)
+            return ops.apply_correction(pixels, matrix.view(12, 1, 1), strength, self.knee)
         points = lattice(len(self.table)).to(pixels.device)
         whole = self.table.to(pixels.device) + F.linear(points, matrix[:, :3], matrix[:, 3])
-        return ops.apply_table(pixels, whole, strength)
+        return ops.apply_table(pixels, whole, strength, self.knee)
 
 
 def _fit_table(colours: Tensor, missed: Tensor) -> Tensor:

@@ -5,12 +5,13 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from uieplug.ops.backend import is_cpu_pixels
-from uieplug.ops.grid import BAND_PIXELS, WHITE
+from uieplug.ops.grid import WHITE, band_pixels
+from uieplug.ops.knee import KNEE, roll_off
 from uieplug.ops.library import expect
 from uieplug.ops.native import launch
 
 
-def apply_table(pixels: Tensor, table: Tensor, strength: float = 1.0) -> Tensor:
+def apply_table(pixels: Tensor, table: Tensor, strength: float = 1.0, knee: float = KNEE) -> Tensor:
     """Like `apply_correction`, with the change looked up in a float32 (S, S, S, 3) table."""
     side = len(table)
     if pixels.shape[-1] != 3 or side < 2:
@@ -19,10 +20,19 @@ def apply_table(pixels: Tensor, table: Tensor, strength: float = 1.0) -> Tensor:
     out = pixels.new_empty(pixels.shape)
     if is_cpu_pixels(pixels):
         padded = F.pad(table, (0, 1)).contiguous()
-        launch("apply_table", pixels.contiguous(), pixels.numel() // 3, padded, side, strength, out)
+        launch(
+            "apply_table",
+            pixels.contiguous(),
+            pixels.numel() // 3,
+            padded,
+            side,
+            strength,
+            knee,
+            out,
+        )
         return out
 
-    white, band = WHITE.get(pixels.dtype, 1), BAND_PIXELS * (1 if pixels.is_cpu else 128)
+    white, band = WHITE.get(pixels.dtype, 1), band_pixels(pixels)
     volume = table.permute(3, 2, 1, 0)[None]  # grid_sample takes its coordinates last axis first
     for source, target in zip(
         pixels.reshape(-1, 3).split(band), out.view(-1, 3).split(band), strict=True
@@ -30,6 +40,6 @@ def apply_table(pixels: Tensor, table: Tensor, strength: float = 1.0) -> Tensor:
         before = source.float()
         at = (before * (2 / white) - 1).view(1, 1, 1, -1, 3)
         change = F.grid_sample(volume, at, padding_mode="border", align_corners=True).view(3, -1).T
-        after = before.add(change, alpha=white).clamp_(before.clamp(max=0), before.clamp(min=white))
+        after = roll_off(before, before.add(change, alpha=white), white, knee)
         target.copy_(before.lerp(after, strength) + (0.5 if white > 1 else 0))
     return out

@@ -10,6 +10,7 @@ from torch import Tensor
 
 from uieplug.ops.backend import is_cpu_pixels
 from uieplug.ops.grid import apply_correction, no_larger_than
+from uieplug.ops.knee import KNEE
 from uieplug.ops.library import expect
 from uieplug.ops.native import launch
 
@@ -60,7 +61,12 @@ class YUV:
 
 
 def apply_correction_yuv(
-    planes: Sequence[Tensor], yuv: YUV, grid: Tensor, strength: float, out: Sequence[Tensor]
+    planes: Sequence[Tensor],
+    yuv: YUV,
+    grid: Tensor,
+    strength: float,
+    out: Sequence[Tensor],
+    knee: float = KNEE,
 ) -> None:
     """`apply_correction` on the RGB that three planes stand for, written to the planes `out`."""
     height, width = planes[0].shape
@@ -77,7 +83,13 @@ def apply_correction_yuv(
         and not planes[0].is_floating_point()
         and is_cpu_pixels(planes[0])
     ):
-        return change_in_rgb(planes, yuv, lambda rgb: apply_correction(rgb, grid), strength, out)
+        scaled = grid.clone()  # for RGB in which diffuse white is 1
+        scaled[3::4] /= yuv.white
+
+        def correct(rgb: Tensor) -> Tensor:
+            return yuv.white * apply_correction(rgb / yuv.white, scaled, knee=knee)
+
+        return change_in_rgb(planes, yuv, correct, strength, out)
     expect("grid", grid, (12, *grid.shape[-2:]), yuv.to_rgb)
     grid = no_larger_than(grid, height, width).contiguous()
     steps = [plane.stride(0) for plane in (*planes[:2], *out[:2])]
@@ -90,7 +102,9 @@ def apply_correction_yuv(
         yuv.peak,
         yuv.white,
     )
-    return launch("apply_correction_yuv", *planes, *layout, grid, *grid.shape[1:], strength, *out)
+    return launch(
+        "apply_correction_yuv", *planes, *layout, grid, *grid.shape[1:], strength, knee, *out
+    )
 
 
 def change_in_rgb(

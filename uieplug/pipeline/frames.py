@@ -16,6 +16,7 @@ from uieplug.correction.uniform import UniformCorrection
 from uieplug.media import colour
 from uieplug.media.frames import FULL_RANGE, FrameFormat
 from uieplug.media.photo import Pixels
+from uieplug.ops.knee import KNEE
 from uieplug.ops.yuv import YUV, change_in_rgb
 from uieplug.pipeline.enhancer import Enhancer
 from uieplug.pipeline.steady import THUMBNAIL, Steadier
@@ -40,6 +41,7 @@ class FrameEnhancer:
         self.yuv = YUV(*format.luma_shares, format.bits, format.range == FULL_RANGE, shifts, white)
         self._steadier = Steadier(enhancer, self.space, in_background=in_background)
         self._reformatter = VideoReformatter()
+        self._knee = uniform.knee if uniform else KNEE
         self._fixed_grid: Tensor | None = None
         self._in_rgb: Callable[[Tensor], Tensor] | None = None
         if uniform and uniform.table is None and self.space is None:
@@ -64,7 +66,9 @@ class FrameEnhancer:
                     grid = self._steadier.correction(
                         seconds, self._shrink(planes, THUMBNAIL), preview
                     ).grid
-                ops.apply_correction_yuv(source, self.yuv, grid, self.enhancer.strength, target)
+                ops.apply_correction_yuv(
+                    source, self.yuv, grid, self.enhancer.strength, target, self._knee
+                )
         result.pts, result.duration = frame.pts, frame.duration
         if frame.time_base:
             result.time_base = frame.time_base

@@ -31,7 +31,8 @@ def uniform_in(
     points = lattice(LATTICE_SIDE)
     change = space.change_through_srgb(points.view(-1, 3).T.numpy(), enhance)
     table = torch.from_numpy(change).T.reshape(points.shape)
-    return lambda pixels, strength: ops.apply_table(pixels, table.to(pixels.device), strength)
+    # The table holds the correction's toe and shoulder already.
+    return lambda pixels, strength: ops.apply_table(pixels, table.to(pixels.device), strength, 0)
 
 
 def in_srgb(preview: Preview, space: ColourSpace | None) -> Preview:

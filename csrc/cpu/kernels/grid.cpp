@@ -6,17 +6,14 @@ namespace uieplug::ISA {
 namespace {
 
 template <typename T>
-INLINE void correct(const T* from, const Coefficient* matrix, float share, float strength, T* to) {
+INLINE void correct(const T* from, const Coefficient* matrix, float share, float strength, float knee,
+                    T* to) {
   Floats in[3], out[3];
   load_rgb(from, in);
   UNROLL for (int c = 0; c < 3; ++c, matrix += 4) {
     Floats value = in[c] + kWhite<T> * matrix[3].at(share);
     UNROLL for (int i = 0; i < 3; ++i) value += matrix[i].at(share) * in[i];
-    out[c] = value;
-    if (kStoreClips<T> && strength == 1) continue;
-    Floats low{}, high = splat(kWhite<T>);
-    if (sizeof(T) == 4) low = min(low, in[c]), high = max(high, in[c]);
-    out[c] = in[c] + strength * (min(max(value, low), high) - in[c]);
+    out[c] = in[c] + strength * (roll_off(in[c], value, kWhite<T>, knee * kWhite<T>) - in[c]);
   }
   store_rgb(to, out);
 }
@@ -24,7 +21,7 @@ INLINE void correct(const T* from, const Coefficient* matrix, float share, float
 }  // namespace
 
 void apply_correction(Call call, const void* pixels, Index height, Index width, const float* grid,
-                      Index grid_height, Index grid_width, float strength, void* out) {
+                      Index grid_height, Index grid_width, float strength, float knee, void* out) {
   Scratch scratch;
   const Enlarger enlarger(kCorrectionPlanes, grid_height, grid_width, height, width, scratch);
   with_sample_type(call, [&](auto zero) {
@@ -35,10 +32,10 @@ void apply_correction(Call call, const void* pixels, Index height, Index width, 
       // A strip is too short for the processor to see where it leads.
       __builtin_prefetch(from + 3 * kStripWidth, 0, 2);
       __builtin_prefetch(to + 3 * kStripWidth, 1, 2);
-      if (count >= kLanes) return correct(from, matrix, share, strength, to);
+      if (count >= kLanes) return correct(from, matrix, share, strength, knee, to);
       T last[3 * kLanes] = {};
       std::memcpy(last, from, 3 * count * sizeof(T));
-      correct(last, matrix, share, strength, last);
+      correct(last, matrix, share, strength, knee, last);
       std::memcpy(to, last, 3 * count * sizeof(T));
     };
     parallel(call.threads, height,

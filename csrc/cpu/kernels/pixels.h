@@ -1,6 +1,7 @@
 // Interleaved RGB samples of 8 bits, 16 bits or float, to and from vectors of float.
 #pragma once
 
+#include "../../shared/roll_off.h"
 #include "simd.h"
 
 namespace uieplug::ISA {
@@ -85,7 +86,7 @@ INLINE void store_rgb(T* to, const Floats (&rgb)[3]) {
 
 #ifdef __AVX2__
 // 8-bit pixels are the common case, and take half the steps when they are sorted as bytes: each
-// 16-byte part of a vector holds four of them. Storing saturates, so it needs no clipping first.
+// 16-byte part of a vector holds four of them.
 #ifdef __AVX512F__
 #define X86(name) _mm512_##name
 using Bytes = __m512i;
@@ -128,12 +129,6 @@ INLINE void store_rgb(std::uint8_t* to, const Floats (&rgb)[3]) {
   _mm_storeu_si64(to + 16, _mm256_extracti128_si256(Bytes(words), 1));
 #endif
 }
-
-template <typename T>
-constexpr bool kStoreClips = sizeof(T) == 1;
-#else
-template <typename T>
-constexpr bool kStoreClips = false;
 #endif
 
 }  // namespace uieplug::ISA

@@ -4,7 +4,7 @@
 namespace uieplug::ISA {
 
 void apply_table(Call call, const void* pixels, Index count, const float* table, Index side,
-                 float strength, void* out) {
+                 float strength, float knee, void* out) {
   using Colour = Vector<float, 4>;
   using Place = Vector<std::int32_t, 4>;
   with_sample_type(call, [&](auto zero) {
@@ -31,7 +31,7 @@ void apply_table(Call call, const void* pixels, Index count, const float* table,
         };
         const Colour low = along_green(0),
                      change = low + share[0] * (along_green(side * side) - low);
-        const Colour value = clamp(in + kWhite<T> * change, min(black, in), max(white, in));
+        const Colour value = roll_off(in, in + kWhite<T> * change, kWhite<T>, knee * kWhite<T>);
         const Colour result = in + strength * (value - in) + (sizeof(T) == 4 ? 0.0f : 0.5f);
         for (int c = 0; c < 3; ++c) static_cast<T*>(out)[3 * i + c] = T(result[c]);
       }

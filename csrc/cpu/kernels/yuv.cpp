@@ -32,8 +32,8 @@ struct Matrix {
 void apply_correction_yuv(Call call, const void* y_data, const void* u_data, const void* v_data,
                           Dims size, Dims stride, int shift_y, int shift_x, const float* to_rgb,
                           const float* to_yuv, float peak, float white, const float* grid,
-                          Index grid_height, Index grid_width, float strength, void* out_y,
-                          void* out_u, void* out_v) {
+                          Index grid_height, Index grid_width, float strength, float knee,
+                          void* out_y, void* out_u, void* out_v) {
   const Index luma_step = stride.n, chroma_step = stride.c;
   const Index out_luma_step = stride.h, out_chroma_step = stride.w;
   const Index chroma_width = divide_up(size.w, 1 << shift_x), pitch = round_up(size.w, 2 * kLanes);
@@ -71,7 +71,7 @@ void apply_correction_yuv(Call call, const void* y_data, const void* u_data, con
           Floats value = shown[c] + matrix[3].at(share);
           UNROLL for (int i = 0; i < 3; ++i)
             value += matrix[i].at(share) * shown[i];
-          change[c] = strength * (clamp(value, Floats{}, max(splat(white), shown[c])) - shown[c]);
+          change[c] = strength * (roll_off(shown[c], value, white, knee * white) - shown[c]);
           moved = max(moved, change[c] * change[c]);
         }
         // What lay beyond RGB would swallow the change, so it fades out as the change grows.
