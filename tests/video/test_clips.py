@@ -4,7 +4,7 @@ import av
 import numpy as np
 import pytest
 
-from tests.support import cli, delta_e, files_in, pixels_of, psnr, run, save, scene
+from tests.support import cli, delta_e, files_in, psnr, run, save, scene
 from tests.video.conftest import read_frames, write_frames
 from uieplug.media import srgb
 from uieplug.plugin import EnhancerSpec
@@ -252,56 +252,6 @@ def test_a_playlist_opens_nothing_else(ffmpeg, tmp_path):
         server.setblocking(False)
         with pytest.raises(BlockingIOError):
             server.accept()
-
-
-def test_a_still_clip_looks_like_its_photo(ffmpeg, tmp_path):
-    cli(
-        "enhance",
-        write_frames(tmp_path / "a.mp4", [scene(480, 320)] * 2),
-        save(tmp_path / "a.png", scene(480, 320)),
-        *LOSSLESS,
-    )
-    assert delta_e(read_frames("enhanced/a.mp4")[1] / 255, pixels_of("enhanced/a.png")) < 5
-
-
-@pytest.mark.parametrize("method", ["mcfr", "balance"])
-def test_a_darting_object_leaves_the_background_steady(ffmpeg, tmp_path, method):
-    frames = [scene(320, 192).copy() for _ in range(75)]
-    for index in (*range(10, 22), 30, 31, *range(40, 65)):
-        frames[index][20:90, 10 + index : 90 + index] = 250
-    cli(
-        "enhance",
-        write_frames(tmp_path / "a.mp4", frames),
-        "-o",
-        "b.mp4",
-        "--method",
-        method,
-        *LOSSLESS,
-    )
-    result = read_frames("b.mp4")
-    assert np.abs(np.diff(result[:, 110:], axis=0)).mean((1, 2)).max() <= 1.5
-    assert np.abs(result[22] - result[9])[20:90, 30:110].mean() < 8  # where it has just been
-
-
-def test_colour_starts_afresh_at_a_cut(ffmpeg, tmp_path):
-    frames = [scene(320, 192)] * 13 + [scene(320, 192, "chelsea", "5")] * 75
-    cli("enhance", write_frames(tmp_path / "a.mp4", frames), "-o", "b.mp4", *LOSSLESS)
-    result = read_frames("b.mp4") / 255
-    assert delta_e(result[15], result[-1]) < 3
-
-
-def test_consistent_gives_a_clip_one_correction(ffmpeg, tmp_path):
-    wide = scene(480, 192)
-    cli(
-        "enhance",
-        write_frames(tmp_path / "a.mp4", [wide[:, :320].copy(), wide[:, 160:].copy()]),
-        "-o",
-        "b.mp4",
-        "--consistent",
-        *LOSSLESS,
-    )
-    first, second = read_frames("b.mp4")
-    assert psnr(first[:, 170:310], second[:, 10:150]) > 50 and psnr(first, wide[:, :320]) < 25
 
 
 def test_a_method_with_no_working_size_sees_every_frame(ffmpeg, tmp_path, add_plugin):

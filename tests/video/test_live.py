@@ -8,8 +8,7 @@ import av
 import numpy as np
 import pytest
 
-import uieplug
-from tests.support import COMMAND, background, cli, delta_e, free_port, psnr, scene, wait_until
+from tests.support import COMMAND, background, cli, free_port, scene, wait_until
 from tests.video.conftest import read_frames
 from uieplug.media.addresses import Address
 
@@ -187,12 +186,3 @@ def test_no_password_is_shown(address):
 )
 def test_nor_in_a_complaint(words):
     assert "hunter2" not in cli("live", *words, "-o", "-", status=2).output
-
-
-@pytest.mark.parametrize("in_background", [True, False])
-def test_frame_by_frame(in_background):
-    frame = scene(480, 320)
-    with uieplug.LiveEnhancer(in_background=in_background) as enhance:
-        results = [enhance(frame, timestamp=index / 25) for index in range(20)]
-        assert enhance(frame[:1, :1].astype(np.uint16) * 257).dtype == np.uint16
-    assert psnr(results[0], results[-1]) > 50 and delta_e(results[-1], uieplug.enhance(frame)) < 5

@@ -5,9 +5,9 @@ from __future__ import annotations
 import threading
 from collections import deque
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import av
 import av.logging
@@ -16,10 +16,16 @@ from av.container import InputContainer
 from av.stream import Disposition
 
 from uieplug.errors import FileError
+from uieplug.media.frames import AspectMarker, FrameFormat
 from uieplug.media.photo import check_size
 
 # Playlist formats are not among these, and no protocol is, so a file cannot name others.
 ONLY_THIS_FILE = {"format_whitelist": "mov,matroska,avi", "protocol_whitelist": "none"}
+# Cameras write tags in any encoding. PyAV 19 always reads them so, and has dropped the argument.
+ANY_TAGS: dict[str, Any] = (
+    {"metadata_errors": "surrogateescape"} if av.__version__.startswith("18.") else {}
+)
+KEYFRAME_STEP = 25  # where every frame is a keyframe, only so many apart are looked at
 
 _capturing = threading.Lock()  # FFmpeg has one log for the whole process
 
@@ -29,10 +35,7 @@ def open_clip(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
     with path.open("rb") as file:
         try:
             container = av.open(
-                file,
-                "r",
-                container_options=ONLY_THIS_FILE | {"export_xmp": "1"},
-                metadata_errors="replace",
+                file, "r", container_options=ONLY_THIS_FILE | {"export_xmp": "1"}, **ANY_TAGS
             )
         except (av.FFmpegError, OSError) as error:
             raise FileError(
@@ -44,15 +47,29 @@ def open_clip(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
             ]
             if not streams or streams[0].codec_context is None:
                 raise FileError("it has no video that can be decoded")
-            check_size(streams[0].width, streams[0].height)
+            check_size(streams[0].codec_context.width, streams[0].codec_context.height)
             yield container, streams[0]
 
 
+class Contents(NamedTuple):
+    path: Path
+    frames: int
+    formats: list[FrameFormat]
+    """Of its keyframes, which is where a format can change."""
+
+
 def count_frames(path: Path) -> int:
-    """Reads every packet without decoding, so that a cut-off clip is refused before any work."""
+    return scan_clip(path).frames
+
+
+def scan_clip(path: Path) -> Contents:
+    """Reads every packet, so that a cut-off clip is refused before any work."""
     with open_clip(path) as (container, video), _demuxer_errors(container) as complaints:
         index, count, slots = video.index_entries, 0, 0
         reached, strayed_at = 0.0, None
+        formats, keys_in_a_row, mark = list[FrameFormat](), 0, AspectMarker(video)
+        video.codec_context.thread_count = 1
+        video.codec_context.options = {"skip_loop_filter": "all"}
         try:
             for packet in container.demux():
                 if packet.is_corrupt or complaints():
@@ -66,6 +83,9 @@ def count_frames(path: Path) -> int:
                         strayed_at = (
                             reached  # AVI's reader skips damage, and only its index tells where
                         )
+                    if packet.is_keyframe and keys_in_a_row % KEYFRAME_STEP == 0:
+                        formats += [FrameFormat.of(mark(f)) for f in _decode_alone(video, packet)]
+                    keys_in_a_row = keys_in_a_row + 1 if packet.is_keyframe else 0
                     count, slots = count + 1, (packet.dts or 0) + max(packet.duration or 0, 1)
                     reached = max(
                         reached, float((packet.pts or packet.dts or 0) * packet.time_base)
@@ -76,7 +96,17 @@ def count_frames(path: Path) -> int:
             raise damaged(reached if strayed_at is None else strayed_at)
         if not count or complaints() or ("mov" in container.format.name and count < len(index)):
             raise damaged(reached)
-        return count
+        return Contents(path, count, formats)
+
+
+def _decode_alone(video: VideoStream, keyframe: Packet[Any]) -> list[VideoFrame]:
+    frames = []
+    with suppress(av.FFmpegError):  # what is damage is for `read_clip` to say
+        frames = video.decode(keyframe) + video.decode(None)
+    video.codec_context.flush_buffers()
+    for frame in frames:
+        check_size(frame.width, frame.height)
+    return frames
 
 
 @contextmanager
@@ -100,8 +130,9 @@ def read_clip(
     container: InputContainer, video: VideoStream, threads: int
 ) -> Iterator[VideoFrame | Packet[Any]]:
     """The decoded frames and the other streams' packets, in the file's order."""
-    video.thread_type, video.thread_count = "AUTO", threads
-    video.codec_context.options = {"err_detect": "crccheck+explode"}
+    decoder, mark = video.codec_context, AspectMarker(video)
+    decoder.thread_type, decoder.thread_count = "AUTO", threads
+    decoder.options = {"err_detect": "crccheck+explode"}
     # AVI has no presentation times: frames are shown in the slots that their packets fill.
     slots: deque[int | None] | None = deque() if container.format.name == "avi" else None
     reached, last = 0.0, None
@@ -121,6 +152,6 @@ def read_clip(
                 frame.pts = last = pts or 0
                 frame.time_base = video.time_base
                 reached = frame.time
-                yield frame
+                yield mark(frame)
     except av.FFmpegError as error:
         raise damaged(reached) from error

@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 from collections.abc import Mapping
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, BinaryIO, cast
 
 import av
@@ -12,6 +13,7 @@ from av import AudioStream, Packet, VideoFrame, VideoStream
 from av.container import InputContainer
 from av.stream import Discard, Disposition, Stream
 
+from uieplug.media.clip_reader import ANY_TAGS, Contents
 from uieplug.media.frames import FrameFormat
 from uieplug.media.suffixes import CONTAINERS
 from uieplug.media.video_settings import CODECS, VideoSettings
@@ -48,16 +50,24 @@ class ClipWriter:
         settings: VideoSettings,
         strip_metadata: bool,
         threads: int,
-        frames: int,
+        contents: Contents | int,
     ) -> None:
-        self._file, self._frames = file, frames
+        if isinstance(contents, int):
+            contents = Contents(Path(source.name), contents, [])
+        self._file, self._frames = file, contents.frames
         self._xmp = b"" if strip_metadata else source.metadata.get("xmp", "").encode()
-        self.format, self.notes = FrameFormat.of(first, video.sample_aspect_ratio), list[str]()
+        formats = [FrameFormat.of(first), *contents.formats]
+        self.format, self.notes = FrameFormat.covering(formats), list[str]()
+        if len({(each.width, each.height) for each in formats}) > 1:
+            size = f"{self.format.width}×{self.format.height}"
+            self.notes.append(f"its changes of size (every frame is now {size})")
         self._kind, self._strip = CONTAINERS[suffix.lower()], strip_metadata
         self._copies: dict[int, Stream] = {}
         self._recoded: dict[int, AudioStream] = {}
         self._durations: dict[int | None, int] = {}
-        self._container = av.open(file, "w", self._kind, container_options=self._muxer_options())
+        self._container = av.open(
+            file, "w", self._kind, container_options=self._muxer_options(), **ANY_TAGS
+        )
         self._container.metadata.update(self._tags(source.metadata))
         if not strip_metadata:
             self._container.set_chapters(source.chapters())
@@ -70,7 +80,7 @@ class ClipWriter:
     def write(self, item: VideoFrame | Packet[Any]) -> None:
         if isinstance(item, VideoFrame):
             self._durations[item.pts] = item.duration
-            self._mux_video(self._video.encode(item))
+            self._mux_video(self._video.encode(self.format.between_bars(item)))
         elif item.is_discard and self._kind == "matroska":
             return  # trimmed away by an edit list, which Matroska lacks
         elif (index := item.stream.index) in self._copies:
@@ -125,10 +135,8 @@ class ClipWriter:
         stream = cast(VideoStream, self._container.add_stream(CODECS[codec], rate, options))
         self.format.set_up(stream)
         # x264 needs more threads than cores to keep them busy.
-        stream.thread_type, stream.thread_count = (
-            "FRAME",
-            threads * 3 // 2 if codec == "h264" else 0,
-        )
+        stream.codec_context.thread_type = "FRAME"
+        stream.codec_context.thread_count = threads * 3 // 2 if codec == "h264" else 0
         # Both need the input's clock, or variable frame rates do not survive.
         assert video.time_base is not None
         stream.time_base = stream.codec_context.time_base = video.time_base
@@ -157,15 +165,13 @@ class ClipWriter:
             )
         elif isinstance(stream, AudioStream) and stream.codec_context is not None:
             rates = av.Codec("aac", "w").audio_rates or []
-            rate, channels = (
-                stream.rate if stream.rate in rates else 48000,
-                stream.layout.nb_channels,
-            )
+            sound = stream.codec_context
+            rate, channels = sound.rate if sound.rate in rates else 48000, sound.layout.nb_channels
             added = self._recoded[stream.index] = self._container.add_stream(
                 "aac", rate, layout=f"{channels}c"
             )
-            self._recoded[stream.index].bit_rate = AAC_BITS_A_CHANNEL * channels
-            self.notes.append(f"its {stream.codec_context.name} sound as it was (it is now AAC)")
+            self._recoded[stream.index].codec_context.bit_rate = AAC_BITS_A_CHANNEL * channels
+            self.notes.append(f"its {sound.name} sound as it was (it is now AAC)")
         else:
             track = f"{stream.type} track {stream.index}" + f" ({handler})" * bool(handler)
             self.notes.append(
@@ -180,7 +186,7 @@ class ClipWriter:
         if stream.type == "data" and getattr(stream, "name", None) != "bin_data":
             return False
         try:
-            with av.open(io.BytesIO(), "w", self._kind) as trial:
+            with av.open(io.BytesIO(), "w", self._kind, **ANY_TAGS) as trial:
                 trial.add_stream_from_template(stream, opaque=True)
                 trial.start_encoding()
         except (av.FFmpegError, ValueError):

@@ -52,6 +52,7 @@ class LiveSink:
                     return False
                 self._tried_at, self._keyframe_at = seconds, -math.inf
                 self._output = self._open(format)
+            frame = format.between_bars(frame)
             frame.pts, frame.time_base, frame.duration = round(seconds / CLOCK), CLOCK, 0
             if seconds - self._keyframe_at > 0.99:
                 frame.pict_type, self._keyframe_at = PictureType.I, seconds
@@ -98,6 +99,6 @@ class LiveSink:
         }
         stream = container.add_stream("libx264", 25, options)
         format.set_up(stream)
-        stream.thread_type, stream.thread_count = "SLICE", self._threads
+        stream.codec_context.thread_type, stream.codec_context.thread_count = "SLICE", self._threads
         stream.time_base = stream.codec_context.time_base = CLOCK
         return container, stream

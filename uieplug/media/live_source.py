@@ -15,7 +15,8 @@ from av.container import InputContainer
 
 from uieplug.errors import FileError, UsageError
 from uieplug.media.addresses import Address
-from uieplug.media.clip_reader import open_clip, read_clip
+from uieplug.media.clip_reader import ANY_TAGS, open_clip, read_clip
+from uieplug.media.frames import AspectMarker
 
 log = logging.getLogger(__name__)
 
@@ -135,17 +136,16 @@ class LiveSource:
             format,
             container_options=options,
             timeout=SECONDS_OF_SILENCE,
-            metadata_errors="replace",
+            **ANY_TAGS,
         ) as container:
             yield container
 
     def _decode(self, container: InputContainer) -> Iterator[tuple[VideoFrame, float]]:
         for video in container.streams.video[:1]:
             self.aspect = video.sample_aspect_ratio
-            video.thread_type, video.thread_count = (
-                "SLICE",
-                1,
-            )  # frame threads would each add a frame's delay
+            decoder, mark = video.codec_context, AspectMarker(video)
+            # Frame threads would each add a frame's delay.
+            decoder.thread_type, decoder.thread_count = "SLICE", 1
             for packet in container.demux(video):
                 arrived = time.monotonic()
                 if self._stop.is_set():
@@ -153,7 +153,7 @@ class LiveSource:
                 with suppress(
                     av.InvalidDataError
                 ):  # joined between keyframes, or a packet was lost
-                    yield from ((frame, arrived) for frame in packet.decode())
+                    yield from ((mark(frame), arrived) for frame in packet.decode())
 
     def _offer(self, frame: VideoFrame, arrived: float) -> None:
         self._origin = arrived if self._origin is None else self._origin
