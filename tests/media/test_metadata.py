@@ -7,7 +7,8 @@ from PIL import Image
 
 from tests.media import profiles
 from tests.support import cli, pixels_of, psnr, run, save, scene
-from uieplug.media.formats import colour_space, read_photo
+from uieplug.media.formats import read_photo
+from uieplug.media.spaces import colour_space
 
 TAGS = {
     "IFD0:Artist": "Łucja 海",

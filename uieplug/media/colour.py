@@ -1,6 +1,5 @@
 """What a file's numbers mean as colours, and the way between them and ordinary sRGB."""
 
-import struct
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
@@ -21,9 +20,11 @@ PRIMARIES = {
 }
 ADOBE_RGB = ((0.64, 0.33), (0.21, 0.71), (0.15, 0.06))
 LINEAR, PQ, HLG = 8, 16, 18  # transfer codes, likewise
-SRGB_TO_XYZ_D50 = np.array(
-    [[0.43607, 0.38515, 0.14307], [0.22249, 0.71687, 0.06061], [0.01392, 0.09708, 0.71410]]
+BRADFORD = np.array(
+    [[0.8951, 0.2664, -0.1614], [-0.7502, 1.7135, 0.0367], [0.0389, -0.0685, 1.0296]]
 )
+
+Chromaticities = tuple[tuple[float, float], ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +54,10 @@ class ColourSpace:
         """The value of diffuse white."""
         return float(np.interp(1, self.curve, LEVELS))
 
+    def with_srgb_curve(self) -> "ColourSpace | None":
+        """What a linear space becomes when its values are given sRGB's curve."""
+        return ColourSpace.unless_srgb(srgb.to_linear(LEVELS), self.matrix)
+
     def to_light(self, planes: Pixels) -> Pixels:
         """(3, ...) values in [0, 1] to linear sRGB, which may lie outside [0, 1]."""
         light = np.interp(planes, LEVELS, self.curve) + (planes - planes.clip(0, 1))
@@ -80,13 +85,19 @@ class ColourSpace:
         return (restored(enhance(seen)) - restored(seen)).astype(np.float32)
 
 
-def _to_xyz(primaries: tuple[tuple[float, float], ...]) -> Pixels:
-    *columns, white = ([x / y, 1, (1 - x - y) / y] for x, y in (*primaries, D65))
+SRGB = ColourSpace(srgb.to_linear(LEVELS), np.eye(3))
+
+
+def _to_xyz(primaries: Chromaticities, white_point: tuple[float, float] = D65) -> Pixels:
+    *columns, white = ([x / y, 1, (1 - x - y) / y] for x, y in (*primaries, white_point))
     return np.transpose(columns) * np.linalg.solve(np.transpose(columns), white)
 
 
-def _to_srgb(primaries: tuple[tuple[float, float], ...]) -> Pixels:
-    return np.linalg.solve(_to_xyz(PRIMARIES[1]), _to_xyz(primaries))
+def _to_srgb(primaries: Chromaticities, white_point: tuple[float, float] = D65) -> Pixels:
+    """White stays white, as it does for an eye that is used to it."""
+    cones = BRADFORD @ _to_xyz(primaries, white_point)
+    target = BRADFORD @ _to_xyz(PRIMARIES[1])
+    return np.linalg.solve(target, cones * (target.sum(axis=1) / cones.sum(axis=1))[:, None])
 
 
 @lru_cache(maxsize=8)
@@ -112,36 +123,25 @@ def adobe_rgb() -> ColourSpace:
     return ColourSpace(LEVELS ** (563 / 256), _to_srgb(ADOBE_RGB))
 
 
-@lru_cache(maxsize=8)
-def from_icc(profile: bytes) -> ColourSpace | None:
-    """A profile without a matrix and curves, or a damaged one, is taken for sRGB."""
-    try:
-        (count,) = struct.unpack_from(">I", profile, 128)
-        table = struct.iter_unpack(">4sII", profile[132 : 132 + 12 * count])
-        tags = {name: profile[at : at + size] for name, at, size in table}
-        if b"kTRC" in tags:
-            return ColourSpace.unless_srgb(_icc_curve(tags[b"kTRC"]), np.eye(3))
-        columns = [_fixed_point(tags[name][8:20]) for name in (b"rXYZ", b"gXYZ", b"bXYZ")]
-        matrix = np.linalg.solve(SRGB_TO_XYZ_D50, np.transpose(columns))
-        curve = _icc_curve(tags[b"gTRC"])
-    except (struct.error, KeyError, ValueError, IndexError):
-        return None
-    is_sound = np.isfinite(curve).all() and abs(np.linalg.det(matrix)) > 1e-3
-    return ColourSpace.unless_srgb(curve, matrix) if is_sound else None
+def from_gamma(
+    gamma: float, primaries: Chromaticities, white: tuple[float, float]
+) -> ColourSpace | None:
+    """From PNG's gAMA and cHRM. A gamma of 2.2 is how writers say sRGB."""
+    curve = srgb.to_linear(LEVELS) if abs(gamma - 2.2) < 0.05 else LEVELS**gamma
+    return ColourSpace.unless_srgb(curve, _to_srgb(primaries, white))
 
 
-def _fixed_point(data: bytes) -> Pixels:
-    return np.frombuffer(data, ">i4") / 65536
+def in_narrow_range(space: ColourSpace | None) -> ColourSpace:
+    """With black at 16 and white at 235, of 255."""
+    space = space or SRGB
+    signal = (255 * LEVELS - 16) / 219
+    return ColourSpace(
+        np.interp(signal, LEVELS, space.curve) + signal - signal.clip(0, 1), space.matrix
+    )
 
 
-def _icc_curve(tag: bytes) -> Pixels:
-    if tag.startswith(b"curv"):
-        points = np.frombuffer(tag, ">u2", int.from_bytes(tag[8:12]), 12)
-        if len(points) < 2:
-            return LEVELS ** (points[0] / 256 if len(points) else 1)
-        return np.interp(LEVELS, np.linspace(0, 1, len(points)), points / 65535)
-    kind = int.from_bytes(tag[8:10])
-    given = _fixed_point(tag[12 : 12 + 4 * (1, 3, 4, 5, 7)[kind]])
-    gamma, a, b, c, d, e, f = np.append(given, [1, 1, 0, 0, 0, 0, 0][len(given) :])
-    power = (a * LEVELS + b).clip(min=0) ** gamma
-    return power + c if kind < 3 else np.where(d <= LEVELS, power + e, c * LEVELS + f)
+def agree(one: ColourSpace | None, other: ColourSpace | None) -> bool:
+    """Whether the same numbers mean the same colours in both."""
+    colours = np.mgrid[0:1:5j, 0:1:5j, 0:1:5j]
+    lights = [(space or SRGB).to_light(colours) for space in (one, other)]
+    return np.allclose(lights[0], lights[1], atol=0.01)

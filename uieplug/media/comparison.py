@@ -3,9 +3,9 @@
 import numpy as np
 from PIL import Image, ImageOps
 
-from uieplug.media.metadata import ORIENTATION, orientation
+from uieplug.media.metadata import ORIENTATION, orientation, stripped, upright
 from uieplug.media.pairs import resize
-from uieplug.media.photo import Metadata, Photo, Pixels, convert
+from uieplug.media.photo import Photo, Pixels, convert
 
 LONGEST_SIDE = 1280
 
@@ -14,7 +14,7 @@ def side_by_side(before: Photo, after: Photo) -> Photo:
     """Upright, small enough to send, and with no metadata but the colour profile."""
     before, after = before.in_colour(), after.in_colour()
     halves = np.hstack([_for_viewing(before), _for_viewing(after)])
-    return Photo(halves, metadata=Metadata(icc=before.metadata.icc))
+    return Photo(halves, metadata=upright(stripped(before.metadata)))
 
 
 def _for_viewing(photo: Photo) -> Pixels:

@@ -1,8 +1,6 @@
 """Which code reads and writes which photo. Reading goes by content, writing by suffix."""
 
 import re
-import struct
-import zlib
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
@@ -11,9 +9,9 @@ from types import ModuleType
 import numpy as np
 
 from uieplug.errors import FileError
-from uieplug.media import colour
-from uieplug.media.metadata import is_adobe_rgb, without_stale_pictures
-from uieplug.media.photo import Photo, convert
+from uieplug.media.metadata import is_placed, is_readable, without_stale_pictures
+from uieplug.media.photo import LOWEST_FLOAT, Photo
+from uieplug.media.spaces import portable
 from uieplug.media.suffixes import RAW_SUFFIXES, WRITERS
 
 SIGNATURES = {
@@ -23,8 +21,10 @@ SIGNATURES = {
     "webp": rb"RIFF....WEBP",
     "heic": rb"....ftyp(hei[cxms]|hev[cx]|mif1|msf1)",
 }
+# Those that cross formats, that are named on their own, or that mean nothing in another.
+PLAIN_CHUNKS = {b"pHYs", b"sTER", b"tIME", b"mDCV", b"cLLI"}
 LARGEST_FILE = 4 << 30
-BRIGHTEST_FLOAT_MEDIAN = 4
+BRIGHTEST_FLOAT_MEDIAN, SURELY_FILL = 4, 1e30
 
 
 def read_photo(path: Path) -> Photo:
@@ -36,7 +36,7 @@ def read_photo(path: Path) -> Photo:
             )
         with path.open("rb") as file:
             # A RAW file would pass for a TIFF of its small preview.
-            name = "raw" if path.suffix.lower() in RAW_SUFFIXES else _format_of(file.read(32))
+            name = "raw" if path.suffix.lower() in RAW_SUFFIXES else format_of(file.read(32))
             if path.stat().st_size > LARGEST_FILE:
                 raise FileError(f"it is over the limit of {LARGEST_FILE >> 30} GB")
             file.seek(0)
@@ -45,7 +45,9 @@ def read_photo(path: Path) -> Photo:
         raise FileError(error.strerror or str(error)) from error
     try:
         photo = replace(_module(name).decode(data), format=name)
-    except (struct.error, zlib.error, ValueError) as error:
+    except (FileError, MemoryError):
+        raise
+    except Exception as error:  # each decoder, and each of TIFF's codecs, has its own types
         raise FileError(f"damaged {name.upper()}: {error}") from error
     _check_float_scale(photo)
     return photo
@@ -56,57 +58,58 @@ def encode_photo(photo: Photo, suffix: str) -> bytes:
     return _module(WRITERS[suffix.lower()]).encode(current)
 
 
-def colour_space(photo: Photo) -> colour.ColourSpace | None:
-    if photo.metadata.icc:
-        return colour.from_icc(photo.metadata.icc)
-    if photo.colour_codes:
-        return colour.from_codes(*photo.colour_codes)
-    return colour.adobe_rgb() if is_adobe_rgb(photo.metadata.exif) else None
-
-
 def ready_for(photo: Photo, suffix: str) -> Photo:
-    """Turned into sRGB, if the other format has no way to say what its numbers mean."""
-    space = colour_space(photo)
-    if WRITERS[suffix.lower()] == photo.format or not photo.colour_codes:
+    """With its colours and metadata in a form that the result's format can state."""
+    name = WRITERS[suffix.lower()]
+    if name == photo.format:
         return photo
-    if space is None or photo.metadata.icc:
-        return replace(photo, colour_codes=None)
-    dtype = np.uint8 if photo.pixels.dtype == np.uint8 else np.uint16
-    bands = np.array_split(photo.pixels, 1 + photo.pixels.size // 2**20)
-    pixels = np.concatenate(
-        [convert(space.to_srgb(convert(b, np.float32).T).T, dtype) for b in bands]
-    )
-    alpha = None if photo.alpha is None else convert(photo.alpha, dtype)
-    return replace(photo, pixels=pixels, alpha=alpha, colour_codes=None)
+    metadata = photo.metadata
+    if photo.format == "jpeg":
+        metadata = _module("jpeg").for_other_formats(metadata)
+    if name == "jpeg":
+        metadata = _module("jpeg").from_other_formats(metadata)
+    return portable(replace(photo, metadata=metadata))
 
 
 def left_out(photo: Photo, suffix: str) -> list[str]:
-    """The metadata that the other format has no place for."""
+    """What the file held that its result does not."""
     name, metadata = WRITERS[suffix.lower()], photo.metadata
-    extra_segments = [
-        body for _, body in metadata.jpeg_segments if not body.startswith((b"JFIF", b"Adobe"))
-    ]
+    segments = [body for _, body in metadata.jpeg_segments]
+    chunks = {chunk for chunk, _ in metadata.png_chunks}
+    is_stereo = b"sTER" in chunks or any(body.startswith(b"_JPSJPS_") for body in segments)
+    # Google's VR photos keep the right eye's picture there, and its portraits the unblurred one.
+    has_second = any(b"GImage:Data" in text for text in (metadata.xmp, *segments))
     lost = {
         "IPTC": metadata.photoshop and name in ("webp", "heic"),
-        "its JPEG comments or makers' segments": extra_segments and name != "jpeg",
-        "its PNG text": any(chunk.endswith(b"Xt") for chunk, _ in metadata.png_chunks)
-        and name != "png",
-        "the RAW file's EXIF": photo.format == "raw" and len(metadata.exif) < 32,
+        "its JPEG comments or makers' segments": name != "jpeg"
+        and any(not body.startswith((b"JFIF", b"Adobe")) for body in segments),
+        "its PNG text": name != "png" and any(chunk.endswith(b"Xt") for chunk in chunks),
+        "its other PNG chunks": name != "png"
+        and any(not chunk.endswith(b"Xt") for chunk in chunks - PLAIN_CHUNKS),
+        "its mark as a stereo pair": is_stereo and name != photo.format,
+        "the correction, to the second picture inside its XMP": has_second,
+        "its bands beyond colour and alpha": photo.bands and name != "tiff",
+        "its no-data marks": name != "tiff"
+        and (photo.no_data is not None or photo.coverage is not None),
+        "its GeoTIFF position": name != "tiff" and is_placed(metadata.exif),
+        "its damaged EXIF": name == "tiff" and metadata.exif and not is_readable(metadata.exif),
     }
-    return [what for what, is_lost in lost.items() if is_lost]
+    return [*photo.lost, *metadata.lost, *(what for what, is_lost in lost.items() if is_lost)]
 
 
 def _check_float_scale(photo: Photo) -> None:
-    if photo.pixels.dtype.kind == "f":
-        sample = photo.pixels[::7, ::7]
-        sample = sample[np.isfinite(sample) & (sample != photo.no_data) & (sample != 0)]
-        if sample.size and (median := np.median(sample)) > BRIGHTEST_FLOAT_MEDIAN:
-            raise FileError(
-                f"its float samples lie around {median:.4g}; scale them so that white is 1"
-            )
+    if photo.pixels.dtype.kind != "f":
+        return
+    sample = photo.pixels[::7, ::7].astype(np.float64)
+    sample = sample[(sample > LOWEST_FLOAT) & (sample < SURELY_FILL) & (sample != 0)]
+    sample = sample[sample != photo.no_data]
+    if sample.size and np.ptp(sample):  # the highest value may be fill that no tag declares
+        sample = sample[sample < sample.max()]
+    if sample.size and (median := np.median(sample)) > BRIGHTEST_FLOAT_MEDIAN:
+        raise FileError(f"its float samples lie around {median:.4g}; scale them so that white is 1")
 
 
-def _format_of(start: bytes) -> str:
+def format_of(start: bytes) -> str:
     for name, signature in SIGNATURES.items():
         if re.match(signature, start, re.DOTALL):
             return name

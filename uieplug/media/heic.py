@@ -1,15 +1,19 @@
 """HEIC, with the `heic` extra."""
 
 import io
+from typing import Any
 
 import numpy as np
 import pillow_heif
 
 from uieplug.errors import FileError
-from uieplug.media.metadata import EXIF_HEADER, upright
+from uieplug.media import trailer
+from uieplug.media.bmff import boxes
+from uieplug.media.metadata import CREDENTIALS, EXIF_HEADER, iptc_block, upright
 from uieplug.media.photo import Metadata, Photo, check_size
 
 QUALITY = 90
+C2PA_BOX = bytes.fromhex("d8fec3d61b0e483c92975828877ec481")
 
 
 def decode(data: bytes) -> Photo:
@@ -23,16 +27,45 @@ def decode(data: bytes) -> Photo:
         raise FileError(f"damaged HEIC: {error}") from error
     exif, icc, xmp = (file.info.get(key) or b"" for key in ("exif", "icc_profile", "xmp"))
     codes = file.info.get("nclx_profile")
+    items = file.info.get("metadata", [])
+    iptc = b"".join(item["data"] for item in items if item["type"] == "iptc")
+    top = dict(boxes(memoryview(data)))
+    lost = {
+        CREDENTIALS: C2PA_BOX in top,
+        "its HEIC camera geometry": file.info.get("heif"),
+        "its other HEIC metadata": any(item["type"] != "iptc" for item in items),
+    }
+    metadata = Metadata(
+        exif.removeprefix(EXIF_HEADER),
+        icc,
+        xmp,
+        iptc_block(iptc) if iptc else b"",
+        lost=tuple(what for what, is_there in lost.items() if is_there),
+    )
     return Photo.from_channels(
         channels,
         # The decoder has turned the pixels already.
-        metadata=upright(Metadata(exif.removeprefix(EXIF_HEADER), icc, xmp)),
+        metadata=upright(metadata),
         quality=QUALITY,
         subsampling=str(file.info.get("chroma", 420)),
         colour_codes=(codes["color_primaries"], codes["transfer_characteristics"])
-        if codes
+        if codes and not icc
         else None,
+        lost=_beside_the_picture(file.info, top),
     )
+
+
+def _beside_the_picture(info: dict[str, Any], top: dict[bytes, memoryview]) -> tuple[str, ...]:
+    layers = list(info.get("aux", {}))
+    has_gain_map = any("gainmap" in layer for layer in layers)
+    found = {
+        # Google's box, and Samsung's.
+        trailer.VIDEO: b"mpvd" in top or b"MotionPhoto_Data" in bytes(top.get(b"sefd", b"")),
+        trailer.GAIN_MAP: has_gain_map or b"tmap" in bytes(top.get(b"ftyp", b"")),
+        "its depth map": info.get("depth_images"),
+        "its mattes or other layers": any("gainmap" not in layer for layer in layers),
+    }
+    return tuple(what for what, is_there in found.items() if is_there)
 
 
 def encode(photo: Photo) -> bytes:

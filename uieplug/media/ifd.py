@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 BYTE, ASCII, SHORT, LONG, RATIONAL, UNDEFINED = 1, 2, 3, 4, 5, 7
+DIRECTORY = 13
+DIRECTORY_TYPES = (DIRECTORY, 18)  # offsets of further directories
 TYPE_SIZES = {1: 1, 2: 1, 3: 2, 4: 4, 5: 8, 6: 1, 7: 1, 8: 2, 9: 4, 10: 8, 11: 4, 12: 8, 13: 4}
 TYPE_SIZES |= {16: 8, 17: 8, 18: 8, 129: 1}
 _INTEGER_CODES = {1: "B", 2: "H", 4: "I", 8: "Q"}
@@ -43,13 +45,15 @@ class Structure:
         pointer = struct.calcsize(self._pointer)
         count = self._unpack("Q" if self._big else "H", offset)
         start, step = offset + (8 if self._big else 2), 4 + 2 * pointer
-        directory = {}
+        # Any number of entries may claim the same bytes; sound ones do not overlap at all.
+        directory, allowance = {}, 2 * len(self.data)
         for at in range(start, start + count * step, step):
             tag, type, items = struct.unpack_from(f"{self.order}HH{self._pointer}", self.data, at)
             size, where = items * TYPE_SIZES.get(type, 0), at + 4 + pointer
             if size > pointer:
                 where = self._unpack(self._pointer, where)
-            if size and where + size <= len(self.data):
+            if size and where + size <= len(self.data) and size <= max(allowance, pointer):
+                allowance -= size
                 directory[tag] = Entry(type, bytes(self.data[where : where + size]), where)
         return directory, start + count * step
 

@@ -11,11 +11,15 @@ import simplejpeg
 from PIL import ImageCms, JpegImagePlugin
 
 from uieplug.errors import FileError
-from uieplug.media.metadata import EXIF_HEADER
+from uieplug.media import trailer, xmp
+from uieplug.media.exif import Exif
+from uieplug.media.ifd import Structure
+from uieplug.media.metadata import CREDENTIALS, EXIF_HEADER, is_readable
 from uieplug.media.photo import Metadata, Photo, Pixels, check_size, white
 
 APP0, APP1, APP2, APP13, APP14, APP15, COMMENT = 0xE0, 0xE1, 0xE2, 0xED, 0xEE, 0xEF, 0xFE
-QUANTISATION, START_OF_SCAN = 0xDB, 0xDA
+APP11, QUANTISATION, START_OF_SCAN = 0xEB, 0xDB, 0xDA
+END_OF_PICTURE = re.compile(rb"\xff\xd9")  # several times faster than bytes.find
 FRAME_HEADERS = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 SEGMENT_ROOM, LONGEST_SIDE = 65533, 65500
 JFIF = b"JFIF\0"
@@ -28,8 +32,10 @@ FIELDS = {
     "icc": (APP2, b"ICC_PROFILE\0"),
     "photoshop": (APP13, b"Photoshop 3.0\0"),
 }
+XMP_EXTENSION = b"http://ns.adobe.com/xmp/extension/\0"
+EXTENSION_PLACE = struct.Struct(">32sII")  # its digest, its length, and this part's offset
 # Pointers to the further images of an MPO file, a gain map's description, and a thumbnail.
-STALE = (b"MPF\0", b"urn:iso:std:iso:ts:21496", b"JFXX\0")
+STALE = (trailer.MPF, b"urn:iso:std:iso:ts:21496", b"JFXX\0")
 
 
 Segment = tuple[int, bytes]
@@ -56,6 +62,7 @@ def decode(data: bytes) -> Photo:
         pixels,
         grey=components == 1,
         metadata=metadata,
+        lost=_behind_the_picture(segments, scan),
         quality=_quality(segments),
         subsampling=subsampling if subsampling in ("420", "422", "440") else "444",
     )
@@ -78,6 +85,39 @@ def encode(photo: Photo) -> bytes:
     if carried and carried[0][0] in (APP0, APP1):  # JFIF and EXIF each want to come first
         own = [segment for segment in own if segment[0] != APP0]
     return _join(sorted(own + carried, key=lambda segment: _order(segment[0])), scan)
+
+
+def read_metadata(data: bytes) -> Metadata:
+    return _read_metadata(_split(data)[0])
+
+
+def for_other_formats(metadata: Metadata) -> Metadata:
+    """With XMP in one piece. A JPEG keeps what does not fit a segment in an extension."""
+    parts, others = [], []
+    for segment in metadata.jpeg_segments:
+        if segment[1].startswith(XMP_EXTENSION):
+            parts.append(segment[1].removeprefix(XMP_EXTENSION))
+        else:
+            others.append(segment)
+    named = re.search(rb"HasExtendedXMP\W{1,8}(\w{32})", metadata.xmp)
+    if not named or not (parts := sorted(part for part in parts if part.startswith(named[1]))):
+        return metadata
+    whole = xmp.joined(metadata.xmp, b"".join(part[EXTENSION_PLACE.size :] for part in parts))
+    return replace(metadata, xmp=whole, jpeg_segments=tuple(others)) if whole else metadata
+
+
+def from_other_formats(metadata: Metadata) -> Metadata:
+    """Many readers stop after EXIF's first segment, so all but the maker note goes there."""
+    if len(EXIF_HEADER + metadata.exif) <= SEGMENT_ROOM or not is_readable(metadata.exif):
+        return metadata
+    structure = Structure(metadata.exif)
+    return replace(metadata, exif=Exif.read(structure, structure.read(structure.first)[0]).pack())
+
+
+def _behind_the_picture(segments: list[Segment], scan: memoryview) -> tuple[str, ...]:
+    end = END_OF_PICTURE.search(scan)
+    index = next((body for _, body in segments if body.startswith(trailer.MPF)), b"")
+    return trailer.describe(bytes(scan[end.end() :]), index) if end else ()
 
 
 def _order(marker: int) -> int:
@@ -142,10 +182,14 @@ def _quality(segments: list[Segment]) -> int:
 
 def _read_metadata(segments: list[Segment]) -> Metadata:
     parts: dict[str, list[bytes]] = {name: [] for name in FIELDS}
-    others = []
+    others, credentials = [], _credentials(segments)
     for marker, body in segments:
         known = (n for n, (m, header) in FIELDS.items() if m == marker and body.startswith(header))
-        if name := next(known, None):
+        if marker == APP11 and body[:4] in credentials:
+            continue
+        if parts["exif"] and body.startswith((EXIF_HEADER + b"II*\0", EXIF_HEADER + b"MM\0*")):
+            others.append((marker, body))  # a second EXIF, not the rest of the first
+        elif name := next(known, None):
             parts[name].append(body[len(FIELDS[name][1]) :])
         elif marker == APP0 and body.startswith(JFIF):
             others.append((marker, body[:12] + b"\0\0"))  # less its thumbnail
@@ -156,12 +200,18 @@ def _read_metadata(segments: list[Segment]) -> Metadata:
     parts["icc"] = [part[2:] for part in sorted(parts["icc"])]  # each starts with its number
     others += [(APP1, FIELDS["xmp"][1] + packet) for packet in parts["xmp"][1:]]
     del parts["xmp"][1:]
-    exif, xmp, icc, photoshop = (b"".join(parts[name]) for name in FIELDS)
+    exif, packet, icc, photoshop = (b"".join(parts[name]) for name in FIELDS)
     jfif = next((body for _, body in others if body.startswith(JFIF)), b"").ljust(12, b"\0")
     unit, *density = struct.unpack_from(">BHH", jfif, 7)
     across, down = (round(dots * {1: 1, 2: 2.54}.get(unit, 0)) for dots in density)
     dots = (across, down) if across and down else None
-    return Metadata(exif, icc, xmp, photoshop, dots, jpeg_segments=tuple(others))
+    lost = (CREDENTIALS,) if credentials else ()
+    return Metadata(exif, icc, packet, photoshop, dots, jpeg_segments=tuple(others), lost=lost)
+
+
+def _credentials(segments: list[Segment]) -> set[bytes]:
+    """How the segments of each C2PA box begin. Only the first of them says what the box is."""
+    return {body[:4] for marker, body in segments if marker == APP11 and b"jumdc2pa" in body[:40]}
 
 
 def _write_metadata(metadata: Metadata) -> Iterator[Segment]:
@@ -171,6 +221,8 @@ def _write_metadata(metadata: Metadata) -> Iterator[Segment]:
             APP0,
             JFIF + struct.pack(">3B2H2x", 1, 1, 1, *(min(n, 65535) for n in metadata.dots_an_inch)),
         )
+    packet, extension = xmp.split(metadata.xmp, SEGMENT_ROOM - len(FIELDS["xmp"][1]))
+    metadata = replace(metadata, xmp=packet)
     for name, (marker, header) in FIELDS.items():
         value, room = getattr(metadata, name), SEGMENT_ROOM - len(header) - 2 * (name == "icc")
         parts = [value[at : at + room] for at in range(0, len(value), room)]
@@ -178,4 +230,8 @@ def _write_metadata(metadata: Metadata) -> Iterator[Segment]:
             raise FileError(f"JPEG cannot hold its {len(value)} bytes of {name.upper()}")
         for number, part in enumerate(parts, 1):
             yield marker, header + (bytes([number, len(parts)]) if name == "icc" else b"") + part
+    digest, room = xmp.digest(extension), SEGMENT_ROOM - len(XMP_EXTENSION) - EXTENSION_PLACE.size
+    for at in range(0, len(extension), room):
+        place = EXTENSION_PLACE.pack(digest, len(extension), at)
+        yield APP1, XMP_EXTENSION + place + extension[at : at + room]
     yield from (segment for segment in metadata.jpeg_segments if segment[0] != APP0)

@@ -5,32 +5,32 @@ import struct
 from contextlib import suppress
 from dataclasses import replace
 
-from uieplug.media.ifd import ASCII, LONG, SHORT, Entry, Structure
+from uieplug.media import xmp
+from uieplug.media.exif import EXIF_DIRECTORY, INTEROPERABILITY_DIRECTORY
+from uieplug.media.ifd import ASCII, LONG, SHORT, Directory, Entry, Structure
 from uieplug.media.photo import Metadata
 
 EXIF_HEADER = b"Exif\0\0"
 ORIENTATION, THUMBNAIL_START, THUMBNAIL_LENGTH = 0x0112, 0x0201, 0x0202
-EXIF_DIRECTORY, GPS_DIRECTORY, INTEROPERABILITY_DIRECTORY = 0x8769, 0x8825, 0xA005
 PHOTOSHOP_THUMBNAILS, PHOTOSHOP_IPTC = (0x0409, 0x040C), 0x0404
 COLOUR_SPACE, UNCALIBRATED = 0xA001, 0xFFFF
 PNG_COLOUR_CHUNKS = (b"sRGB", b"gAMA", b"cHRM", b"cICP")
+CREDENTIALS = "its C2PA content credentials, which vouch for the old pixels"
 
 # Thumbnails, and pointers to what phones put behind the picture: gain maps, depth, video.
 _STALE_XMP = (
-    rb"(?:xmp:Thumbnails|xap:Thumbnails|G?Container:Directory|hdrgm:Version"
-    rb"|G?Camera:(?:MotionPhoto|MicroVideo)\w*)"
+    rb"xmp:Thumbnails|xap:Thumbnails|G?Container:Directory|Device:Container|hdrgm:Version"
+    rb"|G?Camera:(?:MotionPhoto|MicroVideo)\w*"
 )
 
 
 def without_stale_pictures(metadata: Metadata) -> Metadata:
     """Drops the thumbnails, which would still show the uncorrected photo."""
-    element = rb"<(%s)(?:\s[^>]*)?(?<!/)>.*?</\1>" % _STALE_XMP
-    attribute = rb"""\s%s=(?:"[^"]*"|'[^']*')""" % _STALE_XMP
     blocks = photoshop_blocks(metadata.photoshop)
     return replace(
         metadata,
         exif=_without_thumbnail(metadata.exif),
-        xmp=re.sub(element + b"|" + attribute, b"", metadata.xmp, flags=re.DOTALL),
+        xmp=xmp.without(metadata.xmp, _STALE_XMP),
         photoshop=b"".join(whole for id, whole, _ in blocks if id not in PHOTOSHOP_THUMBNAILS),
     )
 
@@ -60,18 +60,32 @@ def orientation(exif: bytes) -> int:
     return 1
 
 
-def with_orientation(exif: bytes, turn: int) -> bytes:
-    if orientation(exif) == turn:
-        return exif
-    structure = Structure(exif) if exif else Structure()
-    tags = structure.read(structure.first)[0] if exif else {}
-    return structure.finish(tags | {ORIENTATION: structure.numbers(SHORT, turn)})
-
-
 def upright(metadata: Metadata) -> Metadata:
     """For pixels that a decoder has turned already."""
-    xmp = re.sub(rb"""(tiff:Orientation(?:=["']|>))\d""", rb"\g<1>1", metadata.xmp)
-    return replace(metadata, exif=with_orientation(metadata.exif, 1), xmp=xmp)
+    packet = re.sub(rb"""(tiff:Orientation(?:=["']|>))\d""", rb"\g<1>1", metadata.xmp)
+    exif = bytearray(metadata.exif)
+    if orientation(metadata.exif) != 1:
+        structure = Structure(metadata.exif)
+        entry = structure.read(structure.first)[0][ORIENTATION]
+        value, at = structure.numbers(entry.type, 1).value, entry.offset or 0
+        exif[at : at + len(value)] = value
+    return replace(metadata, exif=bytes(exif), xmp=packet)
+
+
+def is_readable(exif: bytes) -> bool:
+    return _first_directory(exif) is not None
+
+
+def is_placed(exif: bytes) -> bool:
+    """Whether it holds GeoTIFF's tie points or matrix, which count only in a TIFF."""
+    return any(tag in (_first_directory(exif) or {}) for tag in (33922, 34264))
+
+
+def _first_directory(exif: bytes) -> Directory | None:
+    with suppress(struct.error):
+        structure = Structure(exif)
+        return structure.read(structure.first)[0]
+    return None
 
 
 def is_adobe_rgb(exif: bytes) -> bool:

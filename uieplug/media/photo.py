@@ -9,12 +9,16 @@ from numpy.typing import NDArray
 from uieplug.errors import FileError
 
 MAX_PIXELS = 250_000_000
+# Float samples at or beyond these are no light, but fill: -1, -9999, 65535, ±3.4e38 and the like.
+LOWEST_FLOAT, HIGHEST_FLOAT = -1, 999
 
 Pixels = NDArray[Any]
 
 
 def check_size(width: int, height: int) -> None:
     """Called with a header's figures, before any memory is spent on them."""
+    if width <= 0 or height <= 0:
+        raise FileError(f"it has no pixels: its size is {width}×{height}")
     if width * height > MAX_PIXELS:
         raise FileError(f"{width}×{height} is over the limit of {MAX_PIXELS // 10**6} megapixels")
 
@@ -34,6 +38,8 @@ class Metadata:
     jpeg_segments: tuple[tuple[int, bytes], ...] = ()
     png_chunks: tuple[tuple[bytes, bytes], ...] = ()
     """These two hold whatever else only a file of the same format can take."""
+    lost: tuple[str, ...] = ()
+    """The file's metadata that no result can carry, in words for the user."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +57,14 @@ class Photo:
     colour_codes: tuple[int, int] | None = None
     """Primaries and transfer as in ITU-T H.273, for a file that states them without a profile."""
     format: str = ""
+    bands: tuple[Pixels, ...] = ()
+    """(H, W) each: a TIFF's further samples, such as near infrared, which are only copied."""
+    alpha_at: int = 0
+    """How many of those are stored before alpha."""
+    coverage: NDArray[np.bool_] | None = None
+    """Which pixels hold data, where their values no longer tell."""
+    lost: tuple[str, ...] = ()
+    """What else the file showed, such as a video, that no result can carry."""
 
     @classmethod
     def from_channels(cls, channels: Pixels, **rest: Any) -> Self:
@@ -77,10 +91,12 @@ class Photo:
     def visible(self) -> NDArray[np.bool_] | None:
         """Which pixels belong to the picture; None if all do."""
         masks: list[Any] = [] if self.alpha is None else [self.alpha > 0]
+        if self.coverage is not None:
+            masks.append(self.coverage)
         if self.no_data is not None:
             masks.append((self.pixels != self.no_data).any(axis=2))
         if self.pixels.dtype.kind == "f":
-            masks.append(np.isfinite(self.pixels).all(axis=2))
+            masks.append(((self.pixels > LOWEST_FLOAT) & (self.pixels < HIGHEST_FLOAT)).all(axis=2))
         mask = np.logical_and.reduce(masks)
         return None if mask.all() else mask
 
@@ -93,6 +109,8 @@ def convert(samples: Pixels, dtype: Any) -> Pixels:
     """To another sample type, keeping white as white."""
     if samples.dtype == dtype:
         return samples
+    if samples.dtype.kind == "f" and white(dtype) > 1:
+        samples = samples.clip(0, 1)  # before the largest can overflow
     scaled = samples.astype(np.float32) * (white(dtype) / white(samples.dtype))
     if white(dtype) > 1:
         scaled = np.nan_to_num(scaled, copy=False).clip(0, white(dtype)).round()

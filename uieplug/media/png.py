@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 
 from uieplug.errors import FileError
-from uieplug.media.colour import LINEAR
-from uieplug.media.metadata import EXIF_HEADER, iptc_block
+from uieplug.media import trailer
+from uieplug.media.metadata import CREDENTIALS, EXIF_HEADER, PNG_COLOUR_CHUNKS, iptc_block
 from uieplug.media.photo import Metadata, Photo, check_size, white
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
@@ -17,6 +17,9 @@ GREY, GREY_ALPHA = 0, 4
 PICTURE_CHUNKS = (b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"IEND")
 # These describe the old samples or their layout.
 STALE_CHUNKS = (b"bKGD", b"hIST", b"sBIT", b"sPLT", b"iDOT", b"dSIG")
+# A chunk whose name ends in a capital is not safe to copy to new pixels, unless it is known to be.
+STILL_TRUE = (*PNG_COLOUR_CHUNKS, b"mDCV", b"cLLI", b"sCAL", b"sTER", b"tIME")
+LOST_CHUNKS = {b"caBX": CREDENTIALS, b"gmAP": trailer.GAIN_MAP, b"gdAT": trailer.GAIN_MAP}
 XMP_KEYWORD = b"XML:com.adobe.xmp\0"
 PHOTOSHOP_KEYWORD = b"Raw profile type iptc\0"  # ImageMagick's convention, which exiftool reads
 EXIF_KEYWORDS = (b"Raw profile type exif\0", b"Raw profile type APP1\0")
@@ -46,16 +49,14 @@ def decode(data: bytes) -> Photo:
         channels = channels[..., 2:]
     elif channels.ndim == 3:
         channels = _swap_red_and_blue(channels)
+    end = len(SIGNATURE) + sum(12 + len(body) for _, body in chunks)
     return Photo.from_channels(
-        channels, metadata=_read_metadata(chunks), colour_codes=_colour_codes(by_name)
+        channels, metadata=_read_metadata(chunks), lost=trailer.describe(data[end:])
     )
 
 
-def _colour_codes(chunks: dict[bytes, bytes]) -> tuple[int, int] | None:
-    if b"cICP" in chunks:
-        return struct.unpack_from("BB", chunks[b"cICP"])
-    is_linear = chunks.get(b"gAMA") == (100_000).to_bytes(4) and b"sRGB" not in chunks
-    return (1, LINEAR) if is_linear else None
+def read_metadata(data: bytes) -> Metadata:
+    return _read_metadata(list(_split(data)))
 
 
 def encode(photo: Photo) -> bytes:
@@ -124,29 +125,43 @@ def _raw_profile(name: bytes, body: bytes) -> bytes:
 
 
 def _read_metadata(chunks: list[Chunk]) -> Metadata:
-    exif = icc = xmp = photoshop = b""
-    others = []
+    fields: dict[str, Chunk] = {}  # only one of each is unpacked, however many there are
+    others, lost = [], []
     for name, body in chunks:
-        is_text = name in (b"tEXt", b"zTXt", b"iTXt")
-        if name == b"eXIf":
-            exif = body
-        elif name == b"iCCP":
-            icc = _text(name, body)
-        elif is_text and body.startswith(XMP_KEYWORD):
-            xmp = _text(name, body)
-        elif is_text and body.startswith(EXIF_KEYWORDS):
-            exif = exif or _raw_profile(name, body)
-        elif is_text and body.startswith(PHOTOSHOP_KEYWORD):
-            profile = _raw_profile(name, body)
-            photoshop = profile if profile.startswith(b"8BIM") else iptc_block(profile)
-        elif name not in PICTURE_CHUNKS + STALE_CHUNKS:
+        if field := _field_of(name, body):
+            fields[field] = name, body
+        elif name in PICTURE_CHUNKS + STALE_CHUNKS:
+            continue
+        elif name in STILL_TRUE or (name.isalpha() and name[::3].islower()):
             others.append((name, body))
+        else:
+            lost.append(LOST_CHUNKS.get(name, "PNG chunks that describe the old pixels"))
+    icc, xmp = (_text(*fields[field]) if field in fields else b"" for field in ("icc", "xmp"))
+    exif, photoshop = (
+        _raw_profile(*fields[field]) if field in fields else b"" for field in ("old exif", "iptc")
+    )
+    exif = fields["exif"][1] if "exif" in fields else exif
+    if photoshop and not photoshop.startswith(b"8BIM"):
+        photoshop = iptc_block(photoshop)
     *density, in_metres = struct.unpack(">IIB", dict(others).get(b"pHYs", bytes(9)))
     across, down = (round(dots * METRES_AN_INCH) for dots in density)
     dots = (across, down) if in_metres and across and down else None
     return Metadata(
-        exif.removeprefix(EXIF_HEADER), icc, xmp, photoshop, dots, png_chunks=tuple(others)
+        exif.removeprefix(EXIF_HEADER),
+        icc,
+        xmp,
+        photoshop,
+        dots,
+        png_chunks=tuple(others),
+        lost=tuple(dict.fromkeys(lost)),
     )
+
+
+def _field_of(name: bytes, body: bytes) -> str | None:
+    if name not in (b"tEXt", b"zTXt", b"iTXt"):
+        return {b"eXIf": "exif", b"iCCP": "icc"}.get(name)
+    keywords = {"xmp": (XMP_KEYWORD,), "old exif": EXIF_KEYWORDS, "iptc": (PHOTOSHOP_KEYWORD,)}
+    return next((field for field, starts in keywords.items() if body.startswith(starts)), None)
 
 
 def _write_metadata(metadata: Metadata) -> Iterator[Chunk]:

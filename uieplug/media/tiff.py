@@ -4,119 +4,135 @@ import io
 import math
 import struct
 import zlib
+from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import tifffile
 
 from uieplug.errors import FileError
 from uieplug.media.colour import LINEAR
-from uieplug.media.ifd import BYTE, LONG, RATIONAL, SHORT, UNDEFINED, Directory, Entry, Structure
-from uieplug.media.metadata import (
-    EXIF_DIRECTORY,
-    GPS_DIRECTORY,
-    INTEROPERABILITY_DIRECTORY,
-    PHOTOSHOP_IPTC,
-    iptc_block,
-    photoshop_blocks,
+from uieplug.media.exif import Exif
+from uieplug.media.ifd import (
+    ASCII,
+    BYTE,
+    LONG,
+    RATIONAL,
+    SHORT,
+    UNDEFINED,
+    Directory,
+    Entry,
+    Structure,
 )
-from uieplug.media.photo import Metadata, Photo, Pixels, check_size, convert, white
+from uieplug.media.metadata import CREDENTIALS, PHOTOSHOP_IPTC, iptc_block, photoshop_blocks
+from uieplug.media.photo import MAX_PIXELS, Metadata, Photo, check_size, convert, white
+from uieplug.media.trailer import PICTURES
 
-XMP, IPTC, PHOTOSHOP, ICC, MAKER_NOTE, NO_DATA = 700, 33723, 34377, 34675, 37500, 42113
-SUB_DIRECTORIES = (EXIF_DIRECTORY, GPS_DIRECTORY, INTEROPERABILITY_DIRECTORY)
+XMP, IPTC, PHOTOSHOP, ICC, NO_DATA, C2PA = 700, 33723, 34377, 34675, 42113, 52545
 LAYERS, X_RESOLUTION, RESOLUTION_UNIT, INCH = 37724, 282, 296, 2
 # How the old samples were stored.
 LAYOUT_TAGS = {254, 255, 256, 257, 258, 259, 262, 263, 266, 273, 277, 278, 279, 280, 281, 284, 317}
 LAYOUT_TAGS |= {320, 322, 323, 324, 325, 330, 338, 339, 340, 341, 347, *range(512, 522), 529, 530}
 LAYOUT_TAGS |= {531, 532}
-FARTHEST_MAKER_NOTE = 32 << 10
-STRIP_BYTES = 1 << 20
+STRIP_BYTES, MOST_OVERVIEWS = 1 << 20, 64
 INVERTED_GREY, GREY, RGB, PALETTE, YCBCR = 0, 1, 2, 3, 6
-PREMULTIPLIED = 1
+UNSPECIFIED, PREMULTIPLIED, ALPHA = 0, 1, 2  # kinds of extra sample
 
 
 def decode(data: bytes) -> Photo:
-    try:
-        with tifffile.TiffFile(io.BytesIO(data)) as file:
-            channels = _read_channels(file, len(data))
-    except (FileError, MemoryError):
-        raise
-    except Exception as error:  # each of its codecs has an error type of its own
-        raise FileError(f"damaged TIFF: {error}") from error
-
     structure = Structure(data)
     tags = structure.read(structure.first)[0]
     if LAYERS in tags:
         raise FileError("it has Photoshop layers, which would be lost; flatten it first")
-    blobs = {
-        tag: tags.pop(tag).value if tag in tags else b"" for tag in (XMP, IPTC, PHOTOSHOP, ICC)
-    }
-    photoshop = blobs[PHOTOSHOP]
-    if blobs[IPTC] and all(id != PHOTOSHOP_IPTC for id, _, _ in photoshop_blocks(photoshop)):
-        photoshop += iptc_block(blobs[IPTC])
-    exif = extract_exif(structure, {t: entry for t, entry in tags.items() if t not in LAYOUT_TAGS})
-    return Photo.from_channels(
-        channels,
-        metadata=Metadata(exif, blobs[ICC], blobs[XMP], photoshop),
-        no_data=float(tags[NO_DATA].value.rstrip(b"\0")) if NO_DATA in tags else None,
-        colour_codes=(1, LINEAR) if channels.dtype.kind == "f" else None,
+    with tifffile.TiffFile(io.BytesIO(data)) as file:
+        page = _only_page(file, len(data))
+        no_data = tags.pop(NO_DATA, None)
+        photo = _read_pixels(page, float(no_data.value.strip(b"\0")) if no_data else None)
+        inner = page.pages[:MOST_OVERVIEWS] if page.pages else []
+        has_more = _overviews(inner) < len(inner)
+
+    if no_data and page.photometric != PALETTE:
+        tags[NO_DATA] = no_data
+    metadata, lost = take_blocks(tags), (CREDENTIALS,) if tags.pop(C2PA, None) else ()
+    exif = Exif.read(structure, {t: entry for t, entry in tags.items() if t not in LAYOUT_TAGS})
+    return replace(
+        photo,
+        metadata=replace(metadata, exif=exif.pack(), lost=lost),
+        colour_codes=(1, LINEAR) if photo.pixels.dtype.kind == "f" and not metadata.icc else None,
+        lost=(PICTURES,) if has_more else (),
     )
 
 
-def _read_channels(file: tifffile.TiffFile, file_size: int) -> Pixels:
-    page = file.pages.first
-    if pictures := sum(not getattr(other, "is_reduced", False) for other in file.pages[1:]):
-        raise FileError(f"it has {pictures + 1} pages, and only the first could be kept")
+def take_blocks(tags: Directory) -> Metadata:
+    """Takes out what other formats keep beside EXIF."""
+    xmp, iptc, photoshop, icc = (
+        tags.pop(tag).value if tag in tags else b"" for tag in (XMP, IPTC, PHOTOSHOP, ICC)
+    )
+    if iptc and all(id != PHOTOSHOP_IPTC for id, _, _ in photoshop_blocks(photoshop)):
+        photoshop += iptc_block(iptc)
+    return Metadata(b"", icc, xmp, photoshop)
+
+
+def _only_page(file: tifffile.TiffFile, file_size: int) -> tifffile.TiffPage:
+    page, others = file.pages.first, file.pages[1 : MOST_OVERVIEWS + 2]
+    overviews = _overviews(others[:MOST_OVERVIEWS])
+    if overviews < len(others):
+        pages = len(file.pages) - overviews
+        raise FileError(f"it has {pages} pages, and only the first could be kept")
     check_size(page.imagewidth, page.imagelength * page.imagedepth)
-    is_colour = page.photometric == RGB or (page.photometric == YCBCR and page.compression == 7)
-    counts = (
-        (3, 4)
-        if is_colour
-        else {GREY: (1, 2), INVERTED_GREY: (1,), PALETTE: (1,)}.get(page.photometric, ())
-    )
-    if page.samplesperpixel not in counts or page.imagedepth > 1:
+    count = page.samplesperpixel
+    if page.imagewidth * page.imagelength * count > 4 * MAX_PIXELS:
+        raise FileError(f"its {count} bands are over the limit of {4 * MAX_PIXELS:,} samples")
+    # Three bands and more that are all called grey may well be colours, in any order.
+    known = {GREY: count in (1, 2), INVERTED_GREY: count == 1, PALETTE: count == 1}
+    known |= {RGB: count >= 3, YCBCR: count in (3, 4) and page.compression == 7}
+    if not known.get(page.photometric) or page.imagedepth > 1:
         raise FileError("it is not grey or RGB, with or without alpha")
     ends = [at + size for at, size in zip(page.dataoffsets, page.databytecounts, strict=True)]
     if len(ends) < math.prod(page.chunked) or max(ends) > file_size:
         raise FileError("damaged TIFF: it is cut off")
+    return page
 
+
+def _overviews(pages: Iterable[object]) -> int:
+    return sum(getattr(page, "is_reduced", False) for page in pages)
+
+
+def _read_pixels(page: tifffile.TiffPage, no_data: float | None) -> Photo:
     planes = page.asarray(squeeze=False, maxworkers=1)[:, 0]
     channels = np.moveaxis(planes, 0, 2).reshape(page.imagelength, page.imagewidth, -1)
     if page.photometric == PALETTE and page.colormap is not None:
-        return convert(page.colormap.T[channels[..., 0].astype(np.intp)], np.uint8)
+        index = channels[..., 0]
+        pixels = convert(page.colormap.T[index.astype(np.intp)], np.uint8)
+        # The value is a place in the palette, which the result does not have.
+        return Photo(pixels, None if no_data is None else np.uint8(255) * (index != no_data))
     whole = channels.dtype in (np.uint8, np.uint16) and page.bitspersample == 8 * channels.itemsize
     if not (whole or channels.dtype.kind == "f"):
         raise FileError(f"its {page.bitspersample}-bit {channels.dtype} samples are not supported")
-    if PREMULTIPLIED in page.extrasamples:
-        alpha = channels[..., -1:] / np.float32(white(channels.dtype))
-        straight = channels[..., :-1] / np.where(alpha > 0, alpha, 1) / white(channels.dtype)
-        channels[..., :-1] = convert(straight, channels.dtype)
-    return white(channels.dtype) - channels if page.photometric == INVERTED_GREY else channels
+
+    colour, extra = np.split(channels, [1 if channels.shape[2] < 3 else 3], axis=2)
+    bands = [band.copy() for band in np.moveaxis(extra, 2, 0)]
+    # Some writers of RGBA do not say what the fourth sample is.
+    kinds = page.extrasamples[: len(bands)] or (ALPHA,) * (len(bands) == 1)
+    at = next((at for at, kind in enumerate(kinds) if kind != UNSPECIFIED), None)
+    alpha = None if at is None else bands.pop(at)
+    if alpha is not None and kinds[at or 0] == PREMULTIPLIED:
+        share = alpha[..., None] / np.float32(white(alpha.dtype))
+        colour = convert(colour / np.where(share > 0, share, 1) / white(alpha.dtype), alpha.dtype)
+    if page.photometric == INVERTED_GREY:
+        colour = white(colour.dtype) - colour
+    photo = Photo.from_channels(colour, no_data=_as_sample(no_data, colour.dtype))
+    return replace(photo, alpha=alpha, bands=tuple(bands), alpha_at=at or 0)
 
 
-def extract_exif(source: Structure, tags: Directory) -> bytes:
-    """A structure of its own for `tags` and the directories that they point to."""
-    target = Structure(source.empty_header())
-
-    def copy(directory: Directory, allowed: tuple[int, ...]) -> Directory:
-        copied = {
-            tag: Entry(e.type, e.value)
-            for tag, e in directory.items()
-            if tag not in SUB_DIRECTORIES
-        }
-        note = directory.get(MAKER_NOTE)
-        # Many maker notes point into themselves from the file's start, so they must stay put.
-        if note and note.offset and len(target.data) <= note.offset <= FARTHEST_MAKER_NOTE:
-            target.data = bytearray(target.data).ljust(note.offset, b"\0") + note.value
-            copied[MAKER_NOTE] = note
-        for tag in sorted(directory.keys() & allowed):
-            with suppress(struct.error, KeyError):
-                inner = source.read(source.number(directory[tag]))[0]
-                offset = target.append_directory(copy(inner, allowed[allowed.index(tag) + 1 :]))
-                copied[tag] = target.numbers(LONG, offset)
-        return copied
-
-    return target.finish(copy(tags, SUB_DIRECTORIES)) if tags else b""
+def _as_sample(value: float | None, dtype: np.dtype[np.generic]) -> float | None:
+    """None if no sample could equal it."""
+    if value is None:
+        return None
+    if dtype.kind == "f":
+        return value if abs(value) <= float(np.finfo(dtype.name).max) else None
+    return value if value.is_integer() and 0 <= value <= white(dtype) else None
 
 
 def encode(photo: Photo) -> bytes:
@@ -128,6 +144,13 @@ def encode(photo: Photo) -> bytes:
     tags = {tag: entry for tag, entry in tags.items() if tag not in LAYOUT_TAGS}
 
     channels = photo.channels(np.uint8, np.uint16, np.float16, np.float64, np.float32)
+    extra = [UNSPECIFIED] * len(photo.bands)
+    if photo.bands:
+        colour, alpha = np.split(channels, [1 if photo.grey else 3], axis=2)
+        before, after = photo.bands[: photo.alpha_at], photo.bands[photo.alpha_at :]
+        channels = np.dstack([colour, *before, alpha, *after])
+    if photo.alpha is not None:
+        extra.insert(photo.alpha_at, ALPHA)
     height, width, count = channels.shape
     is_float, rows = channels.dtype.kind == "f", max(1, STRIP_BYTES // channels[0].nbytes)
     offsets, sizes = [], []
@@ -149,9 +172,11 @@ def encode(photo: Photo) -> bytes:
         317: [1 if is_float else 2],
         339: [3 if is_float else 1] * count,
     }
-    shorts |= {} if photo.alpha is None else {338: [2]}
+    shorts |= {338: extra} if extra else {}
     tags |= {tag: structure.numbers(LONG, *values) for tag, values in longs.items()}
     tags |= {tag: structure.numbers(SHORT, *values) for tag, values in shorts.items()}
+    if photo.no_data is not None:  # it outlives --strip-metadata, or the holes would show
+        tags.setdefault(NO_DATA, Entry(ASCII, b"%.17g\0" % photo.no_data))
     if metadata.dots_an_inch and X_RESOLUTION not in tags:
         for tag, dots in enumerate(metadata.dots_an_inch, X_RESOLUTION):
             tags[tag] = Entry(RATIONAL, structure.numbers(LONG, dots, 1).value)

@@ -1,15 +1,18 @@
 """WebP. It has 8 bits only, so here Pillow loses nothing."""
 
 import io
+from collections.abc import Iterator
 
 import numpy as np
 from PIL import Image, WebPImagePlugin
 
 from uieplug.errors import FileError
-from uieplug.media.metadata import EXIF_HEADER
+from uieplug.media import trailer
+from uieplug.media.metadata import CREDENTIALS, EXIF_HEADER
 from uieplug.media.photo import Metadata, Photo, check_size
 
 LOSSY_QUALITY, LONGEST_SIDE = 95, 16383
+KNOWN_CHUNKS = {b"VP8 ", b"VP8L", b"VP8X", b"ALPH", b"ANIM", b"ANMF", b"ICCP", b"EXIF", b"XMP "}
 
 
 def decode(data: bytes) -> Photo:
@@ -22,9 +25,16 @@ def decode(data: bytes) -> Photo:
     except (OSError, SyntaxError, EOFError) as error:
         raise FileError(f"damaged WebP: {error}") from error
     exif, icc, xmp = (image.info.get(key, b"") for key in ("exif", "icc_profile", "xmp"))
-    metadata = Metadata(exif.removeprefix(EXIF_HEADER), icc, xmp)
+    end = 8 + int.from_bytes(data[4:8], "little")
+    names = set(_chunk_names(data, end))
+    lost = {
+        CREDENTIALS if name == b"C2PA" else "its other WebP chunks" for name in names - KNOWN_CHUNKS
+    }
     return Photo.from_channels(
-        channels, metadata=metadata, quality=LOSSY_QUALITY if _is_lossy(data) else None
+        channels,
+        metadata=Metadata(exif.removeprefix(EXIF_HEADER), icc, xmp, lost=tuple(sorted(lost))),
+        quality=LOSSY_QUALITY if b"VP8 " in names else None,
+        lost=trailer.describe(data[end:]),
     )
 
 
@@ -45,8 +55,8 @@ def encode(photo: Photo) -> bytes:
     return file.getvalue()
 
 
-def _is_lossy(data: bytes) -> bool:
+def _chunk_names(data: bytes, end: int) -> Iterator[bytes]:
     at = 12
-    while at < len(data) and not data.startswith((b"VP8 ", b"VP8L"), at):
+    while at + 8 <= min(end, len(data)):
+        yield data[at : at + 4]
         at += 8 + (int.from_bytes(data[at + 4 : at + 8], "little") + 1) // 2 * 2
-    return data.startswith(b"VP8 ", at)

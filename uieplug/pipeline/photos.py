@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from uieplug.correction import Preview
 from uieplug.correction.uniform import UniformCorrection
 from uieplug.media import srgb
-from uieplug.media.colour import LEVELS, ColourSpace
-from uieplug.media.formats import colour_space
+from uieplug.media.colour import ColourSpace
 from uieplug.media.photo import Photo, Pixels, convert, white
+from uieplug.media.spaces import colour_space
 from uieplug.pipeline.enhancer import Enhancer
 from uieplug.pipeline.uniform import in_srgb, uniform_in
 
@@ -34,12 +34,14 @@ def enhance_photo(
     result = correct(pixels, visible, space)
     if pixels is not photo.pixels:
         back = srgb.to_linear if _is_linear(photo) else np.asarray
-        result = convert(
-            _as_float(photo.pixels) + (back(result) - back(pixels)), photo.pixels.dtype
-        )
-    if photo.no_data is not None and white(result.dtype) > 1:
+        original = _as_float(photo.pixels, visible)
+        # A highlight changes as white does, in proportion.
+        result = original + (back(result) - back(pixels)) * original.clip(min=1)
+        result = convert(result, photo.pixels.dtype)
+    if photo.no_data is not None:
         # A corrected pixel must not become a hole, in any band.
-        nudge = photo.no_data + (1 if photo.no_data == 0 else -1)
+        step = 1 if white(result.dtype) > 1 else np.finfo(result.dtype).eps
+        nudge = photo.no_data + step * (1 if photo.no_data == 0 else -1)
         result[(result == photo.no_data) & (photo.pixels != photo.no_data)] = nudge
     if visible is not None:
         np.copyto(result, photo.pixels, where=~visible[..., None])
@@ -61,19 +63,18 @@ def _is_linear(photo: Photo) -> bool:
     return space is not None and space.is_linear
 
 
-def _as_float(pixels: Pixels) -> Pixels:
+def _as_float(pixels: Pixels, visible: Mask) -> Pixels:
+    pixels = pixels if visible is None else np.where(visible[..., None], pixels, 0)
     return pixels if pixels.dtype.kind == "f" else convert(pixels, np.float32)
 
 
 def _perceptual(photo: Photo, visible: Mask) -> tuple[Pixels, ColourSpace | None]:
-    """Pixels that the kernels take. Linear light gets sRGB's curve, or its shadows would have no
-    say in the fit."""
-    pixels, space = photo.pixels, colour_space(photo)
-    if pixels.dtype.kind != "f" and not _is_linear(photo):
-        return pixels, space
-    pixels = _as_float(pixels if visible is None else np.where(visible[..., None], pixels, 0))
+    """Pixels that the kernels take. Floats are held to [0, 1], or one glint would outweigh its
+    surroundings in the fit. Linear light gets sRGB's curve, or its shadows would have no say."""
+    space = colour_space(photo)
+    if photo.pixels.dtype.kind != "f" and not _is_linear(photo):
+        return photo.pixels, space
+    pixels = _as_float(photo.pixels, visible).clip(0, 1).astype(np.float32, copy=False)
     if space is not None and space.is_linear:
-        return srgb.from_linear(pixels.astype(np.float32)), ColourSpace.unless_srgb(
-            srgb.to_linear(LEVELS), space.matrix
-        )
-    return pixels.astype(np.float32), space
+        return srgb.from_linear(pixels), space.with_srgb_curve()
+    return pixels, space

@@ -1,0 +1,70 @@
+"""The kinds of photo that version 0.2 misread or carried in part, whose results are stale."""
+
+import mmap
+from contextlib import suppress
+from pathlib import Path
+from typing import cast
+
+from PIL import WebPImagePlugin
+
+from uieplug.media import icc, jpeg, png, tiff
+from uieplug.media.exif import Exif
+from uieplug.media.formats import format_of
+from uieplug.media.ifd import Structure
+from uieplug.media.metadata import is_adobe_rgb
+from uieplug.media.photo import Metadata
+from uieplug.media.spaces import from_png_gamma
+from uieplug.media.suffixes import COMPARISON_SUFFIX, RAW_SUFFIXES, WRITERS
+
+EXTRA_SAMPLES, SAMPLE_FORMAT, FLOAT = 338, 339, 3
+
+
+def made_wrongly_before(source: Path, result_suffix: str) -> bool:
+    """It decodes no pixels, and errs towards True. An unreadable file gives False."""
+    if source.suffix.lower() in RAW_SUFFIXES:
+        return True
+    with (
+        suppress(Exception),  # it is named when it is read in earnest
+        source.open("rb") as file,
+        mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as mapped,
+    ):
+        name, data = format_of(mapped[:32]), cast(bytes, mapped)
+        if name == "heic":  # only its decoder finds its metadata
+            return any(mapped.find(sign) >= 0 for sign in (b"iptc\0", b"A2B0\0", b"cicp\0"))
+        if name == "tiff":
+            return _is_odd_tiff(data)
+        if name == "webp":
+            profile = WebPImagePlugin.WebPImageFile(file).info.get("icc_profile", b"")
+            return _is_odd(Metadata(icc=profile))
+        metadata = (jpeg if name == "jpeg" else png).read_metadata(data)
+        # A comparison did not say that its colours were Adobe RGB.
+        is_comparison = result_suffix.lower().endswith(COMPARISON_SUFFIX)
+        changes_format = WRITERS.get(result_suffix.lower()) != name
+        return (
+            _is_odd(metadata)
+            or (changes_format and b"HasExtendedXMP" in metadata.xmp)
+            or (changes_format and len(metadata.exif) > jpeg.SEGMENT_ROOM)
+            or (is_comparison and is_adobe_rgb(metadata.exif))
+        )
+    return False
+
+
+def _is_odd(metadata: Metadata) -> bool:
+    chunks = dict(metadata.png_chunks)
+    has_tables = bool(metadata.icc) and not icc.is_plain(metadata.icc)
+    return bool(has_tables or metadata.lost or b"cICP" in chunks or from_png_gamma(chunks))
+
+
+def _is_odd_tiff(data: bytes) -> bool:
+    structure = Structure(data)
+    tags = structure.read(structure.first)[0]
+    first = {
+        tag: structure.number(tags[tag]) for tag in tags.keys() & {EXTRA_SAMPLES, SAMPLE_FORMAT}
+    }
+    return (
+        first.get(EXTRA_SAMPLES) == tiff.UNSPECIFIED
+        or first.get(SAMPLE_FORMAT) == FLOAT
+        or bool(tags.keys() & {tiff.NO_DATA, tiff.C2PA})
+        or Exif.read(structure, tags).note is not None
+        or _is_odd(tiff.take_blocks(tags))
+    )
