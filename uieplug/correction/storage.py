@@ -1,5 +1,6 @@
 """A UniformCorrection as a file: our own JSON, or a `.cube` table for video editors."""
 
+import hashlib
 import json
 from pathlib import Path
 
@@ -20,6 +21,11 @@ def to_json(correction: UniformCorrection) -> bytes:
     # Manifests know a correction by these bytes, so one of format 1 must stay in it.
     version = FORMAT_VERSION if correction.knee else 1
     return json.dumps({"uieplug_correction": version, **fields}).encode()
+
+
+def digest_of(correction: UniformCorrection) -> str:
+    """What a manifest knows it by."""
+    return f"sha256:{hashlib.sha256(to_json(correction)).hexdigest()[:16]}"
 
 
 def read_correction(path: Path) -> UniformCorrection:

@@ -16,7 +16,7 @@ from uieplug.correction.uniform import UniformCorrection
 from uieplug.errors import FileError
 from uieplug.jobs.consistent import SAMPLE_SIZE
 from uieplug.jobs.threads import ahead, compute_threads
-from uieplug.media.clip_reader import count_frames, damaged, open_clip, read_clip
+from uieplug.media.clip_reader import damaged, open_clip, read_clip, scan_clip
 from uieplug.media.clip_writer import ClipWriter
 from uieplug.media.frames import FrameFormat
 from uieplug.media.video_settings import VideoSettings
@@ -39,7 +39,8 @@ def enhance_clip(
     progress: Callable[[int, int], None],
 ) -> list[str]:
     """Returns what could not be carried over."""
-    total, cores = count_frames(source), torch.get_num_threads()
+    contents, cores = scan_clip(source), torch.get_num_threads()
+    total = contents.frames
     if consistent:
         uniform = _fit_to_clip(source, total, enhancer, cores)
     with ExitStack() as stack:
@@ -55,7 +56,15 @@ def enhance_clip(
         try:
             file = stack.enter_context(target.open("wb"))
             writer = ClipWriter(
-                file, target.suffix, container, video, first, settings, strip_metadata, cores, total
+                file,
+                target.suffix,
+                container,
+                video,
+                first,
+                settings,
+                strip_metadata,
+                cores,
+                contents,
             )
             stack.callback(writer.close)
             enhance = stack.enter_context(closing(FrameEnhancer(enhancer, writer.format, uniform)))

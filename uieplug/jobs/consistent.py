@@ -10,6 +10,7 @@ from uieplug.correction.uniform import UniformCorrection
 from uieplug.errors import FileError
 from uieplug.files import write_atomically
 from uieplug.jobs.destination import STATE_FOLDER
+from uieplug.jobs.manifest import Manifest
 from uieplug.jobs.plan import Plan
 from uieplug.media.formats import read_photo
 from uieplug.pipeline import Enhancer
@@ -19,7 +20,9 @@ from uieplug.pipeline.uniform import fit_uniform, origin_of
 SAMPLE_SIZE = 32
 
 
-def shared_correction(plan: Plan, enhancer: Enhancer, overwrite: bool) -> UniformCorrection | None:
+def shared_correction(
+    plan: Plan, enhancer: Enhancer, overwrite: bool, manifest: Manifest | None = None
+) -> UniformCorrection | None:
     """The one stored in the output folder, or else a new one, which is stored there."""
     stored = plan.folder / STATE_FOLDER / "correction.json"
     if plan.keeps_manifest and stored.exists():

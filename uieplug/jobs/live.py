@@ -64,9 +64,11 @@ def stream(
         stack.enter_context(compute_threads(cores if enhancer.working_size is None else cores // 4))
         enhance = None
         for frame, seconds, arrived in source:
-            if enhance is None:  # later frames are scaled to the first, if the source changes size
+            if (
+                enhance is None
+            ):  # later frames are fitted into the first, if the source changes size
                 enhance = FrameEnhancer(
-                    enhancer, FrameFormat.of(frame, source.aspect, most_bits=8), in_background=True
+                    enhancer, FrameFormat.of(frame, most_bits=8), in_background=True
                 )
                 stack.callback(enhance.close)
             if sink.send(enhance(frame, seconds), enhance.format, seconds):

@@ -53,7 +53,8 @@ class FrameEnhancer:
             self._in_rgb = self._enhance_whole
 
     def __call__(self, frame: VideoFrame, seconds: float) -> VideoFrame:
-        planes, result = self._planes(frame), self.format.new_frame()
+        planes = self._planes(frame)
+        result = self.format.new_frame(planes[0].shape)
         source = [torch.from_numpy(np.require(plane, requirements="W")) for plane in planes]
         target = [torch.from_numpy(plane) for plane in self.format.planes(result)]
         with self.enhancer.running():
