@@ -7,11 +7,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
-import simplejpeg
 from PIL import ImageCms, JpegImagePlugin
 
 from uieplug.errors import FileError
-from uieplug.media import trailer, xmp
+from uieplug.media import jpeg_codec, trailer, xmp
 from uieplug.media.exif import Exif
 from uieplug.media.ifd import Structure
 from uieplug.media.metadata import CREDENTIALS, EXIF_HEADER, is_readable
@@ -52,8 +51,7 @@ def decode(data: bytes) -> Photo:
     needed = [s for s in segments if not _is_metadata(s[0]) or s[0] in (APP0, APP14)]
     stream, metadata = _join(needed, scan), _read_metadata(segments)
     try:
-        pixels = _decode_checked(stream, "CMYK" if components == 4 else "RGB")
-        subsampling = simplejpeg.decode_jpeg_header(stream, strict=False)[3]
+        pixels = jpeg_codec.decode(stream, "CMYK" if components == 4 else "RGB")
     except ValueError as error:
         raise FileError(f"damaged JPEG: {error}") from error
     if components == 4:
@@ -64,7 +62,7 @@ def decode(data: bytes) -> Photo:
         metadata=metadata,
         lost=_behind_the_picture(segments, scan),
         quality=_quality(segments),
-        subsampling=subsampling if subsampling in ("420", "422", "440") else "444",
+        subsampling=jpeg_codec.subsampling_of(frame),
     )
 
 
@@ -73,12 +71,10 @@ def encode(photo: Photo) -> bytes:
         raise FileError("JPEG cannot hold its transparency; use PNG, TIFF or WebP")
     if max(photo.pixels.shape) > LONGEST_SIDE:
         raise FileError(f"JPEG cannot hold more than {LONGEST_SIDE} pixels a side")
-    stream = simplejpeg.encode_jpeg(
+    stream = jpeg_codec.encode(
         replace(photo, alpha=None).channels(np.uint8),
         max(photo.quality or 0, MIN_QUALITY),
-        "GRAY" if photo.grey else "RGB",
-        "Gray" if photo.grey else photo.subsampling,
-        fastdct=False,
+        photo.subsampling,
     )
     own, scan = _split(stream)
     carried = list(_write_metadata(photo.metadata))
@@ -144,24 +140,6 @@ def _split(data: bytes) -> tuple[list[Segment], memoryview]:
 def _join(segments: list[Segment], scan: memoryview) -> bytes:
     parts = (struct.pack(">BBH", 0xFF, marker, len(body) + 2) + body for marker, body in segments)
     return b"".join([b"\xff\xd8", *parts, scan])
-
-
-def _decode_checked(stream: bytes, colours: str) -> Pixels:
-    try:
-        return simplejpeg.decode_jpeg(stream, colours)
-    except ValueError as error:
-        if not _is_quirk(str(error), stream):
-            raise
-        return simplejpeg.decode_jpeg(stream, colours, strict=False)
-
-
-def _is_quirk(complaint: str, stream: bytes) -> bool:
-    """Cameras write a few oddities into sound files; any other complaint means lost pixels."""
-    end = stream.find(b"\xff\xd9", stream.find(b"\xff\xda"))
-    if spare := re.search(r"(\d+) extraneous bytes before marker 0xd9", complaint):
-        return len(set(stream[end - int(spare[1]) : end])) <= 2  # padding, not unread picture
-    # Only the first complaint is reported, and a harmless one must not hide a cut.
-    return end > 0 and bool(re.search("Invalid SOS parameters|unknown JFIF revision", complaint))
 
 
 def _from_inks(stream: bytes, icc: bytes) -> Pixels:

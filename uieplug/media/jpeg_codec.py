@@ -8,6 +8,7 @@ import re
 from importlib.util import find_spec
 
 import imagecodecs
+import numpy as np
 
 from uieplug.media.photo import Pixels
 
@@ -15,8 +16,7 @@ HAS_SIMPLEJPEG = find_spec("simplejpeg") is not None
 # How many luma samples, across and down, share one of chroma.
 SUBSAMPLINGS = {"444": (1, 1), "422": (2, 1), "440": (1, 2), "420": (2, 2)}
 END_OF_PICTURE, START_OF_SCAN = b"\xff\xd9", b"\xff\xda"
-LONGEST_SCAN_HEADER = 16
-LAST_BYTES = 2048  # more than the last group of blocks, whose end FFmpeg does not check
+LAST_BYTES = 32  # more than a scan's header
 
 
 def subsampling_of(frame_header: bytes) -> str:
@@ -43,11 +43,9 @@ def decode(stream: bytes, colours: str) -> Pixels:
     """`colours` is RGB or CMYK."""
     if not HAS_SIMPLEJPEG:
         try:
-            pixels = imagecodecs.jpeg8_decode(stream, outcolorspace=colours)
+            return _decode_and_check(stream, colours)
         except imagecodecs.Jpeg8Error as error:
             raise ValueError(error) from error
-        _check_with_ffmpeg(stream)
-        return pixels
     import simplejpeg
 
     try:
@@ -71,29 +69,36 @@ def _is_quirk(complaint: str, stream: bytes) -> bool:
     return end > 0 and bool(re.search("Invalid SOS parameters|unknown JFIF revision", complaint))
 
 
-def _check_with_ffmpeg(stream: bytes) -> None:
-    import av  # it takes a moment
-
-    def decodes(data: bytes) -> bool:
-        decoder = av.CodecContext.create("mjpeg", "r")
-        # At an eighth of the size every code is still read, and little else is done.
-        decoder.options, decoder.thread_count = {"err_detect": "explode", "lowres": "3"}, 1
-        try:
-            decoder.decode(av.Packet(data + END_OF_PICTURE))
-        except av.InvalidDataError:
-            return False
-        return True
+def _decode_and_check(stream: bytes, colours: str) -> Pixels:
+    def pixels_of(picture: bytes) -> Pixels:
+        return imagecodecs.jpeg8_decode(picture + END_OF_PICTURE, outcolorspace=colours)
 
     if (end := _end_of(stream)) < 0:
         raise ValueError("it is cut off")
     picture = stream[:end]
-    unpadded = picture.rstrip(picture[-2:])
+    pixels = pixels_of(picture)
+    if _ffmpeg_reads(picture) is False:
+        raise ValueError("part of its picture cannot be decoded")
+    # A decoder that has lost its place may also finish early, and not miss the last bytes.
+    shorter = picture.rstrip(picture[-2:])[:-LAST_BYTES].rstrip(b"\xff")
+    if (
+        len(shorter) > picture.rfind(START_OF_SCAN) + LAST_BYTES
+        and np.array_equal(pixels_of(shorter), pixels)
+        and _ffmpeg_reads(shorter)
+    ):
+        raise ValueError("its picture ends before its data does")
+    return pixels
+
+
+def _ffmpeg_reads(picture: bytes) -> bool | None:
+    """None for a kind that only libjpeg knows, such as one with arithmetic coding."""
+    import av  # it takes a moment
+
+    decoder = av.CodecContext.create("mjpeg", "r")
+    # At an eighth of the size every code is still read, and little else is done.
+    decoder.options, decoder.thread_count = {"err_detect": "explode", "lowres": "3"}, 1
     try:
-        if not decodes(picture):
-            raise ValueError("part of its picture cannot be decoded")
-        # A decoder that has lost its place may also finish early.
-        shorter = unpadded[:-LAST_BYTES]
-        if len(shorter) > picture.rfind(START_OF_SCAN) + LONGEST_SCAN_HEADER and decodes(shorter):
-            raise ValueError("its picture ends before its data does")
-    except av.FFmpegError:
-        return  # a kind of JPEG that only libjpeg reads, such as one with arithmetic coding
+        decoder.decode(av.Packet(picture + END_OF_PICTURE))
+    except av.FFmpegError as error:
+        return False if isinstance(error, av.InvalidDataError) else None
+    return True
