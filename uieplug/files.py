@@ -1,10 +1,21 @@
-"""Writing a file so that its name never shows a partial one."""
+"""Knowing files by their contents, and writing one so that its name never shows a part."""
 
+import hashlib
 import os
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+
+def fingerprint(*paths: Path) -> str:
+    """Changes with any of the files' contents, but not with their names or places."""
+    digests = []
+    for path in paths:
+        with path.open("rb") as file:
+            digests.append(hashlib.file_digest(file, "sha256").digest())
+    whole = digests[0] if len(digests) == 1 else hashlib.sha256(b"".join(digests)).digest()
+    return f"sha256:{whole.hex()[:16]}"
 
 
 def temporary_name(folder: Path, suffix: str = "") -> Path:

@@ -3,6 +3,7 @@ import pytest
 import torch
 
 import uieplug
+from tests.models.graphs import save_gain
 from tests.support import ROOT, cli, psnr, scene
 from uieplug.errors import FileError, UsageError
 
@@ -36,3 +37,28 @@ def test_needs_a_real_network(tmp_path):
     (tmp_path / "net.onnx").write_text("hello")
     with pytest.raises(FileError, match="not an ONNX network"):
         uieplug.load("onnx", tmp_path / "net.onnx")
+
+
+@pytest.mark.parametrize("side_file", ["net.onnx.data", "ü" * 100])
+def test_weights_in_a_side_file_count(tmp_path, side_file):
+    def weights(folder, gain):
+        (tmp_path / folder).mkdir(exist_ok=True)
+        path = save_gain(tmp_path / folder / "net.onnx", gain, side_file)
+        return uieplug.load("onnx", path).describe()["weights"]
+
+    assert weights("a", 0.5) == weights("b", 0.5) != weights("b", 0.9)
+    assert (tmp_path / "a/net.onnx").read_bytes() == (tmp_path / "b/net.onnx").read_bytes()
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        {"notes": {"uieplug.size_multiple": "100000"}},
+        {"notes": {"uieplug.working_size": "0"}},
+        {"notes": {"uieplug.working_size": "large"}},
+        {"size": (100_000, 100_000)},
+    ],
+)
+def test_absurd_sizes_are_refused(tmp_path, claim):
+    with pytest.raises(FileError, match="not a number from 1 to"):
+        uieplug.load("onnx", save_gain(tmp_path / "net.onnx", 1, **claim))

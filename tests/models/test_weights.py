@@ -12,6 +12,7 @@ from tests.support import scene
 from uieplug.errors import FileError, UsageError
 from uieplug.models.plugin import SHIPPED
 from uieplug.models.weights import read_record, save_weights
+from uieplug.pipeline.method import Method
 from uieplug.plugin import read_state_dict
 
 UTR = SHIPPED / "utr.safetensors"
@@ -78,3 +79,33 @@ def test_no_code_runs_from_a_file(tmp_path):
         with pytest.raises(FileError, match="more than plain tensors"):
             read_state_dict(path, ["model.UWnet"])
     assert not (tmp_path / "sprung").exists()
+
+
+@pytest.mark.parametrize(
+    "claim", [{"width": 4096}, {"width": 10**30}, {"layers": 10**9}, {"key_grid": 3000}], ids=str
+)
+def test_an_absurd_network_is_refused_before_its_memory_is_taken(tmp_path, claim):
+    record = read_record(UTR)
+    save_weights(tmp_path / "w", load_file(UTR), replace(record, options=record.options | claim))
+    ((key, value),) = claim.items()
+    with (
+        torch.profiler.profile(profile_memory=True) as profile,
+        pytest.raises(FileError, match=f"do not fit .*{key}={value}"),
+    ):
+        uieplug.load(weights=tmp_path / "w")
+    assert sum(max(0, event.self_cpu_memory_usage) for event in profile.events()) < 250e6
+
+
+def test_an_unusual_network_that_its_tensors_fill_is_loaded(tmp_path):
+    options = {"width": 32, "layers": 9}
+    method = Method.choose("utr", None, None, options, shipped=False)
+    state = method.build(untrained_ok=True).state_dict()
+    save_weights(tmp_path / "w", state, replace(read_record(UTR), options=method.options))
+    assert uieplug.load(weights=tmp_path / "w").network.state_dict().keys() == state.keys()
+
+
+@pytest.mark.parametrize("size", [0, -256, 10**9, 2.5, "256", [256], True])
+def test_an_absurd_working_size_is_refused(tmp_path, size):
+    save_weights(tmp_path / "w", {}, replace(read_record(UTR), working_size=size))
+    with pytest.raises(FileError, match="working size"):
+        uieplug.load(weights=tmp_path / "w")

@@ -9,6 +9,8 @@ from types import ModuleType
 import torch
 from torch import Tensor
 
+from uieplug import forks  # noqa: F401
+
 ELEMENT_TYPES = {
     dtype: code
     for code, dtype in enumerate(

@@ -1,7 +1,9 @@
 """A loaded method, ready for pictures of any size."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from numbers import Real
 from os import PathLike
 from pathlib import Path
@@ -69,7 +71,9 @@ class Enhancer:
         resolution: int | str = "auto",
         strength: float = 1.0,
     ) -> None:
-        self.method, self.network, self.device = method, network, device
+        files = tuple(map(Path, getattr(network, "weight_files", ())))
+        self.method = replace(method, weight_files=files)
+        self.network, self.device = network, device
         self.strength = _checked_strength(strength)
         self.working_size = _working_size(
             resolution, getattr(network, "working_size", method.working_size)
@@ -204,7 +208,7 @@ def _checked_strength(strength: float) -> float:
 def _working_size(resolution: int | str, declared: int | None) -> int | None:
     if resolution in ("auto", "native"):
         return declared if resolution == "auto" else None
-    if not str(resolution).isdecimal() or int(resolution) < 16:
+    if not re.fullmatch("[0-9]{1,9}", str(resolution)) or int(resolution) < 16:
         raise UsageError(
             f"resolution must be auto, native or a number from 16 up, not {resolution}"
         )

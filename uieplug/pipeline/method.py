@@ -1,17 +1,19 @@
 """From a name, a preset, a weight file and options to a network."""
 
-import hashlib
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
 from torch import Tensor, nn
 
 from uieplug.errors import FileError, PluginError, UieplugError, UsageError
-from uieplug.models.weights import load_weights, read_record
+from uieplug.files import fingerprint
+from uieplug.models.weights import NoLargerThan, load_weights, read_record
 from uieplug.plugin import EnhancerSpec
-from uieplug.plugin.options import Options, override
+from uieplug.plugin.options import Options, override, recorded
 from uieplug.plugin.registry import DEFAULT_METHOD, registry
 from uieplug.plugin.specs import Code, resolve
 
@@ -30,6 +32,8 @@ class Method:
     """Whether the weights are in someone else's format."""
     unrecorded: frozenset[str] = frozenset()
     """Options that are newer than the weight file. Earlier manifests do not name them either."""
+    weight_files: tuple[Path, ...] = ()
+    """Any further files that the network read its weights from."""
 
     @classmethod
     def choose(
@@ -83,15 +87,19 @@ class Method:
 
     def describe(self) -> dict[str, Any]:
         """All that decides this method's results, for manifests and reports."""
-        weights = None
-        if self.weights:
-            with self.weights.open("rb") as file:
-                weights = f"sha256:{hashlib.file_digest(file, 'sha256').hexdigest()[:16]}"
+        return dict(self._description)
+
+    @cached_property
+    def _description(self) -> dict[str, Any]:
+        """Kept, since a training run may replace the files while their network is in use."""
+        files = [self.weights, *self.weight_files] if self.weights else self.weight_files
+        options = {k: v for k, v in self.options.items() if k not in self.unrecorded}
         return {
             "method": self.spec.name,
+            **({"revision": self.spec.revision} if self.spec.revision else {}),
             "preset": self.preset,
-            "options": {k: v for k, v in self.options.items() if k not in self.unrecorded},
-            "weights": weights,
+            "options": recorded(options),
+            "weights": fingerprint(*files) if files else None,
         }
 
     def build(self, *, untrained_ok: bool = False) -> Network:
@@ -107,7 +115,9 @@ class Method:
             if self.is_foreign and spec.from_file:
                 return resolve(spec.from_file)(self.weights, **self.options)
             assert spec.factory is not None
-            network = resolve(spec.factory)(**self.options)
+            factory = resolve(spec.factory)
+            with self._size_guard():
+                network = factory(**self.options)
         except UieplugError:
             raise
         except Exception as error:
@@ -117,6 +127,14 @@ class Method:
         if self.weights and isinstance(network, nn.Module):
             load_weights(network, self.weights)
         return network
+
+    def _size_guard(self) -> AbstractContextManager[object]:
+        """For a weight file whose options are not a preset's, and so may be anything."""
+        usual = self.spec.variant(self.preset if self.preset in self.spec.presets else None).options
+        claims = [f"{k}={v!s:.40}" for k, v in self.options.items() if v != usual.get(k)]
+        if not (self.weights and claims):
+            return nullcontext()
+        return NoLargerThan(self.weights, ", ".join(claims))
 
 
 def _label(name: str, preset: str | None) -> str:

@@ -1,11 +1,15 @@
 """KEY=VALUE options, whose defaults also give their types."""
 
+import hashlib
 import math
+import os
 from collections.abc import Mapping
 from difflib import get_close_matches
+from pathlib import Path
 from typing import Any
 
 from uieplug.errors import UsageError
+from uieplug.files import fingerprint
 
 Options = Mapping[str, Any]
 """Each value is a bool, int, float or str."""
@@ -36,6 +40,22 @@ def override(defaults: Options, given: Options, kind: str = "option") -> dict[st
         except (KeyError, ValueError):
             raise UsageError(f"{kind} {key} must be {_KINDS[wanted]}, not {value!r}") from None
     return chosen
+
+
+def recorded(options: Options) -> dict[str, Any]:
+    """For manifests and reports: a path is private, and a file counts by its contents."""
+
+    def record(value: Any) -> Any:
+        if not (isinstance(value, str) and {".", "/", os.sep} & set(value)):
+            return value
+        path = os.path.expanduser(value)  # noqa: PTH111 (these never raise, whatever the text)
+        if os.path.isfile(path):  # noqa: PTH113
+            return fingerprint(Path(path))
+        if os.path.isabs(path) or os.path.exists(path):  # noqa: PTH110, PTH117
+            return f"path:{hashlib.sha256(os.fsencode(value)).hexdigest()[:16]}"
+        return value
+
+    return {key: record(value) for key, value in options.items()}
 
 
 def check_defaults(options: Options) -> None:

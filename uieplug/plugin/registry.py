@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib import import_module
 from importlib.metadata import entry_points
@@ -84,6 +84,8 @@ class Registry:
         manager.check_pending()
         enhancers = _collect(manager.hook.uieplug_enhancers, EnhancerSpec)
         metrics = _collect(manager.hook.uieplug_metrics, MetricSpec)
+        if version and package != "uieplug":
+            enhancers = [replace(spec, revision=spec.revision or version) for spec in enhancers]
         clashes = [self.enhancers.add(Entry(spec, package, version)) for spec in enhancers]
         clashes += [self.metrics.add(Entry(spec, package, version)) for spec in metrics]
         for clash in filter(None, clashes):

@@ -67,12 +67,19 @@ class EnhancerSpec:
     """The Recipe subclass that trains it."""
     from_file: Code | None = None
     """Like `factory`, but first takes the path of a weight file in someone else's format."""
+    revision: str | None = None
+    """Results made at another revision are stale. By default it is the package's version.
+
+    A built-in method has none until its results first change, so a release alone changes nothing.
+    """
 
     def __post_init__(self) -> None:
         _check_name(self.name)
         check_defaults(self.options)
         if not (self.factory or self.from_file):
             raise ValueError(f"{self.name}: it needs a factory")
+        if not isinstance(self.revision, str | None):
+            raise TypeError(f"{self.name}: revision must be text, not {self.revision!r}")
         if self.size_multiple < 1:
             raise ValueError(f"{self.name}: size_multiple must be at least 1")
         for name, preset in self.presets.items():
