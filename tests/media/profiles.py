@@ -1,4 +1,4 @@
-"""A Display P3 profile, from the colorants and the curve that its specification gives."""
+"""ICC profiles. Display P3 is from the colorants and the curve that its specification gives."""
 
 import io
 import struct
@@ -27,7 +27,37 @@ def display_p3():
 
 
 def converted(pixels, source, target):
-    """By LittleCMS, which shares no code with ours."""
-    return np.array(
-        ImageCms.profileToProfile(Image.fromarray(pixels), io.BytesIO(source), io.BytesIO(target))
-    )
+    """By Pillow's LittleCMS, without the shortcuts that it takes for 8 bits."""
+    image, profiles = Image.fromarray(pixels), (io.BytesIO(source), io.BytesIO(target))
+    return np.array(ImageCms.profileToProfile(image, *profiles, flags=ImageCms.Flags.NOOPTIMIZE))
+
+
+def assembled(tags, model=b"RGB ", connection=b"XYZ "):
+    table, bodies = struct.pack(">I", len(tags)), b""
+    for name, body in tags.items():
+        table += struct.pack(">4sII", name, 132 + 12 * len(tags) + len(bodies), len(body))
+        bodies += body + bytes(-len(body) % 4)
+    start = struct.pack(">I4xI", 128 + len(table + bodies), 0x02400000)
+    return start + b"scnr" + model + connection + SRGB[24:128] + table + bodies
+
+
+def camera(gamma=1.8):
+    """A table with no way back, as profiling a camera gives: wide, and not quite additive."""
+    red, green, blue = light = np.mgrid[0:1:17j, 0:1:17j, 0:1:17j].reshape(3, -1) ** gamma
+    light = light + 0.15 * np.stack([green * (blue - red), blue * (red - green), 0 * red])
+    xyz = light.T @ np.array(list(P3_COLORANTS.values()))
+    straight = struct.pack(">6H", *(0, 65535) * 3)
+    identity = (np.eye(3) * 65536).astype(">i4").tobytes()
+    grid = (xyz.clip(min=0) * 32768).round().astype(">u2").tobytes()
+    head = b"mft2" + bytes([0, 0, 0, 0, 3, 3, 17, 0]) + identity + struct.pack(">HH", 2, 2)
+    return assembled({b"A2B0": head + straight + grid + straight})
+
+
+def with_three_gammas():
+    tags = {
+        name: b"XYZ " + bytes(4) + struct.pack(">3i", *(round(v * 65536) for v in values))
+        for name, values in P3_COLORANTS.items()
+    }
+    for name, gamma in {b"rTRC": 1.6, b"gTRC": 2.2, b"bTRC": 2.6}.items():
+        tags[name] = b"curv" + struct.pack(">4xIH", 1, round(gamma * 256))
+    return assembled(tags)

@@ -2,7 +2,6 @@ import io
 import struct
 import zlib
 
-import cv2
 import imagecodecs
 import numpy as np
 import pillow_heif
@@ -14,6 +13,7 @@ from PIL import Image, JpegImagePlugin
 
 import uieplug
 from tests.media import profiles
+from tests.media.files import enhanced
 from tests.support import cli, delta_e, files_in, pixels_of, psnr, save, scene
 from uieplug.errors import FileError
 from uieplug.media import srgb
@@ -30,12 +30,6 @@ LOSSLESS = [
     (".webp", np.uint8),
     *((".tif", t) for t in (np.uint8, np.uint16, np.float16, np.float32, np.float64)),
 ]
-
-
-def enhanced(source, suffix=None, *options):
-    target = source.with_name(f"result-{source.stem}{suffix or source.suffix}")
-    cli("enhance", source, "-o", target, "--overwrite", *options)
-    return target
 
 
 @pytest.fixture(scope="module")
@@ -292,35 +286,3 @@ def test_heic(tmp_path, mode, dtype, bits):
     assert psnr(result, np.rot90(scene(), -1)) > 34
     again = pillow_heif.open_heif(enhanced(tmp_path / "a.HEIC", ".heic"), convert_hdr_to_8bit=False)
     assert (again.info["bit_depth"], again.size) == (bits, (64, 96))
-
-
-def test_camera_raw_becomes_16_bit_tiff(tmp_path):
-    light = srgb.to_linear(scene(192, 128) / 255)
-    mosaic = np.choose(
-        np.add.outer(np.arange(128) % 2, np.arange(192) % 2), np.moveaxis(light, 2, 0)
-    )
-    xyz_to_camera = (3.2406, -1.5372, -0.4986, -0.9689, 1.8758, 0.0415, 0.0557, -0.2040, 1.0570)
-    tags = [
-        (271, "s", 0, "Maker"),
-        (274, "H", 1, 6),
-        (33421, "H", 2, (2, 2)),
-        (33422, "B", 4, (0, 1, 1, 2)),
-        (50706, "B", 4, (1, 4, 0, 0)),
-    ]
-    tags += [
-        (50721, "2i", 9, [n for v in xyz_to_camera for n in (round(v * 1e4), 10_000)]),
-        (50728, "2I", 3, (1, 1) * 3),
-        (50778, "H", 1, 21),
-    ]
-    tifffile.imwrite(
-        tmp_path / "a.DNG",
-        convert(mosaic, np.uint16),
-        photometric="cfa",
-        extratags=tags,
-        metadata=None,
-    )
-    cli("enhance", tmp_path / "a.DNG", "-o", tmp_path / "out", "--strength", 0)
-    with tifffile.TiffFile(tmp_path / "out/a.tif") as file:
-        result, page = file.asarray(), file.pages[0]
-        assert (result.dtype, page.tags[271].value, page.tags[274].value) == (np.uint16, "Maker", 6)
-    assert psnr(cv2.blur(result / 257, (5, 5)), cv2.blur(scene(192, 128), (5, 5))) > 35

@@ -1,4 +1,3 @@
-import json
 from itertools import pairwise, permutations
 
 import numpy as np
@@ -6,7 +5,7 @@ import pytest
 from PIL import Image
 
 from tests.media import profiles
-from tests.support import cli, pixels_of, psnr, run, save, scene
+from tests.support import cli, pixels_of, psnr, save, scene
 from uieplug.media.formats import read_photo
 from uieplug.media.spaces import colour_space
 
@@ -17,22 +16,12 @@ TAGS = {
     "GPS:GPSLatitude": 47.5,
     "XMP-dc:Title": "Reef",
     "IPTC:Keywords": "transect",
+    "XMP-GPano:ProjectionType": "equirectangular",
+    "XMP-GPano:PoseHeadingDegrees": 212.5,
+    "XMP-GSpherical:StereoMode": "top-bottom",
 }
 # What tells of the file itself, of thumbnails, and of images that were dropped.
 EXEMPT = ("SourceFile", "System:", "ExifTool:", "Composite:", "IFD1:", "MPF0:", "MPImage")
-
-
-@pytest.fixture
-def exiftool(program):
-    def tags(path):
-        found = json.loads(run(program("exiftool"), "-j", "-G1", "-n", "-a", "-u", path).stdout)[0]
-        assert "ExifTool:Error" not in found
-        return found
-
-    tags.write = lambda path, *words: run(
-        program("exiftool"), "-overwrite_original", "-n", *words, path
-    )
-    return tags
 
 
 def tagged(path, exiftool):
@@ -132,7 +121,7 @@ def test_a_profile_longer_than_one_segment(tmp_path):
     assert Image.open(tmp_path / "b.jpg").info["icc_profile"] == profile
 
 
-@pytest.mark.parametrize(("source", "target"), permutations([".jpg", ".png", ".tif"], 2))
+@pytest.mark.parametrize(("source", "target"), list(permutations([".jpg", ".png", ".tif"], 2)))
 def test_print_resolution_crosses_formats(tmp_path, exiftool, source, target):
     cli("enhance", save(tmp_path / f"a{source}", dpi=(300, 300)), "-o", tmp_path / f"b{target}")
     found = exiftool(tmp_path / f"b{target}")

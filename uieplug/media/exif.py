@@ -9,7 +9,7 @@ from uieplug.media.ifd import DIRECTORY_TYPES, LONG, UNDEFINED, Directory, Entry
 from uieplug.media.maker_note import MakerNote
 
 EXIF_DIRECTORY, GPS_DIRECTORY, INTEROPERABILITY_DIRECTORY = 0x8769, 0x8825, 0xA005
-MAKER_NOTE = 0x927C
+MAKER_NOTE, KODAK_DIRECTORY = 0x927C, 0x8290
 # A maker note stays where it was if that wastes little, and leaves room in one JPEG segment.
 NEAR_NOTE_END = 48 << 10
 
@@ -76,7 +76,13 @@ class Exif:
 
 def values_of(directory: Directory) -> Directory:
     """The entries that can be copied anywhere."""
-    pointers = (EXIF_DIRECTORY, GPS_DIRECTORY, INTEROPERABILITY_DIRECTORY, MAKER_NOTE)
+    pointers = (
+        EXIF_DIRECTORY,
+        GPS_DIRECTORY,
+        INTEROPERABILITY_DIRECTORY,
+        MAKER_NOTE,
+        KODAK_DIRECTORY,
+    )
     return {
         tag: Entry(entry.type, entry.value)
         for tag, entry in directory.items()

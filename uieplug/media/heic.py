@@ -33,7 +33,7 @@ def decode(data: bytes) -> Photo:
     lost = {
         CREDENTIALS: C2PA_BOX in top,
         "its HEIC camera geometry": file.info.get("heif"),
-        "its other HEIC metadata": any(item["type"] != "iptc" for item in items),
+        "its other HEIC metadata": b"sefd" in top or any(item["type"] != "iptc" for item in items),
     }
     metadata = Metadata(
         exif.removeprefix(EXIF_HEADER),

@@ -1,16 +1,81 @@
 """Moving a maker note. Most are directories of tags, and many count their offsets from the start
 of the EXIF or TIFF around them, so that a plain copy at another place is unreadable."""
 
+import re
 import struct
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from uieplug.media.ifd import DIRECTORY, LONG, TYPE_SIZES, UNDEFINED
 
-HEADER_LENGTHS = (0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22)
-SELF_CONTAINED = (b"Nikon\0\2", b"Apple iOS", b"FUJIFILM", b"OLYMPUS\0", b"OM SYSTEM", b"PENTAX \0")
-MOST_TAGS, MOST_DIRECTORIES = 512, 32
+NIKON, NIKON_ORIGIN = b"Nikon\0\2", 10  # it has a TIFF header of its own there
+SELF_CONTAINED = re.compile(
+    rb"Apple iOS|FUJIFILM|GENERALE|OLYMPUS\0|OM SYSTEM|PENTAX \0|KYOCERA|MOT\0|RICOH\0(II|MM)"
+    rb"|II\*\0|MM\0\*"
+)
 TIFF_HEADERS = {"<": b"II*\0", ">": b"MM\0*"}
+LONGEST_HEADER, MOST_TAGS, MOST_DIRECTORIES = 22, 512, 32
+OVERHANG = 64 << 10  # some notes run on past their stated length
+SLACK = 16  # Nikon puts an empty directory just behind it
+
+
+@dataclass(frozen=True)
+class MakerNote:
+    value: bytes
+    offset: int
+    """Where it lay when its offsets were written."""
+    surroundings: bytes | bytearray = b""
+    """What it lay in, for values outside the note."""
+
+    def moved_to(self, offset: int) -> tuple[bytes, bytes]:
+        """The note as it must read at `offset`, and the outside values that must follow it."""
+        size = len(self.value)
+        layout, is_fixed = self._layout()
+        fields = layout.pointers()
+        near = [field for field in fields if layout.holds(field)]
+        end = max([size + SLACK, *(field.word - layout.origin + field.size for field in near)])
+        note = bytearray(layout.data[: max([end, *(field.at + 4 for field in fields)])])
+        if is_fixed:
+            return self.value, bytes(note[size:])
+
+        for field in fields:
+            target = field.word - layout.origin
+            if not layout.holds(field):
+                value = self.surroundings[field.word : field.word + field.size]
+                if len(value) < field.size or len(note) > len(self.surroundings):
+                    continue  # it was lost before, or values overlap without end
+                note += bytes(len(note) % 2)
+                target = len(note)
+                note += value
+            struct.pack_into(f"{layout.order}I", note, field.at, offset + target)
+        if fields and self._footer(layout.order) is not None:
+            struct.pack_into(f"{layout.order}I", note, size - 4, offset)
+        return bytes(note[:size]), bytes(note[size:])
+
+    def _layout(self) -> tuple["_Layout", bool]:
+        """And whether its offsets count from the note itself, and so need no change."""
+        end = self.offset + len(self.value)
+        data = self.value + self.surroundings[end : end + OVERHANG]
+        if self.value.startswith(NIKON):
+            order = "<" if data.startswith(b"II", NIKON_ORIGIN) else ">"
+            return _Layout(data, order, NIKON_ORIGIN + 8, -NIKON_ORIGIN), True
+        candidates = (
+            _Layout(self.value, order, start, self._footer(order) or self.offset)
+            for start in range(0, LONGEST_HEADER + 1, 2)
+            for order in "<>"
+        )
+        layout = max(candidates, key=_Layout.likelihood)
+        if SELF_CONTAINED.match(self.value) or not layout.directory(layout.start):
+            return _Layout(b"", "<", 0, 0), True
+        layout = layout._replace(data=data)
+        own = layout._replace(origin=0)
+        return (own, True) if own.gap() < min(layout.gap(), 32) else (layout, False)
+
+    def _footer(self, order: str) -> int | None:
+        """Canon ends the note with its first offset, which stays true when an editor moves it."""
+        if self.value[-8:-4] != TIFF_HEADERS[order]:
+            return None
+        return struct.unpack(f"{order}I", self.value[-4:])[0]
 
 
 class _Field(NamedTuple):
@@ -22,87 +87,67 @@ class _Field(NamedTuple):
     """What lies there."""
 
 
-@dataclass(frozen=True)
-class MakerNote:
-    value: bytes
-    offset: int
-    """Where it lay when its offsets were written."""
-    surroundings: bytes | bytearray = b""
-    """What those offsets count in, for values that lie outside the note."""
+class _Layout(NamedTuple):
+    """One way to read a note."""
 
-    def moved_to(self, offset: int) -> tuple[bytes, bytes]:
-        """The note as it must read at `offset`, and the outside values that must follow it."""
-        order, fields = self._own_directory()
-        note, outside = bytearray(self.value), bytearray()
-        for field in self._with_inner(order, fields):
-            target = None
-            if self._holds(field.word) and (field.size > 4 or self._is_pointer(order, field)):
-                target = field.word - self.offset
-            elif field.size > 4 and field.word and self._can_fetch(field, len(outside)):
-                outside += bytes((len(note) + len(outside)) % 2)
-                target = len(note) + len(outside)
-                outside += self.surroundings[field.word : field.word + field.size]
-            if target is not None:
-                struct.pack_into(f"{order}I", note, field.at, offset + target)
-        # Canon ends the note with its offset, by which readers mend notes that were moved.
-        if fields and note.endswith(TIFF_HEADERS[order] + struct.pack(f"{order}I", self.offset)):
-            struct.pack_into(f"{order}I", note, len(note) - 4, offset)
-        return bytes(note), bytes(outside)
+    data: bytes
+    order: str
+    start: int
+    """Of its directory."""
+    origin: int
+    """The offset by which it calls its own first byte."""
 
-    def _own_directory(self) -> tuple[str, list[_Field]]:
-        """Its byte order and fields; no fields if no offset in the note depends on its place."""
-        if not self.value.startswith(SELF_CONTAINED):
-            for start in HEADER_LENGTHS:
-                for order in "<>":
-                    if fields := self._directory(order, start):
-                        return order, fields if self._counts_from_outside(fields) else []
-        return "<", []
+    def pointers(self) -> list[_Field]:
+        """The fields that hold offsets, in its directory and in those within it."""
+        fields = self.directory(self.start)
+        inner = [found for field in fields if (found := self._inner(field))]
+        fields += [field for found in inner[:MOST_DIRECTORIES] for field in found]
+        return [field for field in fields if field.word and self._is_pointer(field)]
 
-    def _counts_from_outside(self, fields: list[_Field]) -> bool:
-        """Read so, values lie behind the directory. Offsets from the note's start fall short."""
-        offsets = [field.word - self.offset for field in fields if field.size > 4 and field.word]
-        inside = [at for at in offsets if 0 <= at < len(self.value)]
-        return bool(inside) and min(inside) > fields[-1].at and 2 * len(inside) >= len(offsets)
-
-    def _with_inner(self, order: str, fields: list[_Field]) -> list[_Field]:
-        found = list(fields)
-        inner = [each for field in fields if (each := self._inner(order, field))]
-        for directory in inner[:MOST_DIRECTORIES]:
-            found += directory
-        return found
-
-    def _inner(self, order: str, field: _Field) -> list[_Field]:
-        """The directory that a field holds or points to, as Olympus's and Ricoh's do."""
-        may_be = field.type == UNDEFINED if field.size > 4 else field.type in (LONG, DIRECTORY)
-        if not (may_be and self._holds(field.word)):
-            return []
-        start = field.word - self.offset
-        if self.value.startswith(b"[Ricoh Camera Info]", start):
-            start += 20
-        fields = self._directory(order, start)
-        in_place = field.type == DIRECTORY or self._counts_from_outside(fields)
-        return fields if in_place else []
-
-    def _is_pointer(self, order: str, field: _Field) -> bool:
-        """Whether a number is the offset of a directory or a preview."""
-        is_preview = self.value.startswith(b"\xd8\xff", field.word - self.offset + 1)
-        return bool(self._inner(order, field)) or (field.type == LONG and is_preview)
-
-    def _directory(self, order: str, start: int) -> list[_Field]:
+    def directory(self, start: int) -> list[_Field]:
         """No fields, unless the bytes at `start` look like a directory."""
-        count = int.from_bytes(self.value[start : start + 2], "little" if order == "<" else "big")
-        if not 0 < count <= MOST_TAGS or start + 2 + 12 * count > len(self.value):
+        if not 0 <= start <= len(self.data) - 2:
+            return []
+        (count,) = struct.unpack_from(f"{self.order}H", self.data, start)
+        if count > MOST_TAGS or start + 2 + 12 * count > len(self.data):
             return []
         fields = []
         for at in range(start + 2, start + 2 + 12 * count, 12):
-            type, items, word = struct.unpack_from(f"{order}2xHII", self.value, at)
+            type, items, word = struct.unpack_from(f"{self.order}2xHII", self.data, at)
             if type in TYPE_SIZES and items < 1 << 24:
                 fields.append(_Field(at + 8, type, items * TYPE_SIZES[type], word))
-        return fields if len(fields) > 0.8 * count else []  # cameras leave a few entries blank
+        return fields if 2 * len(fields) > count else []  # cameras leave some entries blank
 
-    def _holds(self, offset: int) -> bool:
-        return 0 <= offset - self.offset < len(self.value)
+    def likelihood(self) -> float:
+        """More for each sound entry, and less for each other."""
+        if not (sound := len(self.directory(self.start))):
+            return 0
+        return 2 * sound - struct.unpack_from(f"{self.order}H", self.data, self.start)[0]
 
-    def _can_fetch(self, field: _Field, fetched: int) -> bool:
-        """Values that overlap cannot make the result larger than their source."""
-        return max(field.word, fetched) + field.size <= len(self.surroundings)
+    def gap(self) -> float:
+        """Between the directory and the nearest value. Read rightly, there is hardly any."""
+        fields = self.directory(self.start)
+        places = [field.word - self.origin for field in fields if field.size > 4 and field.word]
+        return abs(min(places) - fields[-1].at - 4) if places else float("inf")
+
+    def holds(self, field: _Field) -> bool:
+        return 0 <= field.word - self.origin <= len(self.data) - field.size
+
+    def _inner(self, field: _Field) -> list[_Field]:
+        """The directory that a field holds or points to, as Olympus's, Nikon's and Ricoh's do."""
+        if field.type not in ((UNDEFINED,) if field.size > 4 else (LONG, DIRECTORY)):
+            return []
+        start = field.word - self.origin
+        if start <= field.at:
+            return []
+        if self.data.startswith(b"[Ricoh Camera Info]", start):
+            start += 20
+        fields = self.directory(start)
+        is_sound = all(self.holds(each) for each in fields if each.size > 4 and each.word)
+        return fields if is_sound and (len(fields) > 1 or field.type == DIRECTORY) else []
+
+    def _is_pointer(self, field: _Field) -> bool:
+        is_preview = self.holds(field) and self.data.startswith(
+            b"\xd8\xff", field.word - self.origin + 1
+        )
+        return field.size > 4 or bool(self._inner(field)) or (field.type == LONG and is_preview)

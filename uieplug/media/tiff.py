@@ -66,12 +66,19 @@ def decode(data: bytes) -> Photo:
 
 def take_blocks(tags: Directory) -> Metadata:
     """Takes out what other formats keep beside EXIF."""
-    xmp, iptc, photoshop, icc = (
-        tags.pop(tag).value if tag in tags else b"" for tag in (XMP, IPTC, PHOTOSHOP, ICC)
+    xmp, photoshop, icc = (
+        tags.pop(tag).value if tag in tags else b"" for tag in (XMP, PHOTOSHOP, ICC)
     )
-    if iptc and all(id != PHOTOSHOP_IPTC for id, _, _ in photoshop_blocks(photoshop)):
-        photoshop += iptc_block(iptc)
+    # IPTC has two places. If they disagree, both stay.
+    if IPTC in tags and not _iptc_in(photoshop):
+        photoshop += iptc_block(tags[IPTC].value)
+    if IPTC in tags and tags[IPTC].value.rstrip(b"\0") == _iptc_in(photoshop).rstrip(b"\0"):
+        del tags[IPTC]
     return Metadata(b"", icc, xmp, photoshop)
+
+
+def _iptc_in(photoshop: bytes) -> bytes:
+    return b"".join(body for id, _, body in photoshop_blocks(photoshop) if id == PHOTOSHOP_IPTC)
 
 
 def _only_page(file: tifffile.TiffFile, file_size: int) -> tifffile.TiffPage:
@@ -181,12 +188,8 @@ def encode(photo: Photo) -> bytes:
         for tag, dots in enumerate(metadata.dots_an_inch, X_RESOLUTION):
             tags[tag] = Entry(RATIONAL, structure.numbers(LONG, dots, 1).value)
         tags[RESOLUTION_UNIT] = structure.numbers(SHORT, INCH)
-    iptc = b"".join(
-        body for id, _, body in photoshop_blocks(metadata.photoshop) if id == PHOTOSHOP_IPTC
-    )
+    if iptc := _iptc_in(metadata.photoshop):
+        tags.setdefault(IPTC, Entry(LONG, iptc + bytes(-len(iptc) % 4)))
     blobs = {XMP: Entry(BYTE, metadata.xmp), ICC: Entry(UNDEFINED, metadata.icc)}
-    blobs |= {
-        IPTC: Entry(LONG, iptc + bytes(-len(iptc) % 4)),
-        PHOTOSHOP: Entry(BYTE, metadata.photoshop),
-    }
+    blobs[PHOTOSHOP] = Entry(BYTE, metadata.photoshop)
     return structure.finish(tags | {tag: entry for tag, entry in blobs.items() if entry.value})

@@ -10,7 +10,7 @@ PICTURES = "the further pictures in its file"
 MPF, MP_ENTRIES = b"MPF\0", 0xB002
 PREVIEW_CLASS, STEREO_VIEW = 1, 0x020002
 GAIN_MAP_SIGNS = (b"hdr-gain-map", b"hdrgainmap", b"urn:iso:std:iso:ts:21496")
-SLACK = 64  # cameras leave a few stray bytes behind the end
+SLACK = 16  # cameras leave a few stray bytes behind the end
 
 
 def describe(trailer: bytes, index: bytes = b"") -> tuple[str, ...]:
