@@ -26,6 +26,15 @@ def test_manifest():
     assert "1 finished before" in said
 
 
+def test_manifest_2(tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(Path(__file__).parent / "v2", tmp_path / "v2"))
+    for out, *words in (["enhanced"], ["shared", "--strip-metadata"]):
+        said = cli("enhance", "site", "-o", out, "--method", "balance", *words).output
+        assert said == f"{out}: 1 finished before\n"
+    Path("site/cup.pgw").unlink()
+    assert "cup.pgw" in cli("enhance", "site", "--method", "balance", status=1).output
+
+
 def test_a_run_is_still_finished_when_its_method_has_gained_options():
     said = cli(
         "enhance", "photos", "-o", "by-mcfr", "--weights", "mcfr.safetensors", "--consistent"

@@ -12,6 +12,7 @@ QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 def test_a_killed_worker_loses_nothing(tmp_path):
     for index in range(80):
         save(tmp_path / f"in/{index}.jpg", scene(700 + index, 500))
+        (tmp_path / f"in/{index}.jgw").write_text(f"1\n0\n0\n-1\n{index}\n0\n")
     port, out, dask = free_port(), tmp_path / "cluster", (sys.executable, "-m", "dask")
     address, local = (
         f"tcp://127.0.0.1:{port}",

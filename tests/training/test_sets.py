@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support import paired_set, save, scene
+from tests.support import cli, paired_set, save, scene
 from uieplug.errors import FileError
 from uieplug.media.pairs import read_training_pair
 from uieplug.media.sets import TRAINING_PARTS, find_set
@@ -18,6 +18,50 @@ def names(where):
 def test_uieb_lsui_and_euvps_test_part(tmp_path, raw, reference):
     save(paired_set(tmp_path, 2, raw=raw, reference=reference) / "challenging-60/x.png")
     assert names(tmp_path) == [("0.png", True), ("1.png", True)]
+
+
+@pytest.mark.parametrize(
+    ("raw", "reference"),
+    [("input", "target"), ("testA", "testB"), ("Raw_images", "Ground truth"), ("LQ", "HQ")],
+)
+def test_other_usual_names_are_pairs_too(tmp_path, raw, reference):
+    paired_set(tmp_path / "train", 2, raw=raw, reference=reference)
+    assert names(tmp_path) == [("0.png", True), ("1.png", True)]
+    assert find_set(str(tmp_path / "train")).items[0].reference.parent.name == reference
+
+
+@pytest.mark.parametrize(
+    ("raw", "reference"),
+    [
+        ("before/{}.png", "after/{}.jpg"),
+        ("{}.png", "nice/{}.png"),
+        ("{}_raw.png", "{}_GT.png"),
+        ("a/b/c/input/{}.png", "a/b/c/target/{}.png"),
+        ("photos/{}.png", "gt/other {}.png"),
+    ],
+)
+def test_references_in_a_plain_folder_are_refused(tmp_path, raw, reference):
+    for name in ("coffee", "astronaut"):
+        save(tmp_path / raw.format(name), scene(name=name))
+        save(tmp_path / reference.format(name), scene(name=name, water=None))
+    with pytest.raises(FileError, match="raw/ and reference/"):
+        names(tmp_path)
+    (tmp_path / "list.txt").write_text(str(tmp_path.resolve() / raw.format("coffee")))
+    assert names(f"{tmp_path}@{tmp_path / 'list.txt'}") == [(raw.format("coffee"), False)]
+
+
+def test_two_dives_that_share_names_are_plain_photos(tmp_path):
+    for folder, name in (("day 1", "coffee"), ("day 2", "astronaut"), ("backup", "coffee")):
+        save(tmp_path / folder / "GOPR1.png", scene(name=name))
+    assert len(names(tmp_path)) == 3
+
+
+def test_earlier_results_and_unreadable_formats_are_named_and_left_out(tmp_path, caplog):
+    save(tmp_path / "a.png"), save(tmp_path / "b.gif")
+    cli("enhance", tmp_path / "a.png", "-o", tmp_path / "enhanced", "--method", "balance")
+    with caplog.at_level("INFO"):
+        assert names(tmp_path) == [("a.png", False)]
+    assert "b.gif" in caplog.text and "earlier results" in caplog.text
 
 
 def test_euvps_root_gives_only_its_paired_training_part(tmp_path):

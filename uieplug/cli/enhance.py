@@ -47,7 +47,11 @@ from uieplug.media.video_settings import CODECS, SPEEDS, VideoSettings
 @click.option(
     "--compare", is_flag=True, help="Also write a before-and-after picture of each photo."
 )
-@click.option("--strip-metadata", is_flag=True, help="Keep only orientation and colour profile.")
+@click.option(
+    "--strip-metadata",
+    is_flag=True,
+    help="Keep only orientation and colour profile; leave no side file or input's path.",
+)
 @click.option("--scheduler", metavar="ADDRESS", help="Run on a Dask cluster with shared storage.")
 @click.option(
     "--codec",
@@ -114,6 +118,7 @@ def enhance(
     counts = {
         "written": tally.made,
         "finished before": tally.finished_before,
+        "side files" if tally.side_files > 1 else "side file": tally.side_files,
         "failed": tally.failed,
     }
     say(f"{out}: " + ", ".join(f"{count} {what}" for what, count in counts.items() if count))

@@ -10,6 +10,7 @@ from uieplug.cli import options
 from uieplug.cli.shell import out, printable, progress_bar, say, show_table
 from uieplug.errors import FileError, PluginError, UsageError
 from uieplug.files import write_atomically
+from uieplug.media.folders import real
 
 if TYPE_CHECKING:
     from uieplug.evaluation.scoring import Evaluation
@@ -61,7 +62,7 @@ def evaluate(
 
     The exit status is 1 if any picture or method could not be scored.
     """
-    outputs = [path.resolve() for path in (json_file, csv_file, markdown, latex, report) if path]
+    outputs = [real(path) for path in (json_file, csv_file, markdown, latex, report) if path]
     if len(set(outputs)) < len(outputs):
         raise UsageError("two of the outputs have the same name")
     if report and not (find_spec("jinja2") and find_spec("matplotlib")):

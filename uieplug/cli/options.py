@@ -86,7 +86,9 @@ machine = together(
     click.option(
         "--device", type=click.Choice(["auto", "cpu", "cuda"]), default="auto", show_default=True
     ),
-    click.option("--threads", type=click.IntRange(1), help="CPU threads.  [default: all cores]"),
+    click.option(
+        "--threads", type=click.IntRange(1, 1024), help="CPU threads.  [default: all cores]"
+    ),
 )
 BACKENDS = click.Choice(["auto", "native", "torch"])
 backend = click.option(

@@ -1,6 +1,8 @@
 """What all commands share: messages, progress bars and exit statuses."""
 
+import io
 import logging
+import os
 import re
 import sys
 from collections.abc import Iterator
@@ -66,6 +68,18 @@ class Program(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
 
+    def __call__(self, *arguments: Any, **settings: Any) -> Any:
+        """The program's own entry. Tests call `main`, where an unforeseen error must fail them."""
+        if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows cannot take "↑"
+            sys.stdout.reconfigure(errors="backslashreplace")
+        try:
+            return super().__call__(*arguments, **settings)
+        except Exception as error:
+            if os.environ.get("UIEPLUG_TRACEBACK"):
+                raise
+            say(f"Error: {type(error).__name__}: {error} (UIEPLUG_TRACEBACK=1 shows where)")
+            sys.exit(1)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             with _showing_messages(), limited_to_free_memory():
@@ -75,6 +89,9 @@ class Program(click.Group):
         except (UieplugError, OSError) as error:
             say(f"Error: {error}")
             sys.exit(2 if isinstance(error, UsageError) else 1)
+        except MemoryError:
+            say("Error: out of memory")
+            sys.exit(1)
         except KeyboardInterrupt:
             say("Stopped.")
             sys.exit(130)

@@ -1,40 +1,42 @@
 """The output folder: what may be written there, and the moment at which a result gets its name."""
 
+import filecmp
+import hashlib
 import os
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock, Timeout
 
 from uieplug.errors import FileError
 from uieplug.files import temporary_name
-from uieplug.jobs.manifest import Manifest
+from uieplug.jobs.manifest import MANIFEST_NAME, Made, Manifest, Recipe, forget_paths
 from uieplug.jobs.plan import Plan, Task
+from uieplug.jobs.resuming import ADVICE, UNSURE, objection
 from uieplug.jobs.worker import Order, Outcome
+from uieplug.media.folders import STATE_FOLDER as STATE_FOLDER
+from uieplug.media.folders import real
 
-STATE_FOLDER = ".uieplug"
-
-Recipe = Mapping[str, Any]
+RECORDS = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "uieplug", "clips")
 
 
 class Destination:
     def __init__(
         self, plan: Plan, staging: Path, manifest: Manifest | None, overwrite: bool
     ) -> None:
-        self.folder, self.staging, self.manifest, self.overwrite = (
-            plan.folder,
-            staging,
-            manifest,
-            overwrite,
-        )
+        self.folder, self.is_one_file = plan.folder, not plan.keeps_manifest
+        self.staging, self.manifest, self.overwrite = staging, manifest, overwrite
+        sources = [task.source for task in plan.tasks]
+        sources += [source for task in plan.tasks for source, _ in task.side_files]
         # By identity, so that no link or other spelling of a path gets past.
-        self._inputs = {
-            identity for task in plan.tasks if (identity := _identity(Path(task.source)))
-        }
+        self._inputs = {identity for source in sources if (identity := _identity(Path(source)))}
         self._results: set[int | None] = set()
+        self._to_compare: set[str] = set()
+
+    def history(self, name: str) -> list[Made]:
+        return self.manifest.history(name) if self.manifest else []
 
     def is_finished(self, task: Task, recipe: Recipe) -> bool:
         """Raises FileError if another file is in the way."""
@@ -42,63 +44,93 @@ class Destination:
         if not os.path.lexists(target):
             return False
         self.protect(target)
-        objection: str | None = "exists already"
-        if self.manifest and target.is_file() and Path(task.source).is_file():
-            objection = self.manifest.objection(task.name, target, Path(task.source), recipe)
-        if objection and not self.overwrite:
-            raise FileError(f"{target} {objection}; --overwrite replaces it")
-        return not objection
+        if not Path(task.source).is_file() or (self.is_one_file and self.overwrite):
+            return False  # the worker says what is wrong with an input
+        if not target.is_file():
+            cause = objection([], task, target, recipe)
+        elif self.is_one_file and task.kind != "video":
+            cause = UNSURE
+        else:
+            cause = objection(self.history(task.name), task, target, recipe)
+        if cause and not self.overwrite:
+            if cause != UNSURE:
+                raise FileError(f"{target} {cause}")
+            self._to_compare.add(task.name)
+        return not cause
+
+    def is_input(self, target: Path) -> bool:
+        return _identity(target) in self._inputs
 
     def protect(self, target: Path) -> None:
-        identity = _identity(target)
-        if identity in self._inputs:
+        if self.is_input(target):
             raise FileError(f"{target} is an input, and is never replaced")
-        if identity and identity in self._results:
+        if (identity := _identity(target)) and identity in self._results:
             raise FileError(f"{target} is another input's result")
 
     def order(self, task: Task) -> Order:
         staged = temporary_name(self.staging.absolute(), Path(task.name).suffix)
         return Order(Path(task.source).absolute(), task.kind, staged)
 
-    def accept(self, task: Task, order: Order, outcome: Outcome, recipe: Recipe) -> None:
-        """Raises FileError or OSError if the result is not there afterwards."""
+    def accept(self, task: Task, order: Order, outcome: Outcome, recipe: Recipe) -> bool:
+        """False if that very result was there already; FileError or OSError if it is not now."""
         target = self.folder / task.name
         if outcome.stamps is None:
             if self.manifest:
                 with suppress(OSError):  # the first cause is the one to report
-                    self.manifest.record(
-                        task.name, task.source, recipe, outcome="failed", error=outcome.error
-                    )
+                    self.manifest.record_failure(task.name, task.source, recipe, outcome.error)
             raise FileError(outcome.error)
         try:
             self.protect(target)
-            if os.path.lexists(target) and not self.overwrite:
-                raise FileError(f"{target} has appeared meanwhile; --overwrite replaces it")
+            is_new = self.overwrite or not os.path.lexists(target)
+            if not is_new and task.name not in self._to_compare:
+                raise FileError(f"{target} has appeared meanwhile; {ADVICE}")
+            if not is_new and not filecmp.cmp(order.staged, target, shallow=False):
+                raise FileError(f"{target} {UNSURE}")
             target.parent.mkdir(parents=True, exist_ok=True)
             if self.manifest:
-                source, result = (stamp._asdict() for stamp in outcome.stamps)
-                stamps = {"input_stamp": source, "result_stamp": result}
-                self.manifest.record(task.name, task.source, recipe, outcome="done", **stamps)
-            order.staged.replace(target)
+                with suppress(*[OSError] * self.is_one_file):  # a cache is not worth a result
+                    self.manifest.record(task.name, task.source, recipe, outcome.stamps)
+            if is_new:
+                order.staged.replace(target)
             self._results.add(_identity(target))
+            return is_new
         finally:
             order.staged.unlink(missing_ok=True)
 
 
 @contextmanager
-def open_destination(plan: Plan, overwrite: bool) -> Iterator[Destination]:
+def open_destination(plan: Plan, overwrite: bool, private: bool) -> Iterator[Destination]:
+    """A `private` folder keeps no record of where its inputs were."""
+    try:
+        (plan.folder / (STATE_FOLDER * plan.keeps_manifest)).mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        cause = "it is not a folder" if isinstance(error, FileExistsError) else error.strerror
+        raise FileError(f"cannot write to {error.filename}: {cause}") from error
     if not plan.keeps_manifest:
         with _emptied(temporary_name(plan.folder)) as staging:
-            yield Destination(plan, staging, None, overwrite)
+            yield Destination(plan, staging, _record_of_one_clip(plan), overwrite)
         return
     state = plan.folder / STATE_FOLDER
-    state.mkdir(parents=True, exist_ok=True)
     try:
         lock = FileLock(state / "lock").acquire(timeout=0)
     except Timeout:
         raise FileError(f"another run is writing to {plan.folder}") from None
     with lock, _emptied(state / "partial") as staging:
-        yield Destination(plan, staging, Manifest(state / "manifest.jsonl"), overwrite)
+        path = state / MANIFEST_NAME
+        if private and path.exists():
+            forget_paths(path, plan.folder)
+        yield Destination(plan, staging, Manifest(path, private=private), overwrite)
+
+
+def _record_of_one_clip(plan: Plan) -> Manifest | None:
+    """Nothing is left beside a single result, and a clip takes too long to make and compare."""
+    task = plan.tasks[0]
+    if task.kind == "video":
+        key = hashlib.sha256(os.fsencode(real(plan.folder / task.name))).hexdigest()[:32]
+        with suppress(OSError, RuntimeError):  # no home folder, or none that can be written
+            RECORDS.expanduser().mkdir(parents=True, exist_ok=True)
+            return Manifest(RECORDS.expanduser() / f"{key}.jsonl", private=True)
+    return None
 
 
 @contextmanager

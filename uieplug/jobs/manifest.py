@@ -3,13 +3,20 @@
 import hashlib
 import json
 import os
-from collections.abc import Mapping
+import sys
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from uieplug.errors import FileError
+from uieplug.files import staging
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+MANIFEST_NAME = "manifest.jsonl"
+
+Recipe = Mapping[str, Any]
+"""All that decides a result, apart from its input."""
 
 
 class Stamp(NamedTuple):
@@ -37,67 +44,95 @@ def _time(status: os.stat_result, is_result: bool) -> int:
     return status.st_mtime_ns if is_result else status.st_mtime_ns ^ status.st_ctime_ns << 1
 
 
-class _Made(NamedTuple):
+class Made(NamedTuple):
+    """One making of a result."""
+
+    name: str
+    version: int
+    input: str | None
     recipe: str
+    """As JSON, which all entries that have the same one share."""
     source: Stamp
     result: Stamp
 
 
 class Manifest:
-    """One JSON object a line, only ever appended to."""
+    """One JSON object a line, appended as results are made. A `private` one names no input."""
 
-    def __init__(self, path: Path) -> None:
-        self.path, self._made = path, dict[str, list[_Made]]()
+    def __init__(self, path: Path, *, private: bool = False) -> None:
+        self.path, self.private = path, private
+        self._made = defaultdict[str, list[Made]](list)
+        self._side_files = defaultdict[str, set[str]](set)
         with path.open("a+b") as file:
-            file.seek(0)
-            line = b"\n"
-            for line in file:
-                self._learn(line)
-            if not line.endswith(b"\n"):  # a kill or a full disk cut it short
+            file.seek(max(0, file.tell() - 1))
+            if file.read(1) not in (b"", b"\n"):  # a kill or a full disk cut it short
                 file.write(b"\n")
+        for entry, made in read_entries(path):
+            self._made[made.name].append(made)
+            if owner := entry["made_with"].get("side_file_of"):
+                self._side_files[str(owner)].add(made.name)
 
-    def objection(
-        self, name: str, result: Path, source: Path, recipe: Mapping[str, Any]
-    ) -> str | None:
-        """Why the existing `result` cannot be taken for finished; None if it can."""
-        # An entry precedes its rename, so after a kill the file may be an earlier entry's.
-        entries = [
-            made for made in self._made.get(name, ()) if made.result.fits(result, is_result=True)
-        ]
-        if not entries:
-            return "has been changed since it was made" if name in self._made else "exists already"
-        alike = [made for made in entries if made.recipe == _digest(recipe)]
-        if not alike:
-            return "was made with other settings or weights"
-        return (
-            None
-            if any(made.source.fits(source) for made in alike)
-            else "was made from an input that has since changed"
-        )
+    def history(self, name: str) -> list[Made]:
+        """Each time that earlier runs made this result, oldest first."""
+        return self._made.get(name, [])
 
-    def record(self, name: str, source: str, recipe: Mapping[str, Any], **outcome: Any) -> None:
+    def side_files_of(self, name: str) -> set[str]:
+        return self._side_files.get(name, set())
+
+    def inputs_corrected_by(self, correction: str) -> list[Stamp]:
+        entries = [made for history in self._made.values() for made in history]
+        recipes = {made.recipe for made in entries}
+        alike = {text for text in recipes if json.loads(text).get("correction") == correction}
+        return [made.source for made in entries if made.recipe in alike]
+
+    def record(self, name: str, source: str, recipe: Recipe, stamps: tuple[Stamp, Stamp]) -> None:
+        """`stamps` are the input's and the result's."""
+        both = {"input_stamp": stamps[0]._asdict(), "result_stamp": stamps[1]._asdict()}
+        self._append(name, None if self.private else source, recipe, outcome="done", **both)
+
+    def record_failure(self, name: str, source: str, recipe: Recipe, error: str | None) -> None:
+        if not self.private:  # its text may hold any path
+            self._append(name, source, recipe, outcome="failed", error=error)
+
+    def _append(self, name: str, source: str | None, recipe: Recipe, **outcome: Any) -> None:
         entry = {"format": FORMAT_VERSION, "result": name, "input": source, "made_with": recipe}
         with self.path.open("a", encoding="ascii") as file:
             file.write(json.dumps(entry | outcome) + "\n")
             file.flush()
             os.fsync(file.fileno())
 
-    def _learn(self, line: bytes) -> None:
-        try:
-            entry = json.loads(line)
-            if entry["format"] != FORMAT_VERSION:
-                raise FileError(
-                    f"{self.path} is in manifest format {entry['format']}, "
-                    "which needs a newer uieplug"
-                )
-            if entry["outcome"] == "done":
+
+def read_entries(path: Path) -> Iterator[tuple[dict[str, Any], Made]]:
+    """The lines that vouch for a result. A damaged one vouches for nothing."""
+    with path.open("rb") as file:
+        for line in file:
+            try:
+                entry = json.loads(line)
+                if (version := entry["format"]) > FORMAT_VERSION:
+                    raise FileError(
+                        f"{path} is in manifest format {version}, which needs a newer uieplug"
+                    )
+                name, source, recipe = entry["result"], entry["input"], entry["made_with"]
+                if not (
+                    entry["outcome"] == "done"
+                    and isinstance(name, str)
+                    and isinstance(source, str | None)
+                    and isinstance(recipe, dict)
+                ):
+                    continue
                 stamps = Stamp(**entry["input_stamp"]), Stamp(**entry["result_stamp"])
-                self._made.setdefault(entry["result"], []).append(
-                    _Made(_digest(entry["made_with"]), *stamps)
-                )
-        except (ValueError, KeyError, TypeError):
-            pass  # a damaged line vouches for nothing
+                made = Made(name, version, source, sys.intern(json.dumps(recipe)), *stamps)
+            except (ValueError, KeyError, TypeError, RecursionError):
+                continue
+            yield entry, made
 
 
-def _digest(recipe: Mapping[str, Any]) -> str:
-    return hashlib.sha256(json.dumps(recipe, sort_keys=True).encode()).hexdigest()[:24]
+def forget_paths(path: Path, folder: Path) -> None:
+    """Leaves in `folder`'s manifest only what resuming needs, and no folder that is not there."""
+    with staging(path) as partial, partial.open("w", encoding="ascii") as file:
+        for entry, made in read_entries(path):
+            options = entry["made_with"].get("options")
+            if made.version == 1 and isinstance(options, dict):  # it has them as they were typed
+                options |= {key: None for key, value in options.items() if {*"/\\"} & {*str(value)}}
+            if os.path.isdir((folder / made.name).parent):  # noqa: PTH112 (it never raises)
+                file.write(json.dumps(entry | {"input": None}) + "\n")

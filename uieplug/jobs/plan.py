@@ -8,13 +8,14 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from uieplug.errors import UsageError
-from uieplug.media.folders import walk
+from uieplug.jobs.inputs import Search
+from uieplug.media.folders import holds_results, real
+from uieplug.media.side_files import SideFiles
 from uieplug.media.suffixes import (
     COMPARISON_SUFFIX,
     CONTAINERS,
     DEFAULT_RESULTS,
-    PHOTO_SUFFIXES,
-    UNSUPPORTED_SUFFIXES,
+    READABLE_SUFFIXES,
     VIDEO_SUFFIXES,
     WRITERS,
 )
@@ -29,6 +30,8 @@ class Task(NamedTuple):
     name: str
     """The result's path within the output folder."""
     kind: Kind
+    side_files: tuple[tuple[str, str], ...] = ()
+    """Each one's source and name, as above."""
 
 
 @dataclass
@@ -37,6 +40,7 @@ class Plan:
     keeps_manifest: bool
     tasks: list[Task] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
 
 
 def make_plan(
@@ -60,6 +64,10 @@ def make_plan(
         raise UsageError(f"{out} is a file, but these results need a folder")
     else:
         plan = _plan_folder(inputs, out, suffix)
+    side_files = SideFiles()
+    for index, task in enumerate(plan.tasks):
+        if found := side_files.of(Path(task.source), task.name):
+            plan.tasks[index] = task._replace(side_files=found)
     if compare:
         photos = [task for task in plan.tasks if task.kind == "photo"]
         plan.tasks += [
@@ -70,7 +78,8 @@ def make_plan(
     for task in plan.tasks:
         if (other := sources.setdefault(task.name, task.source)) != task.source:
             raise UsageError(
-                f"{other} and {task.source} would both become {plan.folder / task.name}"
+                f"{other} and {task.source} would both become {plan.folder / task.name}; "
+                "name their folders instead, or give each its own -o"
             )
     return plan
 
@@ -91,16 +100,17 @@ def _plan_one_file(source: Path, out: Path, suffix: str | None) -> Plan:
     own = _checked_suffix(out.suffix.lower())
     if suffix and WRITERS.get(suffix, suffix) != WRITERS.get(own, own):
         raise UsageError(f"--format {suffix} contradicts the name {out.name}")
-    if source.suffix.lower() in PHOTO_SUFFIXES | VIDEO_SUFFIXES and _kind(source) != _kind(out):
+    if source.suffix.lower() in READABLE_SUFFIXES and _kind(source) != _kind(out):
         raise UsageError(f"{source} is a {_kind(source)}, and cannot become {out.name}")
     return Plan(out.parent, keeps_manifest=False, tasks=[Task(str(source), out.name, _kind(out))])
 
 
 def _plan_folder(inputs: Sequence[Path], out: Path, suffix: str | None) -> Plan:
-    plan, renamed = Plan(out, keeps_manifest=True), {}
-    for source, name in _find(inputs, out, plan.problems):
+    search, renamed = Search(out), {}
+    plan = Plan(out, keeps_manifest=True, problems=search.problems)
+    for source, name in _find(inputs, search):
         own, kind = source.suffix.lower(), _kind(source)
-        if own not in PHOTO_SUFFIXES | VIDEO_SUFFIXES:
+        if own not in READABLE_SUFFIXES:
             cause = f"{own or 'a file with no suffix'} is not a supported format"
             plan.problems.append(
                 f"{source}: {cause if source.exists() else 'there is no such file'}"
@@ -121,27 +131,20 @@ def _plan_folder(inputs: Sequence[Path], out: Path, suffix: str | None) -> Plan:
     for index, with_old_suffix in renamed.items():
         if uses[plan.tasks[index].name.casefold()] > 1:
             plan.tasks[index] = plan.tasks[index]._replace(name=with_old_suffix)
+    plan.notes = search.notes()
     return plan
 
 
-def _find(inputs: Sequence[Path], out: Path, problems: list[str]) -> Iterator[tuple[Path, Path]]:
+def _find(inputs: Sequence[Path], search: Search) -> Iterator[tuple[Path, Path]]:
     """Each input file, with its place among the results."""
-    target = out.resolve()
     for given in inputs:
         if not given.is_dir():
             yield given, Path(given.name)
             continue
         within = Path(Path(os.path.abspath(given)).name if len(inputs) > 1 else "")  # noqa: PTH100
-        if given.resolve() == target / within:
+        if real(given) == search.out / within:
             raise UsageError(f"the results would replace the inputs in {given}; choose another -o")
-        found = False
-        for path in walk(
-            given,
-            PHOTO_SUFFIXES | VIDEO_SUFFIXES | UNSUPPORTED_SUFFIXES,
-            skip=lambda folder: folder.resolve() == target,
-            on_error=lambda error: problems.append(f"{error.filename}: {error.strerror}"),
-        ):
-            found = True
-            yield path, within / path.relative_to(given)
-        if not found:
-            problems.append(f"{given}: there are no photos or videos in it")
+        if real(given) == search.out and holds_results(given):  # `uieplug enhance *`, once more
+            search.pass_over_results(given)
+            continue
+        yield from ((path, within / path.relative_to(given)) for path in search.through(given))

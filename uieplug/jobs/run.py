@@ -1,6 +1,5 @@
 """`uieplug enhance`, from a plan to its results."""
 
-import hashlib
 import logging
 from collections.abc import Generator
 from contextlib import ExitStack, closing
@@ -9,13 +8,16 @@ from functools import partial
 from pathlib import Path
 from typing import Protocol
 
-from uieplug.correction.storage import read_correction, to_cube, to_json
+from uieplug.correction.storage import digest_of, read_correction, to_cube, to_json
 from uieplug.errors import FileError, UsageError
 from uieplug.files import write_atomically
 from uieplug.jobs.consistent import shared_correction
 from uieplug.jobs.crews import cluster_crew, local_crew
-from uieplug.jobs.destination import Destination, Recipe, open_destination
+from uieplug.jobs.destination import Destination, open_destination
+from uieplug.jobs.manifest import Recipe
+from uieplug.jobs.placing import Placer
 from uieplug.jobs.plan import Kind, Plan, Task
+from uieplug.jobs.resuming import VIDEO_REVISION
 from uieplug.jobs.worker import Order, Outcome, Settings, Worker
 from uieplug.pipeline import load
 
@@ -31,6 +33,7 @@ class Watcher(Protocol):
 class Tally:
     made: int = 0
     finished_before: int = 0
+    side_files: int = 0
     failed: int = 0
 
 
@@ -48,19 +51,25 @@ def run(job: Job, watcher: Watcher) -> Tally:
     """Each failure is logged in one line, and the rest go on."""
     tally, settings = Tally(failed=len(job.plan.problems)), job.settings
     enhancer = load(**settings.method)
+    enhancer.describe()  # now, while the files are those that were loaded
     if job.correction:
         given = read_correction(job.correction)
         settings = replace(settings, photo_correction=given, video_correction=given)
+    for note in job.plan.notes:
+        log.info(note)
     for problem in job.plan.problems:
         log.error(problem)
     if not job.plan.tasks:
         return tally
 
-    with open_destination(job.plan, job.overwrite) as destination, ExitStack() as stack:
+    with ExitStack() as stack:
+        destination = stack.enter_context(
+            open_destination(job.plan, job.overwrite, private=settings.strip_metadata)
+        )
+        placer = Placer(job.plan, destination, settings.strip_metadata)
         if settings.consistent:
-            settings = replace(
-                settings, photo_correction=shared_correction(job.plan, enhancer, job.overwrite)
-            )
+            shared = shared_correction(job.plan, enhancer, job.overwrite, destination.manifest)
+            settings = replace(settings, photo_correction=shared)
         worker = Worker(enhancer, settings)
         if job.save_correction:
             _save_correction(job.save_correction, worker, destination)
@@ -81,6 +90,7 @@ def run(job: Job, watcher: Watcher) -> Tally:
             try:
                 if destination.is_finished(task, recipes[task.kind]):
                     tally.finished_before += 1
+                    tally.side_files += placer.place(task)
                 else:
                     missing.append(task)
             except (FileError, OSError) as error:
@@ -90,13 +100,14 @@ def run(job: Job, watcher: Watcher) -> Tally:
         outcomes = stack.enter_context(closing(_work(missing, job, worker, destination, watcher)))
         for done, (task, order, outcome) in enumerate(outcomes, 1):
             try:
-                destination.accept(task, order, outcome, recipes[task.kind])
-            except (FileError, OSError) as error:
-                fail(task, error)
-            else:
-                tally.made += 1
+                is_new = destination.accept(task, order, outcome, recipes[task.kind])
+                tally.made += is_new
+                tally.finished_before += not is_new
                 if outcome.notes:
                     log.warning("%s: not carried over: %s", task.source, "; ".join(outcome.notes))
+                tally.side_files += placer.place(task)
+            except (FileError, OSError) as error:
+                fail(task, error)
             watcher.files(done, len(missing))
     return tally
 
@@ -120,12 +131,14 @@ def _recipe(worker: Worker, kind: Kind) -> Recipe:
     """All that decides a result, apart from its input."""
     settings, is_video = worker.settings, kind == "video"
     correction = settings.video_correction if is_video else settings.photo_correction
-    recipe = worker.enhancer.describe() | {"strip_metadata": settings.strip_metadata}
+    recipe = worker.enhancer.describe()
     if correction:
-        digest = hashlib.sha256(to_json(correction)).hexdigest()[:16]
-        recipe |= correction.origin | {"correction": f"sha256:{digest}"}
+        recipe.pop("revision", None)  # the method plays no part
+        recipe |= correction.origin | {"correction": digest_of(correction)}
+    recipe |= {"strength": worker.enhancer.strength, "strip_metadata": settings.strip_metadata}
     if is_video:
-        recipe |= asdict(settings.video) | {"consistent": settings.consistent}
+        recipe |= asdict(settings.video)
+        recipe |= {"consistent": settings.consistent, "video_revision": VIDEO_REVISION}
     return recipe
 
 

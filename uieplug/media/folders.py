@@ -1,37 +1,57 @@
 """Finding pictures in folders as cameras and operating systems leave them."""
 
 import os
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-SYSTEM_FOLDERS = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information", "lost+found"}
+STATE_FOLDER = ".uieplug"
+SYSTEM_NAMES = {
+    *("__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information", "lost+found"),
+    *(".Trashes", ".Spotlight-V100", ".fseventsd", ".TemporaryItems", ".AppleDouble", ".git"),
+}
 
 
 def _raise(error: OSError) -> None:
     raise error
 
 
+def real(path: Path) -> Path:
+    """`Path.resolve`, which before Python 3.13 raises RuntimeError for a loop of links."""
+    return Path(os.path.realpath(path))
+
+
+def holds_results(folder: Path) -> bool:
+    return os.path.isdir(folder / STATE_FOLDER)  # noqa: PTH112 (it never raises)
+
+
+def some_of(paths: Sequence[Path], shown: int = 5) -> str:
+    rest = f" and {len(paths) - shown} more" if len(paths) > shown else ""
+    return ", ".join(map(str, paths[:shown])) + rest
+
+
 def walk(
     folder: Path,
-    suffixes: Collection[str],
     *,
     skip: Callable[[Path], bool] = lambda folder: False,
+    on_hidden: Callable[[Path], None] = lambda path: None,
     on_error: Callable[[OSError], None] = _raise,
 ) -> Iterator[Path]:
-    """The files with one of `suffixes`, in any letter case, in a fixed order.
+    """The files in a fixed order, less hidden ones and the system's. Links are followed once."""
 
-    Hidden files (macOS's `._IMG_1.JPG` among them) are passed over; links are followed once.
-    """
-    seen = {folder.resolve()}
+    def is_shown(path: Path) -> bool:
+        if path.name in SYSTEM_NAMES or path.name.startswith(("._", ".Trash-", STATE_FOLDER)):
+            return False
+        if path.name.startswith("."):
+            on_hidden(path)
+        return not path.name.startswith(".")
+
+    seen = {real(folder)}
     for parent, folders, files in os.walk(folder, onerror=on_error, followlinks=True):
         wanted = []
-        for name in sorted(folders, key=lambda name: (Path(parent, name).is_symlink(), name)):
+        for name in sorted(folders, key=lambda name: (os.path.islink(Path(parent, name)), name)):  # noqa: PTH114
             child = Path(parent, name)
-            hidden = name.startswith(".") or name in SYSTEM_FOLDERS
-            if not (hidden or child.resolve() in seen or skip(child)):
-                seen.add(child.resolve())
+            if is_shown(child) and real(child) not in seen and not skip(child):
+                seen.add(real(child))
                 wanted.append(name)
         folders[:] = wanted
-        for path in (Path(parent, name) for name in sorted(files) if not name.startswith(".")):
-            if path.suffix.lower() in suffixes:
-                yield path
+        yield from filter(is_shown, (Path(parent, name) for name in sorted(files)))

@@ -1,12 +1,18 @@
 """Data sets on disk: which files are pairs, in the layouts in which the sets are published."""
 
+import logging
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from uieplug.errors import FileError
-from uieplug.media.folders import walk
-from uieplug.media.suffixes import COMPARISON_SUFFIX, PHOTO_SUFFIXES
+from uieplug.media.folders import holds_results, some_of, walk
+from uieplug.media.recognise import unsupported_picture
+from uieplug.media.references import paired_by_name, refuse_references_among
+from uieplug.media.suffixes import COMPARISON_SUFFIX, PHOTO_SUFFIXES, VIDEO_SUFFIXES
+
+log = logging.getLogger(__name__)
 
 # Ours, UIEB's, EUVP's for training and for testing, LSUI's, and UFO-120's.
 LAYOUTS = (
@@ -53,7 +59,7 @@ def find_set(where: str, *, within: tuple[str, ...] = ()) -> DataSet:
         _refuse_nested_sets(folder)
     found, seen = DataSet(), set()
     for raw_folder, reference_folder in layouts or [(folder, None)]:
-        raws = by_stem(raw_folder)
+        raws = by_stem(raw_folder, with_results=False)
         references = by_stem(reference_folder) if reference_folder else {}
         for stem in sorted(raws.keys() | references.keys()):
             # A list may give a bare name, or a path from anywhere above the picture.
@@ -63,6 +69,8 @@ def find_set(where: str, *, within: tuple[str, ...] = ()) -> DataSet:
                 seen |= tails
                 partners = references.get(stem, []) if reference_folder else None
                 _match(found, raw_folder, raws.get(stem, []), partners)
+    if not layouts:
+        refuse_references_among([item.raw for item in found.items], folder)
     missing = sorted((listed or set()) - seen)
     found.problems += [f"{split}: {name} is not in {folder}" for name in missing]
     if not found.items and not found.problems:
@@ -70,12 +78,24 @@ def find_set(where: str, *, within: tuple[str, ...] = ()) -> DataSet:
     return found
 
 
-def by_stem(folder: Path) -> dict[str, list[Path]]:
+def by_stem(folder: Path, *, with_results: bool = True) -> dict[str, list[Path]]:
     """Photos by their path within `folder`, less the suffix, which partners need not share."""
-    stems = defaultdict(list)
-    for path in walk(folder, PHOTO_SUFFIXES):
-        if not path.name.endswith(COMPARISON_SUFFIX):  # ours, and no photo of anything
+
+    def skip(inner: Path) -> bool:
+        if is_skipped := not with_results and holds_results(inner):
+            log.info("Passed over as earlier results: %s", inner)
+        return is_skipped
+
+    stems, others = defaultdict(list), []
+    for path in walk(folder, skip=skip):
+        if path.suffix.lower() not in PHOTO_SUFFIXES:
+            with suppress(OSError):
+                if path.suffix.lower() in VIDEO_SUFFIXES or unsupported_picture(path):
+                    others.append(path)
+        elif not path.name.endswith(COMPARISON_SUFFIX):  # ours, and no photo of anything
             stems[path.relative_to(folder).with_suffix("").as_posix()].append(path)
+    if others:
+        log.warning("Passed over as not photos in a supported format: %s", some_of(others))
     return stems
 
 
@@ -109,12 +129,10 @@ def _layout(folder: Path) -> tuple[Path, Path | None] | None:
     if not folder.is_dir():
         return None
     children = {child.name.lower(): child for child in folder.iterdir() if child.is_dir()}
-    for raw, reference in LAYOUTS:
-        if raw in children and reference in children:
-            # EUVP's unpaired part uses the same names for two unrelated piles.
-            unrelated = folder.resolve().name == "Unpaired"
-            return children[raw], None if unrelated else children[reference]
-    return None
+    published = ((children[a], children[b]) for a, b in LAYOUTS if {a, b} <= children.keys())
+    pair = next(published, None) or paired_by_name(list(children.values()))
+    # EUVP's unpaired part uses the same names for two unrelated piles.
+    return (pair[0], None) if pair and folder.resolve().name == "Unpaired" else pair
 
 
 def _read_list(path: Path) -> set[str]:

@@ -1,0 +1,30 @@
+import json
+
+import av
+
+from tests.support import cli, scene
+
+
+def enhance(*words, status=0):
+    """With the quickest method that changes a picture; returns what the command said."""
+    return cli("enhance", "--method", "balance", *words, status=status).output
+
+
+def save_clip(path, container=None, codec="libx264", pixels="yuv420p", water="II"):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with av.open(str(path), "w", container) as file:
+        stream = file.add_stream(codec, 25, width=96, height=64, pix_fmt=pixels)
+        for _ in range(4):
+            file.mux(stream.encode(av.VideoFrame.from_ndarray(scene(water=water), "rgb24")))
+        file.mux(stream.encode())
+    return path
+
+
+def as_version_1(out):
+    """Rewrites a manifest as 0.2.0 would have written it."""
+    path = out / ".uieplug/manifest.jsonl"
+    entries = [json.loads(line) | {"format": 1} for line in path.read_text().splitlines()]
+    for entry in entries:
+        entry["made_with"].pop("revision", None)
+        entry["made_with"].pop("video_revision", None)
+    path.write_text("".join(json.dumps(entry) + "\n" for entry in entries))

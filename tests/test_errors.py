@@ -1,0 +1,22 @@
+"""What the program itself prints when things go wrong."""
+
+import pytest
+
+from tests.support import COMMAND, paired_set, run
+from uieplug.cli import main
+
+
+def test_an_unforeseen_error_gets_one_line_unless_more_is_asked_for(monkeypatch, capsys):
+    monkeypatch.setattr("uieplug.cli.plugins.registry", lambda: 1 / 0)
+    with pytest.raises(SystemExit, match="1"):
+        main(["plugins"])
+    (line,) = capsys.readouterr().err.splitlines()
+    assert "ZeroDivisionError" in line and "UIEPLUG_TRACEBACK" in line
+    monkeypatch.setenv("UIEPLUG_TRACEBACK", "1")
+    with pytest.raises(ZeroDivisionError):
+        main(["plugins"])
+
+
+def test_scores_reach_a_pipe_that_cannot_take_arrows(tmp_path):
+    words = "evaluate", paired_set(tmp_path, 1), "--method", "identity", "--metric", "psnr"
+    assert "psnr" in run(*COMMAND, *words, env={"PYTHONIOENCODING": "ascii"}).stdout
