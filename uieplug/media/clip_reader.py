@@ -34,9 +34,7 @@ _capturing = threading.Lock()  # FFmpeg has one log for the whole process
 def open_clip(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
     with path.open("rb") as file:
         try:
-            container = av.open(
-                file, "r", container_options=ONLY_THIS_FILE | {"export_xmp": "1"}, **ANY_TAGS
-            )
+            container = av.open(file, "r", container_options=ONLY_THIS_FILE, **ANY_TAGS)
         except (av.FFmpegError, OSError) as error:
             raise FileError(
                 "it is not an MP4, MOV, MKV or AVI video, or is damaged from 0.0 s on"
@@ -56,10 +54,6 @@ class Contents(NamedTuple):
     frames: int
     formats: list[FrameFormat]
     """Of its keyframes, which is where a format can change."""
-
-
-def count_frames(path: Path) -> int:
-    return scan_clip(path).frames
 
 
 def scan_clip(path: Path) -> Contents:

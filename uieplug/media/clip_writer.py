@@ -13,8 +13,11 @@ from av import AudioStream, Packet, VideoFrame, VideoStream
 from av.container import InputContainer
 from av.stream import Discard, Disposition, Stream
 
+from uieplug.media.clip_header import ClipHeader
+from uieplug.media.clip_header_writers import MatroskaHeaderWriter, Mp4HeaderWriter
 from uieplug.media.clip_reader import ANY_TAGS, Contents
 from uieplug.media.frames import FrameFormat
+from uieplug.media.spatial import PACKINGS
 from uieplug.media.suffixes import CONTAINERS
 from uieplug.media.video_settings import CODECS, VideoSettings
 
@@ -28,14 +31,12 @@ STALE_TAGS = (
     "bps",
     "number_of_",
     "_statistics",
-    "xmp",
 )
 HDR_NOTES = {
     "DOVI_METADATA": "its Dolby Vision data",
     "DYNAMIC_HDR_PLUS": "its HDR10+ data",
     "MASTERING_DISPLAY_METADATA": "its HDR mastering data",
 }
-XMP_BOX = b"uuid" + bytes.fromhex("be7acfcb97a942e89c71999491e3afac")
 AAC_BITS_A_CHANNEL = 128_000
 
 
@@ -50,25 +51,41 @@ class ClipWriter:
         settings: VideoSettings,
         strip_metadata: bool,
         threads: int,
-        contents: Contents | int,
+        contents: Contents,
     ) -> None:
-        if isinstance(contents, int):
-            contents = Contents(Path(source.name), contents, [])
         self._file, self._frames = file, contents.frames
-        self._xmp = b"" if strip_metadata else source.metadata.get("xmp", "").encode()
         formats = [FrameFormat.of(first), *contents.formats]
         self.format, self.notes = FrameFormat.covering(formats), list[str]()
-        if len({(each.width, each.height) for each in formats}) > 1:
+        sizes = {(each.width, each.height) for each in formats}
+        if len(sizes) > 1:
             size = f"{self.format.width}×{self.format.height}"
             self.notes.append(f"its changes of size (every frame is now {size})")
         self._kind, self._strip = CONTAINERS[suffix.lower()], strip_metadata
         self._copies: dict[int, Stream] = {}
         self._recoded: dict[int, AudioStream] = {}
         self._durations: dict[int | None, int] = {}
-        self._container = av.open(
-            file, "w", self._kind, container_options=self._muxer_options(), **ANY_TAGS
+        self._track_ids: list[int | None] = []
+
+        header = ClipHeader.read(contents.path, video, first)
+        header = header.stripped() if strip_metadata else header
+        if len(sizes) > 1:  # a crop is in pixels of the old size
+            header.video.entry = [box for box in header.video.entry if box.name != b"clap"]
+        is_hevc = video.codec_context.name == "hevc" or self.format.bits > 8
+        self._codec = settings.codec or ("hevc" if is_hevc else "h264")
+        packing = PACKINGS.get(header.packing or "")
+        self._h264_packing = packing.h264 if packing and self._codec == "h264" else None
+        self._keeps_cover = header.has_tags and self._kind != "matroska"
+        self._header = (
+            MatroskaHeaderWriter(header)
+            if self._kind == "matroska"
+            else Mp4HeaderWriter(header, self._h264_packing is not None)
         )
-        self._container.metadata.update(self._tags(source.metadata))
+        self.notes += dict.fromkeys(self._header.notes)
+
+        self._container = av.open(
+            file, "w", self._kind, container_options=self._header.muxer_options, **ANY_TAGS
+        )
+        self._container.metadata.update(self._header.file_tags(self._tags(source.metadata)))
         if not strip_metadata:
             self._container.set_chapters(source.chapters())
         for stream in source.streams:
@@ -95,11 +112,9 @@ class ClipWriter:
         for stream in self._recoded.values():
             self._container.mux(stream.encode(None))
         self._container.close()
-        if self._xmp and self._kind == "matroska":
-            self.notes.append("its XMP")
-        elif self._xmp:  # FFmpeg writes none, but it is only one more box at the end
-            self._file.seek(0, io.SEEK_END)
-            self._file.write((4 + len(XMP_BOX) + len(self._xmp)).to_bytes(4) + XMP_BOX + self._xmp)
+        self._file.flush()
+        with Path(self._file.name).open("r+b") as file:
+            self._header.mend(file, self._track_ids)
 
     def close(self) -> None:
         with suppress(av.FFmpegError, OSError):  # after a failure, which is the one to report
@@ -110,12 +125,6 @@ class ClipWriter:
             packet.duration = self._durations.pop(packet.pts, 0) or packet.duration
             self._container.mux(packet)
 
-    def _muxer_options(self) -> dict[str, str]:
-        if self._kind == "matroska":
-            return {}
-        # The default clock of 1000 ticks a second would round the streams' start times.
-        return {"movflags": "use_metadata_tags", "movie_timescale": "720000"}
-
     def _tags(self, tags: Mapping[str, str]) -> dict[str, str]:
         if self._strip:
             return {}
@@ -124,9 +133,9 @@ class ClipWriter:
     def _add_video(
         self, video: VideoStream, first: VideoFrame, settings: VideoSettings, threads: int
     ) -> VideoStream:
-        is_hevc = video.codec_context.name == "hevc" or self.format.bits > 8
-        codec = settings.codec or ("hevc" if is_hevc else "h264")
-        options = {"crf": str(settings.crf), "preset": settings.speed}
+        codec, options = self._codec, {"crf": str(settings.crf), "preset": settings.speed}
+        if self._h264_packing is not None:
+            options["x264-params"] = f"frame-packing={self._h264_packing}"
         if codec == "hevc":
             options["x265-params"] = f"log-level=none:pools={threads}"
             if self._frames < 3:  # x265 would leave their decoding times unset
@@ -142,7 +151,8 @@ class ClipWriter:
         stream.time_base = stream.codec_context.time_base = video.time_base
         if codec == "hevc" and self._kind != "matroska":
             stream.codec_context.codec_tag = "hvc1"  # Apple's players take no other
-        stream.metadata.update(self._tags(video.metadata))
+        stream.metadata.update(self._header.video_tags(self._tags(video.metadata)))
+        self._track_ids.append(None)
 
         side_data = {kind.name for kind in first.side_data.keys()}  # noqa: SIM118
         self.notes += [note for name, note in HDR_NOTES.items() if name in side_data]
@@ -151,7 +161,7 @@ class ClipWriter:
         return stream
 
     def _add_other(self, stream: Stream, has_chapters: bool) -> None:
-        handler = stream.metadata.get("handler_name", "").strip()
+        handler = "".join(filter(str.isprintable, stream.metadata.get("handler_name", ""))).strip()
         # Subtitle tracks are where some cameras and drones log their position.
         if self._strip and stream.type != "audio":
             return
@@ -159,6 +169,9 @@ class ClipWriter:
             return  # the muxer makes this track again from the video's timecode tag
         if stream.type == "data" and has_chapters and stream.discard == Discard.all:
             return  # likewise, from the chapters
+        if Disposition.attached_pic in stream.disposition:
+            self.notes += ["its cover picture"] * (not self._keeps_cover)
+            return
         if stream.type != "video" and self._can_copy(stream):
             added = self._copies[stream.index] = self._container.add_stream_from_template(
                 stream, opaque=True
@@ -173,13 +186,12 @@ class ClipWriter:
             self._recoded[stream.index].codec_context.bit_rate = AAC_BITS_A_CHANNEL * channels
             self.notes.append(f"its {sound.name} sound as it was (it is now AAC)")
         else:
-            track = f"{stream.type} track {stream.index}" + f" ({handler})" * bool(handler)
-            self.notes.append(
-                "its cover picture" if Disposition.attached_pic in stream.disposition else track
-            )
+            track = f"{stream.type} track {stream.index}"
+            self.notes.append(f"{track} ({handler})" if handler else track)
             return
         added.metadata.update(self._tags(stream.metadata))
         added.disposition = stream.disposition
+        self._track_ids.append(stream.id)
 
     def _can_copy(self, stream: Stream) -> bool:
         """Only the muxer knows, so it is tried on an empty file."""

@@ -68,7 +68,7 @@ class FrameFormat:
     """How a player turns the picture."""
 
     @classmethod
-    def of(cls, frame: VideoFrame, aspect: Fraction | None = None, most_bits: int = 10) -> Self:
+    def of(cls, frame: VideoFrame, *, most_bits: int = 10) -> Self:
         """A decoded frame's tags are reliable; its stream's are not."""
         matrices = frame.side_data.get("DISPLAYMATRIX")
         turn = tuple(np.frombuffer(bytes(matrices) if matrices else b"", np.int32).tolist())

@@ -6,7 +6,6 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from fractions import Fraction
 from typing import NamedTuple
 
 import av
@@ -50,7 +49,6 @@ class LiveSource:
         self.address, self.dropped, self._stop = address, 0, stop
         self._changed = threading.Condition()
         self._newest: Arrival | None = None
-        self.aspect: Fraction | None = None
         self._ended = False
         self._error: Exception | None = None
         self._origin: float | None = None
@@ -89,7 +87,7 @@ class LiveSource:
 
     def _play_file(self) -> None:
         with open_clip(self.address.path) as (container, video):
-            start, self.aspect = None, video.sample_aspect_ratio
+            start = None
             for frame in (
                 item for item in read_clip(container, video, 1) if isinstance(item, VideoFrame)
             ):
@@ -142,7 +140,6 @@ class LiveSource:
 
     def _decode(self, container: InputContainer) -> Iterator[tuple[VideoFrame, float]]:
         for video in container.streams.video[:1]:
-            self.aspect = video.sample_aspect_ratio
             decoder, mark = video.codec_context, AspectMarker(video)
             # Frame threads would each add a frame's delay.
             decoder.thread_type, decoder.thread_count = "SLICE", 1

@@ -1,0 +1,83 @@
+"""A Matroska video track's Projection, which PyAV can neither read whole nor write."""
+
+import io
+from collections.abc import Iterable, Iterator
+from typing import BinaryIO
+
+SEGMENT, TRACKS, TRACK, NAME, VIDEO = 0x18538067, 0x1654AE6B, 0xAE, 0x536E, 0xE0
+PROJECTION, VOID, CHECKSUM = 0x7670, 0xEC, 0xBF
+SIZE_BYTES = 8
+LARGEST_TRACKS = 64 << 20
+SPARE_ROOM = 1024
+
+Element = tuple[int, bytes]
+
+
+def read_projection(file: BinaryIO) -> dict[int, bytes]:
+    """The first video track's; empty if it has none."""
+    tracks = (dict(split(body)) for id, body in split(_tracks(file)) if id == TRACK)
+    video = next((track[VIDEO] for track in tracks if VIDEO in track), b"")
+    return dict(split(dict(split(video)).get(PROJECTION, b"")))
+
+
+def padding_for(projection: dict[int, bytes]) -> str:
+    """To end the video track's title with. It keeps the room, so that nothing has to move."""
+    return " " * (len(join(projection.items())) + SPARE_ROOM)
+
+
+def write_projection(file: BinaryIO, projection: dict[int, bytes]) -> None:
+    old, tracks = _tracks(file), list[Element]()
+    for id, body in split(old):
+        if id == TRACK and VIDEO in (track := dict(split(body))):
+            video = dict(split(track[VIDEO])) | {PROJECTION: join(projection.items())}
+            track[VIDEO] = join(video.items())
+            if title := track.pop(NAME).rstrip(b" "):
+                track[NAME] = title
+            body = join(track.items())
+        tracks += [(id, body)] * (id != CHECKSUM)
+    new = join(tracks)
+    spare = len(old) - len(new) - 1 - SIZE_BYTES
+    file.seek(-len(old), io.SEEK_CUR)
+    file.write(new + bytes([VOID]) + _size(spare, SIZE_BYTES) + bytes(spare))
+
+
+def split(data: bytes) -> Iterator[Element]:
+    file = io.BytesIO(data)
+    return ((id, file.read(min(size, len(data)))) for id, size in _walk(file))
+
+
+def join(elements: Iterable[Element]) -> bytes:
+    return b"".join(
+        id.to_bytes((id.bit_length() + 7) // 8)
+        + _size(len(body), (len(body) + 1).bit_length() // 7 + 1)
+        + body
+        for id, body in elements
+    )
+
+
+def _size(size: int, length: int) -> bytes:
+    return (size | 1 << 7 * length).to_bytes(length)
+
+
+def _tracks(file: BinaryIO) -> bytes:
+    """Leaves the file at their end."""
+    file.seek(0)
+    for wanted in (SEGMENT, TRACKS):
+        size = next((size for id, size in _walk(file) if id == wanted), 0)
+    return file.read(min(size, LARGEST_TRACKS))
+
+
+def _walk(file: BinaryIO) -> Iterator[tuple[int, int]]:
+    """Each element's ID and size, with the file at its contents."""
+    start, end = file.tell(), file.seek(0, io.SEEK_END)
+    file.seek(start)
+    while (id := _number(file)) and (marked := _number(file)):
+        size, start = marked ^ 1 << marked.bit_length() - 1, file.tell()
+        yield id, size
+        file.seek(min(start + size, end))
+
+
+def _number(file: BinaryIO) -> int:
+    """Its first 1 bit tells its length, and is left in. 0 where there is no number."""
+    first = file.read(1)
+    return int.from_bytes(first + file.read(8 - first[0].bit_length())) if any(first) else 0
