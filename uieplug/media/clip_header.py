@@ -6,7 +6,7 @@ from typing import BinaryIO, Self
 
 from av import VideoFrame, VideoStream
 
-from uieplug.media import matroska, mp4, spatial
+from uieplug.media import avi, matroska, mp4, spatial
 from uieplug.media.metadata import CREDENTIALS
 from uieplug.media.mp4 import Box
 
@@ -54,6 +54,8 @@ class ClipHeader:
                 header._read_mp4(file, video.id)
             elif "matroska" in kind:
                 header.video.entry = spatial.from_matroska(matroska.read_projection(file))
+            elif kind == "avi":
+                header.lost_private = avi.left_out(file)
         tags = {key.lower(): value for key, value in video.metadata.items()}
         if xml := tags.get(spatial.XML_TAG):
             header.video.boxes.append(Box(spatial.XML_BOX, xml.encode(errors="surrogateescape")))

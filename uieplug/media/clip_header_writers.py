@@ -6,6 +6,7 @@ from typing import BinaryIO
 
 from uieplug.media import matroska, mp4, spatial
 from uieplug.media.clip_header import ClipHeader, Track, label
+from uieplug.media.frames import FrameFormat
 from uieplug.media.mp4 import Box
 
 XMP_BOXES = b"XMP_", bytes.fromhex("be7acfcb97a942e89c71999491e3afac")
@@ -77,9 +78,19 @@ class Mp4HeaderWriter:
 
 
 class MatroskaHeaderWriter:
-    def __init__(self, header: ClipHeader) -> None:
+    def __init__(self, header: ClipHeader, format: FrameFormat) -> None:
         self._header, self.muxer_options = header, dict[str, str]()
         self._projection = spatial.to_matroska(header.video.entry, header.spherical_xml)
+        self._elements: dict[int, bytes] = {}
+        if self._projection:
+            self._elements[matroska.PROJECTION] = matroska.join(self._projection.items())
+        packing = spatial.PACKINGS.get(header.packing or "")
+        if packing and format.aspect:
+            # The muxer states one eye's size, but is not told the shape of a pixel.
+            across, down = packing.views
+            width, height = round(format.width * format.aspect / across), format.height // down
+            self._elements[matroska.DISPLAY_WIDTH] = width.to_bytes(8)
+            self._elements[matroska.DISPLAY_HEIGHT] = height.to_bytes(8)
         self.notes = header.lost + header.lost_private + self._what_it_cannot_hold()
 
     def file_tags(self, tags: Mapping[str, str]) -> dict[str, str]:
@@ -91,13 +102,13 @@ class MatroskaHeaderWriter:
             added[spatial.XML_TAG] = xml.rstrip(b"\0").decode(errors="replace")
         if self._header.packing:
             added["stereo_mode"] = self._header.packing
-        if self._projection:
-            added["title"] = tags.get("title", "") + matroska.padding_for(self._projection)
+        if self._elements:
+            added["title"] = tags.get("title", "") + matroska.padding_for(self._elements)
         return added
 
     def mend(self, file: BinaryIO, track_ids: list[int | None]) -> None:
-        if self._projection:
-            matroska.write_projection(file, self._projection)
+        if self._elements:
+            matroska.add_to_video(file, self._elements)
 
     def _what_it_cannot_hold(self) -> list[str]:
         header, entry = self._header, self._header.video.entry

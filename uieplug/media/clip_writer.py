@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any, BinaryIO, cast
 
 import av
-from av import AudioStream, Packet, VideoFrame, VideoStream
-from av.container import InputContainer
+from av import AudioCodecContext, AudioStream, Packet, VideoFrame, VideoStream
+from av.container import InputContainer, OutputContainer
 from av.stream import Discard, Disposition, Stream
 
 from uieplug.media.clip_header import ClipHeader
@@ -76,7 +76,7 @@ class ClipWriter:
         self._h264_packing = packing.h264 if packing and self._codec == "h264" else None
         self._keeps_cover = header.has_tags and self._kind != "matroska"
         self._header = (
-            MatroskaHeaderWriter(header)
+            MatroskaHeaderWriter(header, self.format)
             if self._kind == "matroska"
             else Mp4HeaderWriter(header, self._h264_packing is not None)
         )
@@ -173,9 +173,7 @@ class ClipWriter:
             self.notes += ["its cover picture"] * (not self._keeps_cover)
             return
         if stream.type != "video" and self._can_copy(stream):
-            added = self._copies[stream.index] = self._container.add_stream_from_template(
-                stream, opaque=True
-            )
+            added = self._copies[stream.index] = self._add_copy(self._container, stream)
         elif isinstance(stream, AudioStream) and stream.codec_context is not None:
             rates = av.Codec("aac", "w").audio_rates or []
             sound = stream.codec_context
@@ -199,8 +197,18 @@ class ClipWriter:
             return False
         try:
             with av.open(io.BytesIO(), "w", self._kind, **ANY_TAGS) as trial:
-                trial.add_stream_from_template(stream, opaque=True)
+                self._add_copy(trial, stream)
                 trial.start_encoding()
         except (av.FFmpegError, ValueError):
             return False
         return True
+
+    def _add_copy(self, container: OutputContainer, stream: Stream) -> Stream:
+        copy = container.add_stream_from_template(stream, opaque=True)
+        sound = copy.codec_context
+        if self._kind == "mp4" and isinstance(sound, AudioCodecContext):
+            # For PCM, MP4 must name a loudspeaker for each channel. AVI and MKV name none.
+            first = sound.layout.channels[0].name
+            if sound.name.startswith("pcm") and first.startswith(("NONE", "AMBI")):
+                sound.layout = f"{sound.layout.nb_channels}c"
+        return copy

@@ -155,6 +155,8 @@ class FrameFormat:
             and not (new_matrix or new_light)
         ):
             return frame
+        if frame.format.name.startswith("yuvj") and own.range == LIMITED_RANGE:
+            frame = own._under_its_plain_name(frame)
         matrix = SCALER_MATRICES[self.luma_shares]
         source_matrix = SCALER_MATRICES[own.luma_shares] if new_matrix else matrix
         if new_light:
@@ -172,6 +174,14 @@ class FrameFormat:
             dst_color_primaries=primaries,
             dst_color_trc=transfer,
         )
+
+    def _under_its_plain_name(self, frame: VideoFrame) -> VideoFrame:
+        """H.264's decoder keeps the name for full range after it ends, and the scaler trusts it."""
+        plain = VideoFrame(frame.width, frame.height, frame.format.name.replace("yuvj", "yuv"))
+        self._tag(plain)
+        for target, source in zip(self.planes(plain), self.planes(frame), strict=True):
+            target[:] = source
+        return _timed_like(frame, plain)
 
     def _fit(self, other: Self) -> tuple[int, int]:
         """Width and height."""
@@ -194,10 +204,7 @@ class FrameFormat:
             shrink = self.height // len(plane)
             plane[:] = level
             plane[top // shrink :, left // shrink :][: part.shape[0], : part.shape[1]] = part
-        whole.pts, whole.duration = frame.pts, frame.duration
-        if frame.time_base:
-            whole.time_base = frame.time_base
-        return whole
+        return _timed_like(frame, whole)
 
     def new_frame(self, shape: Sequence[int] | None = None) -> VideoFrame:
         """`shape` is the height and width of a conformed frame."""
@@ -232,6 +239,13 @@ class FrameFormat:
     def _tag(self, target: VideoFrame | VideoCodecContext) -> None:
         target.colorspace, target.color_range = self.matrix, self.range
         target.color_primaries, target.color_trc = self.primaries, self.transfer
+
+
+def _timed_like(original: VideoFrame, frame: VideoFrame) -> VideoFrame:
+    frame.pts, frame.duration = original.pts, original.duration
+    if original.time_base:
+        frame.time_base = original.time_base
+    return frame
 
 
 def _is_rgb(frame: VideoFrame) -> bool:

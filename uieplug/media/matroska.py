@@ -1,4 +1,4 @@
-"""A Matroska video track's Projection, which PyAV can neither read whole nor write."""
+"""The elements of a Matroska video track that PyAV can neither read whole nor write."""
 
 import io
 from collections.abc import Iterable, Iterator
@@ -6,6 +6,7 @@ from typing import BinaryIO
 
 SEGMENT, TRACKS, TRACK, NAME, VIDEO = 0x18538067, 0x1654AE6B, 0xAE, 0x536E, 0xE0
 PROJECTION, VOID, CHECKSUM = 0x7670, 0xEC, 0xBF
+DISPLAY_WIDTH, DISPLAY_HEIGHT = 0x54B0, 0x54BA
 SIZE_BYTES = 8
 LARGEST_TRACKS = 64 << 20
 SPARE_ROOM = 1024
@@ -20,17 +21,17 @@ def read_projection(file: BinaryIO) -> dict[int, bytes]:
     return dict(split(dict(split(video)).get(PROJECTION, b"")))
 
 
-def padding_for(projection: dict[int, bytes]) -> str:
+def padding_for(elements: dict[int, bytes]) -> str:
     """To end the video track's title with. It keeps the room, so that nothing has to move."""
-    return " " * (len(join(projection.items())) + SPARE_ROOM)
+    return " " * (len(join(elements.items())) + SPARE_ROOM)
 
 
-def write_projection(file: BinaryIO, projection: dict[int, bytes]) -> None:
+def add_to_video(file: BinaryIO, elements: dict[int, bytes]) -> None:
+    """Its title must end in `padding_for(elements)`."""
     old, tracks = _tracks(file), list[Element]()
     for id, body in split(old):
         if id == TRACK and VIDEO in (track := dict(split(body))):
-            video = dict(split(track[VIDEO])) | {PROJECTION: join(projection.items())}
-            track[VIDEO] = join(video.items())
+            track[VIDEO] = join((dict(split(track[VIDEO])) | elements).items())
             if title := track.pop(NAME).rstrip(b" "):
                 track[NAME] = title
             body = join(track.items())

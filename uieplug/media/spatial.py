@@ -35,6 +35,11 @@ class Packing(NamedTuple):
     st3d: int | None = None
     h264: int | None = None
 
+    @property
+    def views(self) -> tuple[int, int]:
+        """How many lie in a frame, across and down."""
+        return {1: (2, 1), 7: (2, 1), 2: (1, 2), 6: (1, 2)}.get(self.ffmpeg[0], (1, 1))
+
 
 PACKINGS = {  # by Matroska's names
     "left_right": Packing((1, 0), 2, 3),
