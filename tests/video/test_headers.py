@@ -137,19 +137,20 @@ def test_stereo_that_only_the_codec_or_only_matroska_tells(ffmpeg, clip):
 def test_apples_projection_stays_and_a_lost_eye_is_named(ffmpeg, clip):
     eyes = box(b"eyes", box(b"stri", bytes(4), b"\3"))
     half = box(b"proj", box(b"prji", bytes(4), b"hequ"))
-    source = add(clip("a.mov"), VIDEO_ENTRY, box(b"vexu", eyes, half))
+    hevc = clip("a.mov", "-c:v", "libx265", "-x265-params", "log-level=none")
+    source = add(hevc, entry := [*VIDEO_ENTRY[:-1], b"hev1"], box(b"vexu", eyes, half))
     enhance(source, "b.mov")
     assert box(b"vexu", eyes, half) in Path("b.mov").read_bytes()
     enhance(source, "b.mkv")
     assert layout(ffmpeg, "b.mkv")[0]["bound_left"] == pytest.approx(80, abs=1)
 
     assert "its second eye's view" in enhance(
-        add(source, VIDEO_ENTRY, box(b"lhvC", b"\1", bytes(5))), "c.mov"
+        add(source, entry, box(b"lhvC", b"\1", bytes(15))), "c.mov"
     )
     assert box(b"vexu", half) in Path("c.mov").read_bytes()
 
 
-def test_ambisonic_sound(ffmpeg, clip):
+def test_ambisonic_sound(ffmpeg, clip, exiftool):
     four = clip("four.mp4", "-ac", 4, sound=True)
     source = ffmpeg("-i", four, "-map", "0:a", "-map", "0:v", "-c", "copy", "a.mp4")
     first_order = box(b"SA3D", struct.pack(">2xI2x5I", 1, 4, 0, 1, 2, 3))
@@ -157,8 +158,7 @@ def test_ambisonic_sound(ffmpeg, clip):
     for target in ("b.mp4", "b.mov"):
         enhance(source, target, "--strip-metadata")
         assert first_order in Path(target).read_bytes()
-        with av.open(target) as file:  # older FFmpegs do not know the box
-            assert file.streams[0].codec_context.layout.name == "ambisonic 1"
+        assert "Track1:Unknown_SA3D" in exiftool(target)
     assert "its ambisonic layout" in enhance(source, "b.mkv")
 
 
