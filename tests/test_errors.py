@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support import COMMAND, paired_set, run
+from tests.support import COMMAND, cli, paired_set, run
 from uieplug.cli import main
 
 
@@ -15,6 +15,13 @@ def test_an_unforeseen_error_gets_one_line_unless_more_is_asked_for(monkeypatch,
     monkeypatch.setenv("UIEPLUG_TRACEBACK", "1")
     with pytest.raises(ZeroDivisionError):
         main(["plugins"])
+
+
+def test_a_name_that_starts_with_a_tilde_is_a_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(paired_set(tmp_path, 1))
+    (tmp_path / "~old").symlink_to("raw")
+    cli("evaluate", ".", "--results", "old=~old", "--metric", "psnr")
+    assert "no weight file ~old" in cli("evaluate", ".", "--method", "utr=~old", status=1).output
 
 
 def test_scores_reach_a_pipe_that_cannot_take_arrows(tmp_path):

@@ -18,6 +18,19 @@ def fingerprint(*paths: Path) -> str:
     return f"sha256:{whole.hex()[:16]}"
 
 
+def at_home(text: str) -> Path:
+    """With `~` expanded. `Path.expanduser` raises for a name such as "~old"."""
+    return Path(os.path.expanduser(text))  # noqa: PTH111
+
+
+def make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        cause = "it is not a folder" if isinstance(error, FileExistsError) else error.strerror
+        raise type(error)(f"cannot write to {error.filename}: {cause}") from error
+
+
 def temporary_name(folder: Path, suffix: str = "") -> Path:
     return folder / f".uieplug-partial-{secrets.token_hex(6)}{suffix}"
 
@@ -31,7 +44,7 @@ def sync(path: Path) -> None:
 @contextmanager
 def staging(path: Path) -> Iterator[Path]:
     """A name to write to, which becomes `path` if all goes well."""
-    path.parent.mkdir(parents=True, exist_ok=True)
+    make_folder(path.parent)
     partial = temporary_name(path.parent)
     try:
         yield partial

@@ -207,6 +207,9 @@ def test_a_full_disk_leaves_no_partial_file(dive, tmp_path):
         ("--strength", 2),
         ("--consistent", "--save-correction", "x.png"),
         ("--option", "x"),
+        ("-o", ""),
+        ("",),
+        ("--threads", 10**12),
     ],
 )
 def test_a_wrong_call_has_status_2_and_writes_nothing(dive, tmp_path, words):

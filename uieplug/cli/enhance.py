@@ -18,7 +18,7 @@ from uieplug.media.video_settings import CODECS, SPEEDS, VideoSettings
     "inputs",
     nargs=-1,
     required=True,
-    type=click.Path(readable=False, path_type=Path),
+    type=click.Path(readable=False),
     metavar="INPUT...",
 )
 @click.option(
@@ -76,7 +76,7 @@ from uieplug.media.video_settings import CODECS, SPEEDS, VideoSettings
 @options.method
 @options.running
 def enhance(
-    inputs: tuple[Path, ...],
+    inputs: tuple[str, ...],
     out: str,
     suffix: str | None,
     overwrite: bool,
@@ -96,13 +96,16 @@ def enhance(
     Run the same command again to go on after an interruption. The exit status is 0 if every
     result is there, 1 if some input failed, and 2 for a wrong call.
     """
+    if "" in (*inputs, out):  # a script's unset variable, which would mean the current folder
+        raise click.UsageError("an input or -o is empty; the current folder is .")
     if consistent and correction:
         raise click.UsageError(
             "--consistent makes a correction and --correction names one; choose one"
         )
     if save_correction and save_correction.suffix.lower() not in (".json", ".cube"):
         raise click.UsageError("--save-correction takes a name that ends in .json or .cube")
-    plan = make_plan(inputs, Path(out), suffix, compare, out_is_folder=out.endswith(("/", os.sep)))
+    sources, is_folder = [Path(each) for each in inputs], out.endswith(("/", os.sep))
+    plan = make_plan(sources, Path(out), suffix, compare, out_is_folder=is_folder)
 
     from uieplug.jobs.run import Job, run
     from uieplug.jobs.worker import Settings

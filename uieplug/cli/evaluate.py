@@ -9,7 +9,7 @@ from rich.table import Table
 from uieplug.cli import options
 from uieplug.cli.shell import out, printable, progress_bar, say, show_table
 from uieplug.errors import FileError, PluginError, UsageError
-from uieplug.files import write_atomically
+from uieplug.files import at_home, write_atomically
 from uieplug.media.folders import real
 
 if TYPE_CHECKING:
@@ -91,7 +91,7 @@ def evaluate(
     for name, folder in results.items():
         if name in lineup:
             raise UsageError(f"{name} names both a method and a folder of results")
-        entrants[name] = scoring.Finished(name, Path(folder).expanduser(), size)
+        entrants[name] = scoring.Finished(name, at_home(folder), size)
     evaluation.entries = {
         key: scoring.Entry(each.label, each.facts) for key, each in entrants.items()
     }

@@ -11,8 +11,8 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from uieplug.errors import FileError
-from uieplug.files import temporary_name
-from uieplug.jobs.manifest import MANIFEST_NAME, Made, Manifest, Recipe, forget_paths
+from uieplug.files import make_folder, temporary_name
+from uieplug.jobs.manifest import MANIFEST_NAME, Made, Manifest, Recipe, Stamp, forget_paths
 from uieplug.jobs.plan import Plan, Task
 from uieplug.jobs.resuming import ADVICE, UNSURE, objection
 from uieplug.jobs.worker import Order, Outcome
@@ -71,6 +71,14 @@ class Destination:
         staged = temporary_name(self.staging.absolute(), Path(task.name).suffix)
         return Order(Path(task.source).absolute(), task.kind, staged)
 
+    def record(self, name: str, source: str, recipe: Recipe, stamps: tuple[Stamp, Stamp]) -> None:
+        try:
+            if self.manifest:
+                self.manifest.record(name, source, recipe, stamps)
+        except OSError:
+            if not self.is_one_file:  # a full cache folder must not cost a finished clip
+                raise
+
     def accept(self, task: Task, order: Order, outcome: Outcome, recipe: Recipe) -> bool:
         """False if that very result was there already; FileError or OSError if it is not now."""
         target = self.folder / task.name
@@ -86,10 +94,8 @@ class Destination:
                 raise FileError(f"{target} has appeared meanwhile; {ADVICE}")
             if not is_new and not filecmp.cmp(order.staged, target, shallow=False):
                 raise FileError(f"{target} {UNSURE}")
-            target.parent.mkdir(parents=True, exist_ok=True)
-            if self.manifest:
-                with suppress(*[OSError] * self.is_one_file):  # a cache is not worth a result
-                    self.manifest.record(task.name, task.source, recipe, outcome.stamps)
+            make_folder(target.parent)
+            self.record(task.name, task.source, recipe, outcome.stamps)
             if is_new:
                 order.staged.replace(target)
             self._results.add(_identity(target))
@@ -101,16 +107,13 @@ class Destination:
 @contextmanager
 def open_destination(plan: Plan, overwrite: bool, private: bool) -> Iterator[Destination]:
     """A `private` folder keeps no record of where its inputs were."""
-    try:
-        (plan.folder / (STATE_FOLDER * plan.keeps_manifest)).mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        cause = "it is not a folder" if isinstance(error, FileExistsError) else error.strerror
-        raise FileError(f"cannot write to {error.filename}: {cause}") from error
+    make_folder(plan.folder)
     if not plan.keeps_manifest:
         with _emptied(temporary_name(plan.folder)) as staging:
             yield Destination(plan, staging, _record_of_one_clip(plan), overwrite)
         return
     state = plan.folder / STATE_FOLDER
+    make_folder(state)
     try:
         lock = FileLock(state / "lock").acquire(timeout=0)
     except Timeout:
@@ -136,7 +139,7 @@ def _record_of_one_clip(plan: Plan) -> Manifest | None:
 @contextmanager
 def _emptied(folder: Path) -> Iterator[Path]:
     shutil.rmtree(folder, ignore_errors=True)  # what a killed run left
-    folder.mkdir(parents=True, exist_ok=True)
+    make_folder(folder)
     try:
         yield folder
     finally:

@@ -47,9 +47,8 @@ class Placer:
         staged = temporary_name(destination.staging)
         staged.write_bytes(data)
         sync(staged)
-        if destination.manifest:
-            stamps = Stamp.of(Path(source)), Stamp.of(staged, is_result=True)
-            destination.manifest.record(name, source, {"side_file_of": task.name}, stamps)
+        stamps = Stamp.of(Path(source)), Stamp.of(staged, is_result=True)
+        destination.record(name, source, {"side_file_of": task.name}, stamps)
         staged.replace(target)
         return True
 

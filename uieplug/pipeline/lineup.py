@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from uieplug.errors import UsageError
+from uieplug.files import at_home
 from uieplug.pipeline.method import Method
 from uieplug.plugin.options import Options, unknown
 from uieplug.plugin.registry import registry
@@ -40,7 +41,7 @@ def line_up(
         methods[spec.name if names.count(spec.name) == 1 else word] = Method.choose(
             spec.name,
             preset if preset in spec.presets else None,
-            Path(file).expanduser() if file else None,
+            at_home(file) if file else None,
             {key: value for key, value in options.items() if key in spec.options},
             untrained_ok=untrained_ok,
         )

@@ -5,11 +5,10 @@ import math
 import os
 from collections.abc import Mapping
 from difflib import get_close_matches
-from pathlib import Path
 from typing import Any
 
 from uieplug.errors import UsageError
-from uieplug.files import fingerprint
+from uieplug.files import at_home, fingerprint
 
 Options = Mapping[str, Any]
 """Each value is a bool, int, float or str."""
@@ -48,10 +47,10 @@ def recorded(options: Options) -> dict[str, Any]:
     def record(value: Any) -> Any:
         if not (isinstance(value, str) and {".", "/", os.sep} & set(value)):
             return value
-        path = os.path.expanduser(value)  # noqa: PTH111 (these never raise, whatever the text)
-        if os.path.isfile(path):  # noqa: PTH113
-            return fingerprint(Path(path))
-        if os.path.isabs(path) or os.path.exists(path):  # noqa: PTH110, PTH117
+        path = at_home(value)
+        if os.path.isfile(path):  # noqa: PTH113 (it never raises, whatever the text)
+            return fingerprint(path)
+        if path.is_absolute() or os.path.exists(path):  # noqa: PTH110
             return f"path:{hashlib.sha256(os.fsencode(value)).hexdigest()[:16]}"
         return value
 
