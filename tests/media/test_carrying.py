@@ -211,6 +211,9 @@ def test_which_results_of_the_released_version_are_stale(tmp_path):
     for suffix in (".jpg", ".png", ".tif", ".webp"):
         save(tmp_path / f"table{suffix}", icc_profile=profiles.camera())
         save(tmp_path / f"plain{suffix}", icc_profile=profiles.display_p3())
-    written(tmp_path / "plain.heic", b"")
+    for name, profile in {"table": profiles.camera(), "plain": profiles.SRGB}.items():
+        photo = Photo(scene(), metadata=Metadata(icc=profile))
+        written(tmp_path / f"{name}.heic", encode_photo(photo, ".heic"))
+    written(tmp_path / "plain.jpeg", b"")
     for path in tmp_path.iterdir():
         assert made_wrongly_before(path, path.suffix) == (path.stem != "plain"), path.name

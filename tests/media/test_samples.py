@@ -173,6 +173,13 @@ def test_profiles_that_a_matrix_and_a_curve_cannot_state(tmp_path, profile, opti
     assert np.array_equal(pixels_of(unchanged), pixels_of(source))
 
 
+def test_linear_light_is_not_cut_to_8_bits(tmp_path):
+    source = tiff(tmp_path / "a.tif", light() / 8, iccprofile=profiles.camera(1))
+    result = read_photo(enhanced(source, ".webp", "--strength", 0))
+    expected = from_icc(profiles.camera(1)).to_srgb(light().T / 8).T
+    assert not result.metadata.icc and np.abs(result.pixels - 255 * expected).max() < 1
+
+
 def test_a_table_is_inverted_without_a_table_for_the_way_back():
     space, values = from_icc(profiles.camera()), np.random.default_rng(0).random((3, 2000))
     assert np.abs(space.from_light(space.to_light(values)) - values).max() < 2 / 255

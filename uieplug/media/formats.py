@@ -68,7 +68,7 @@ def ready_for(photo: Photo, suffix: str) -> Photo:
         metadata = _module("jpeg").for_other_formats(metadata)
     if name == "jpeg":
         metadata = _module("jpeg").from_other_formats(metadata)
-    return portable(replace(photo, metadata=metadata))
+    return portable(replace(photo, metadata=metadata), in_8_bits=name in ("jpeg", "webp"))
 
 
 def left_out(photo: Photo, suffix: str) -> list[str]:

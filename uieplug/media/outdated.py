@@ -29,8 +29,8 @@ def made_wrongly_before(source: Path, result_suffix: str) -> bool:
         mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as mapped,
     ):
         name, data = format_of(mapped[:32]), cast(bytes, mapped)
-        if name == "heic":  # only its decoder finds its metadata
-            return any(mapped.find(sign) >= 0 for sign in (b"iptc\0", b"A2B0\0", b"cicp\0"))
+        if name == "heic":
+            return _is_odd_heic(source)
         if name == "tiff":
             return _is_odd_tiff(data)
         if name == "webp":
@@ -51,8 +51,17 @@ def made_wrongly_before(source: Path, result_suffix: str) -> bool:
 
 def _is_odd(metadata: Metadata) -> bool:
     chunks = dict(metadata.png_chunks)
-    has_tables = bool(metadata.icc) and not icc.is_plain(metadata.icc)
-    return bool(has_tables or metadata.lost or b"cICP" in chunks or from_png_gamma(chunks))
+    space = icc.from_icc(metadata.icc)
+    has_odd_profile = space and (space.is_linear or not icc.is_plain(metadata.icc))
+    return bool(has_odd_profile or metadata.lost or b"cICP" in chunks or from_png_gamma(chunks))
+
+
+def _is_odd_heic(source: Path) -> bool:
+    import pillow_heif  # an extra
+
+    info = pillow_heif.open_heif(source).info
+    has_more = info.get("metadata") or len(info.get("exif") or b"") > jpeg.SEGMENT_ROOM
+    return bool(has_more) or _is_odd(Metadata(icc=info.get("icc_profile") or b""))
 
 
 def _is_odd_tiff(data: bytes) -> bool:
@@ -67,4 +76,5 @@ def _is_odd_tiff(data: bytes) -> bool:
         or bool(tags.keys() & {tiff.NO_DATA, tiff.C2PA})
         or Exif.read(structure, tags).note is not None
         or _is_odd(tiff.take_blocks(tags))
+        or tiff.IPTC in tags  # still, if it differs from Photoshop's copy
     )

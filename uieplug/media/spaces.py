@@ -30,7 +30,7 @@ def colour_space(photo: Photo) -> ColourSpace | None:
     return from_png_gamma(chunks) or (colour.adobe_rgb() if is_adobe_rgb(metadata.exif) else None)
 
 
-def portable(photo: Photo) -> Photo:
+def portable(photo: Photo, in_8_bits: bool) -> Photo:
     """With its space stated by a profile or by EXIF, as any format can, or else made sRGB."""
     chunks = tuple(each for each in photo.metadata.png_chunks if each[0] not in PNG_COLOUR_CHUNKS)
     space, is_float = colour_space(photo), photo.pixels.dtype.kind == "f"
@@ -41,7 +41,8 @@ def portable(photo: Photo) -> Photo:
         photo = replace(photo, pixels=np.where(coverage[..., None], photo.pixels, 0))
     if is_float:
         photo = replace(photo, coverage=coverage, no_data=None)
-    if colour.agree(space, colour_space(photo)):
+    would_band = in_8_bits and photo.pixels.dtype != np.uint8 and space and space.is_linear
+    if not would_band and colour.agree(space, colour_space(photo)):
         return photo
 
     photo = replace(photo, metadata=replace(photo.metadata, icc=b""))
