@@ -8,19 +8,20 @@ import torch
 
 from uieplug.correction.uniform import UniformCorrection, lattice
 from uieplug.errors import FileError
-from uieplug.ops.knee import KNEE
 
 FORMAT_VERSION = 2
 CUBE_SIDE = 65
 LARGEST_FILE = 32 << 20
+LARGEST_NUMBER = 1e4
 
 
 def to_json(correction: UniformCorrection) -> bytes:
     table = None if correction.table is None else correction.table.tolist()
     fields = {"origin": correction.origin, "matrix": correction.matrix.tolist(), "table": table}
-    # Manifests know a correction by these bytes, so one of format 1 must stay in it.
-    version = FORMAT_VERSION if correction.knee else 1
-    return json.dumps({"uieplug_correction": version, **fields}).encode()
+    if correction.clips:  # manifests know it by these bytes, so it stays in format 1
+        return json.dumps({"uieplug_correction": 1, **fields}).encode()
+    fields["folders"] = list(correction.folders)
+    return json.dumps({"uieplug_correction": FORMAT_VERSION, **fields}).encode()
 
 
 def digest_of(correction: UniformCorrection) -> str:
@@ -47,7 +48,10 @@ def read_correction(path: Path) -> UniformCorrection:
             raise ValueError("its table is not a cube")
         if not all(part.isfinite().all() for part in (matrix, table) if part is not None):
             raise ValueError("it holds numbers that are not finite")
-        return UniformCorrection(matrix, table, dict(fields["origin"]), 0 if version == 1 else KNEE)
+        if any(part.abs().max() > LARGEST_NUMBER for part in (matrix, table) if part is not None):
+            raise ValueError("it holds numbers that are far too large")
+        folders = () if version == 1 else tuple(map(str, fields["folders"]))
+        return UniformCorrection(matrix, table, dict(fields["origin"]), folders, clips=version == 1)
     except (ValueError, KeyError, TypeError, RuntimeError, OverflowError) as error:
         cause = f"{type(error).__name__}: {error}"
         raise FileError(

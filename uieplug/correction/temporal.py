@@ -1,50 +1,75 @@
-"""Keeping a Correction steady from frame to frame."""
+"""A scene's looks, made into a correction for each frame that is both steady and up to date."""
 
-import math
+from collections import deque
+from dataclasses import dataclass
 
-import torch
-from torch import Tensor
+import numpy as np
 
-from uieplug.correction.local import Correction
+from uieplug.correction.drift import towards
+from uieplug.correction.moments import Floats, solve_cells
+from uieplug.correction.scene import LEVEL, SECONDS_OF_MOVEMENT, USUAL_STEP, Glance
 
-SECONDS_TO_SETTLE = 0.5
-FASTEST_DRIFT = 20 / 255  # a second: enough for a change of depth, too slow to see as flicker
-LARGEST_STEP = 0.8 / 255  # a frame, at any frame rate
-CUT_FLOOR, CUT_FACTOR = 3 / 255, 2.5
-
-
-class CutDetector:
-    """Unlike a fish, a cut changes most of the picture, and far more than recent frames did."""
-
-    def __init__(self) -> None:
-        self._previous: Tensor | None = None
-        self._usual: float | None = None
-
-    def starts_scene(self, thumbnail: Tensor) -> bool:
-        """From (3, h, w) colours."""
-        previous, self._previous = self._previous, thumbnail
-        if previous is None or previous.shape != thumbnail.shape:
-            return True
-        change = float((thumbnail - previous).abs().amax(0).quantile(0.4))
-        usual = min(change, CUT_FLOOR) if self._usual is None else self._usual
-        limit = CUT_FLOOR + CUT_FACTOR * usual
-        self._usual = usual + 0.3 * (min(change, limit) - usual)
-        return change > limit
+SECONDS_TO_SETTLE = 0.3  # the window's standard deviation while the camera is still
+SECONDS_AHEAD = 0.5
+RECORDED_DRIFT, LIVE_DRIFT = LEVEL, 2 * LEVEL  # in USUAL_STEP, while the camera is still
 
 
-class Smoother:
-    """Follows a target Correction, no faster than the eye would notice."""
+@dataclass
+class _Frame:
+    glance: Glance
+    moments: Floats
+    pace: float
 
-    def __init__(self, correction: Correction) -> None:
-        self.current = self.target = correction
 
-    def advance(self, seconds: float, thumbnail: Tensor) -> Correction:
-        gap = self.target.grid - self.current.grid
-        # The gap is measured where it shows: on the colours that are in the picture now.
-        at_pixels = torch.nn.functional.interpolate(gap[None], thumbnail.shape[1:], mode="bilinear")
-        matrices = at_pixels.view(3, 4, *thumbnail.shape[1:])
-        distance = float(((matrices[:, :3] * thumbnail).sum(1) + matrices[:, 3]).abs().max())
-        allowed = min(FASTEST_DRIFT * seconds, LARGEST_STEP)
-        share = min(1 - math.exp(-seconds / SECONDS_TO_SETTLE), allowed / max(distance, 1e-9))
-        self.current = Correction(self.current.grid + share * gap)
-        return self.current
+class Timeline:
+    """For one scene. `add` each frame, and `take` its correction at once or some frames later."""
+
+    def __init__(self, drift: float) -> None:
+        self._drift = drift
+        self._past: deque[_Frame] = deque()
+        self._waiting: deque[_Frame] = deque()
+        self._between: list[_Frame] = []  # the frames since the last look
+        self._latest: Floats = np.empty(0)
+        self._shown: Floats | None = None
+
+    def add(self, glance: Glance, look: Floats | None) -> None:
+        """`look` is the moments of this frame's cells. The first frame must have them."""
+        for frame in reversed(self._waiting):  # movement is known only after it has begun
+            if frame.glance.seconds < glance.seconds - SECONDS_OF_MOVEMENT:
+                break
+            frame.pace = max(frame.pace, glance.pace)
+        if look is not None:
+            # A frame between two looks lies as far along as its colours do.
+            for frame in self._between:
+                share = min(1.0, frame.glance.novelty / (glance.novelty + 0.1))
+                frame.moments = self._latest + share * (look - self._latest)
+            self._latest, self._between = look, []
+        self._waiting.append(_Frame(glance, self._latest, glance.pace))
+        if look is None:
+            self._between.append(self._waiting[-1])
+
+    @property
+    def seconds_ahead(self) -> float:
+        """How far the frames that have been added reach past the next one to be taken."""
+        waiting = self._waiting
+        return waiting[-1].glance.seconds - waiting[0].glance.seconds if waiting else 0.0
+
+    def take(self) -> Floats:
+        """The next frame's grid: float32 (12, h, w)."""
+        frame = self._waiting.popleft()
+        self._past.append(frame)
+        window = [*self._past, *self._waiting]
+        # Time runs faster while the camera moves, which narrows the window.
+        clock = np.cumsum([each.glance.step * each.pace for each in window])
+        apart = (clock - clock[len(self._past) - 1]) / SECONDS_TO_SETTLE
+        weights = np.exp(-0.5 * apart**2)
+        stack = np.array([each.moments for each in window])
+        matrices = solve_cells(np.einsum("f,f...", weights / weights.sum(), stack))
+        for _ in range(np.count_nonzero(apart < -3)):
+            self._past.popleft()
+        if self._shown is not None:
+            allowed = self._drift * frame.pace * min(1.0, frame.glance.step / USUAL_STEP)
+            matrices = towards(self._shown, matrices, frame.glance, allowed)
+        self._shown = matrices
+        grid = matrices.reshape(*matrices.shape[:2], 12).transpose(2, 0, 1)
+        return np.ascontiguousarray(grid, np.float32)

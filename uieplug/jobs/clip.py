@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import ExitStack, closing
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
 
 import av
 import torch
-from av import Packet, VideoFrame
+from av import VideoFrame
 
 from uieplug.correction.uniform import UniformCorrection
 from uieplug.errors import FileError
@@ -72,10 +71,7 @@ def enhance_clip(
             stack.enter_context(
                 compute_threads(cores if enhancer.working_size is None else cores // 4)
             )
-            enhanced: Iterator[VideoFrame | Packet[Any]] = (
-                enhance(item, item.time) if isinstance(item, VideoFrame) else item
-                for item in chain(start, items)
-            )
+            enhanced = enhance.looking_ahead(chain(start, items))
             done = 0
             for item in stack.enter_context(closing(ahead(enhanced, ITEMS_AHEAD))):
                 writer.write(item)

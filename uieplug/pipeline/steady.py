@@ -1,9 +1,11 @@
 """Enhancing a sequence of frames: the method runs a few times a second, and colour stays steady."""
 
+import os
 import time
-from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, Self
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
 import torch
@@ -11,65 +13,130 @@ from numpy.typing import ArrayLike
 from torch import Tensor
 
 from uieplug import ops
-from uieplug.correction import Correction, Preview
-from uieplug.correction.temporal import CutDetector, Smoother
+from uieplug.correction import Correction, moments
+from uieplug.correction.moments import Floats
+from uieplug.correction.scene import THUMBNAIL, USUAL_STEP, Glance, SceneWatcher
+from uieplug.correction.temporal import LIVE_DRIFT, RECORDED_DRIFT, SECONDS_AHEAD, Timeline
 from uieplug.media.colour import ColourSpace
 from uieplug.media.photo import Pixels
 from uieplug.pipeline.enhancer import Enhancer, checked_image, load
 
-SECONDS_BETWEEN_LOOKS = 0.25
-THUMBNAIL = 9, 16
+T = TypeVar("T")
+
+PATIENCE = 0.75  # the share of the stream's own time for which a live frame waits for a look
 
 
-class Steadier:
-    """Gives each frame its Correction. With `in_background`, only a new scene has to wait."""
+class View(NamedTuple):
+    """What is seen of a frame."""
+
+    seconds: float
+    thumbnail: Floats
+    """(h, w, 3) RGB."""
+    shape: tuple[int, ...]
+    preview: Callable[[], Tensor]
+    """Makes (3, h, w) RGB."""
+
+
+def look(enhancer: Enhancer, space: ColourSpace | None, preview: Tensor) -> Floats:
+    """Runs the method, for the moments of a frame's cells."""
+    with enhancer.running():
+        change = enhancer.change(preview.to(enhancer.device), space).cpu()
+    return moments.of_cells(
+        np.concatenate([preview.numpy(), change.numpy()]), space.white if space else 1
+    )
+
+
+class ClipSteadier(Generic[T]):
+    """Holds up to `most` frames back, so that each Correction knows what comes next."""
+
+    def __init__(self, enhancer: Enhancer, space: ColourSpace | None, most: int) -> None:
+        self.enhancer, self.space, self.most = enhancer, space, most
+        self._watcher, self._timeline = SceneWatcher(), Timeline(RECORDED_DRIFT)
+        self._held: deque[T] = deque()
+
+    def push(self, frame: T, view: View) -> Iterator[tuple[T, Correction]]:
+        """Gives the earlier frames that are now ready."""
+        glance = self._watcher.glance(view.seconds, view.thumbnail, view.shape)
+        if glance.starts_scene:
+            yield from self.flush()
+            self._timeline = Timeline(RECORDED_DRIFT)
+        seen = None
+        if glance.wants_look:
+            self._watcher.looked(glance)
+            seen = look(self.enhancer, self.space, view.preview())
+        self._timeline.add(glance, seen)
+        self._held.append(frame)
+        while len(self._held) > self.most or self._timeline.seconds_ahead >= SECONDS_AHEAD:
+            yield self._release()
+
+    def flush(self) -> Iterator[tuple[T, Correction]]:
+        while self._held:
+            yield self._release()
+
+    def _release(self) -> tuple[T, Correction]:
+        return self._held.popleft(), Correction(torch.from_numpy(self._timeline.take()))
+
+
+class _Pending(NamedTuple):
+    look: Future[Floats]
+    origin: float
+    """When the look began, less the stream's time at that moment times PATIENCE."""
+
+
+class LiveSteadier:
+    """Gives each frame its Correction at once. With `in_background`, the method has a thread."""
 
     def __init__(
         self, enhancer: Enhancer, space: ColourSpace | None = None, *, in_background: bool
     ) -> None:
-        self.enhancer, self.space = enhancer, space
-        self._cuts, self._smoother = CutDetector(), Smoother(Correction(torch.zeros(12, 1, 1)))
-        self._pool = ThreadPoolExecutor(1) if in_background else None
-        self._pending: Future[Correction] | None = None
-        self._looked = self._seen = 0.0
+        self.enhancer, self.space, self.in_background = enhancer, space, in_background
+        self._watcher, self._timeline = SceneWatcher(), Timeline(LIVE_DRIFT)
+        self._pools: dict[int, ThreadPoolExecutor] = {}  # by process: no thread survives a fork
+        self._pending: _Pending | None = None
 
-    def correction(
-        self, now: float, thumbnail: Tensor, preview: Callable[[], Tensor]
-    ) -> Correction:
-        """`thumbnail` and `preview()` are (3, h, w) RGB; `now` is in seconds."""
-        elapsed, self._seen = max(0.0, now - self._seen), now
-        if self._cuts.starts_scene(thumbnail):
-            self._pending, self._looked = None, now
-            self._smoother = Smoother(self._look(preview()))
-            return self._smoother.current
-        if self._pending and self._pending.done():
-            self._aim(self._pending.result())
-            self._pending = None
-        if not self._pending and not 0 <= now - self._looked < SECONDS_BETWEEN_LOOKS:
-            self._looked = now
-            if self._pool:
-                self._pending = self._pool.submit(self._look, preview())
-            else:
-                self._aim(self._look(preview()))
-        return self._smoother.advance(elapsed, thumbnail)
+    def correction(self, view: View) -> Correction:
+        glance = self._watcher.glance(view.seconds, view.thumbnail, view.shape)
+        if glance.starts_scene:
+            self._timeline, self._pending = Timeline(LIVE_DRIFT), None
+        seen = None
+        if self.in_background and not glance.starts_scene:
+            seen = self._look_aside(glance, view)
+        elif glance.wants_look:
+            self._watcher.looked(glance)
+            seen = look(self.enhancer, self.space, view.preview())
+        self._timeline.add(glance, seen)
+        return Correction(torch.from_numpy(self._timeline.take()))
 
     def close(self) -> None:
-        if self._pool:
-            self._pool.shutdown()
+        if pool := self._pools.pop(os.getpid(), None):
+            pool.shutdown()
 
-    def _aim(self, target: Correction) -> None:
-        if target.grid.shape == self._smoother.current.grid.shape:
-            self._smoother.target = target
-        else:  # the frames have changed shape
-            self._smoother = Smoother(target)
-
-    def _look(self, planes: Tensor) -> Correction:
-        with self.enhancer.running():
-            planes = planes.to(self.enhancer.device)
-            change = self.enhancer.change(planes, self.space)
-            return Correction.fit_coarse(
-                Preview(planes), change, self.space.white if self.space else 1
+    def _look_aside(self, glance: Glance, view: View) -> Floats | None:
+        """The newest look that has ended since the last frame."""
+        if os.getpid() not in self._pools:
+            self._pools[os.getpid()], self._pending = ThreadPoolExecutor(1), None
+        seen = self._collect(glance.seconds)
+        if glance.wants_look and not self._pending:
+            self._watcher.looked(glance)
+            future = self._pools[os.getpid()].submit(
+                look, self.enhancer, self.space, view.preview()
             )
+            self._pending = _Pending(future, time.monotonic() - PATIENCE * glance.seconds)
+            # New colours are worth most of a frame's time: the old correction may burn them.
+            if glance.novelty > 1 and glance.pace > 1:
+                newer = self._collect(glance.seconds + min(glance.step, USUAL_STEP))
+                seen = seen if newer is None else newer
+        return seen
+
+    def _collect(self, seconds: float) -> Floats | None:
+        """Frames that come faster than their timestamps wait here, lest they outrun the look."""
+        if self._pending is None:
+            return None
+        future, origin = self._pending
+        if not wait([future], max(0.0, origin + PATIENCE * seconds - time.monotonic())).done:
+            return None
+        self._pending = None
+        return future.result()
 
 
 class LiveEnhancer:
@@ -81,7 +148,7 @@ class LiveEnhancer:
 
     def __init__(self, *arguments: Any, in_background: bool = True, **settings: Any) -> None:
         self.enhancer = load(*arguments, **settings)
-        self._steadier = Steadier(self.enhancer, in_background=in_background)
+        self._steadier = LiveSteadier(self.enhancer, in_background=in_background)
 
     def __call__(self, frame: ArrayLike, timestamp: float | None = None) -> Pixels:
         """An RGB (H, W, 3) array in, and the same out. `timestamp`, in seconds, defaults to now."""
@@ -92,10 +159,10 @@ class LiveEnhancer:
         pixels = torch.from_numpy(np.require(array, dtype, ["C", "W"]))
         step = max(1, len(pixels) // (8 * THUMBNAIL[0]))
         with enhancer.running():
+            thumbnail = ops.shrink(pixels[::step, ::step], *THUMBNAIL).permute(1, 2, 0).numpy()
+            now = time.monotonic() if timestamp is None else timestamp
             correction = self._steadier.correction(
-                time.monotonic() if timestamp is None else timestamp,
-                ops.shrink(pixels[::step, ::step], *THUMBNAIL),
-                lambda: enhancer.preview(pixels).planes,
+                View(now, thumbnail, array.shape, lambda: enhancer.preview(pixels).planes)
             )
             return (
                 correction.apply(pixels, enhancer.strength).numpy().astype(array.dtype, copy=False)

@@ -51,11 +51,10 @@ def fit_uniform(previews: Iterable[Preview], enhancer: Enhancer) -> UniformCorre
         both = both.flatten(1) if preview.weight is None else both[:, preview.weight > 0]
         if both.numel():
             picks = torch.randint(both.shape[1], (COLOURS_A_PICTURE,), generator=draws)
-            samples.append(both.T.cpu()[picks])
+            samples.append(both.cpu()[:, picks])
     if not samples:
         return None
-    colours, changes = torch.cat(samples).split(3, dim=1)
-    return UniformCorrection.fit(colours, changes, origin_of(enhancer))
+    return UniformCorrection.fit(torch.stack(samples).numpy(), origin_of(enhancer))
 
 
 def origin_of(enhancer: Enhancer) -> dict[str, Any]:

@@ -1,0 +1,123 @@
+"""What each frame's thumbnail tells: cuts, the camera's movement, and when the method must look.
+
+A fish changes part of the picture and the camera changes all of it, so cuts and movement are
+measured on the part that has changed least.
+"""
+
+from collections import deque
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from uieplug.correction.moments import Floats
+
+THUMBNAIL = 9, 16
+LEVEL = 1 / 255
+USUAL_STEP, SHORTEST_STEP = 1 / 25, 1 / 240  # seconds from frame to frame
+STILLEST_SHARE = 0.4
+CUT_FLOOR, CUT_FACTOR = 3 * LEVEL, 2.5
+SECONDS_OF_MOVEMENT, FRAMES_OF_MOVEMENT = 0.24, 6  # over less, a slow pan is lost in noise
+MOST_NOISE = 1.5 * LEVEL
+STIR_FLOOR, SECONDS_STIRRED = 8 * LEVEL, 1.0
+SECONDS_BETWEEN_LOOKS = 0.24
+NOVELTY = 0.08  # colours that have moved by this share of their range double the rate of looks
+
+
+@dataclass(frozen=True)
+class Glance:
+    thumbnail: Floats
+    """(h, w, 3) colours."""
+    seconds: float
+    """On a clock that never stops or runs backwards."""
+    step: float
+    """Seconds since the frame before."""
+    starts_scene: bool
+    stirred: NDArray[np.bool_]
+    """(h, w): where something has moved of late, and much more than the rest."""
+    pace: float = 1.0
+    """How many times as fast as in a still scene the correction may change."""
+    novelty: float = 0.0
+    """How far the colours are from those of the last look, in units of NOVELTY."""
+    wants_look: bool = True
+
+
+class SceneWatcher:
+    """Takes a glance at each frame of one stream, in order."""
+
+    def __init__(self) -> None:
+        self._recent: deque[Glance] = deque()
+        self._changes: deque[float] = deque(maxlen=FRAMES_OF_MOVEMENT)
+        self._usual: float | None = None
+        self._stir: Floats = np.zeros(THUMBNAIL)
+        self._shape: tuple[int, ...] = ()
+        self._stated, self._seconds = np.inf, 0.0
+        self._looked = 0.0
+        self._colours: Floats = np.zeros((1, 3))
+
+    def glance(self, stated: float, thumbnail: Floats, shape: tuple[int, ...]) -> Glance:
+        """At a frame of `shape`, whose timestamp is `stated`."""
+        step = stated - self._stated
+        step = min(max(step, SHORTEST_STEP), 1.0) if step > 0 else USUAL_STEP
+        self._stated, self._seconds = stated, self._seconds + step
+        if shape != self._shape or self._is_cut(thumbnail):
+            self._shape = shape
+            self._recent.clear()
+            self._changes.clear()
+            self._stir = np.zeros(thumbnail.shape[:2])
+            glance = Glance(thumbnail, self._seconds, step, True, self._stir > 0)
+        else:
+            moved = abs(_sorted(thumbnail) - self._colours).max(0)
+            novelty = float((moved / (np.ptp(self._colours, axis=0) + 0.2)).max()) / NOVELTY
+            waited = (self._seconds - self._looked) * (1 + novelty**3)
+            is_due = waited > SECONDS_BETWEEN_LOOKS - 1e-6
+            pace, stirred = self._pace(thumbnail), self._stirred(thumbnail, step)
+            glance = Glance(thumbnail, self._seconds, step, False, stirred, pace, novelty, is_due)
+        self._recent.append(glance)
+        return glance
+
+    def looked(self, glance: Glance) -> None:
+        self._looked, self._colours = glance.seconds, _sorted(glance.thumbnail)
+
+    def _is_cut(self, thumbnail: Floats) -> bool:
+        """A cut changes far more than recent frames did."""
+        change = _least_change(thumbnail, self._recent[-1].thumbnail)
+        self._changes.append(change)
+        usual = min(change, CUT_FLOOR) if self._usual is None else self._usual
+        limit = CUT_FLOOR + CUT_FACTOR * usual
+        self._usual = usual + 0.3 * (min(change, limit) - usual)
+        return change > limit
+
+    def _pace(self, thumbnail: Floats) -> float:
+        recent = self._recent
+        while (
+            len(recent) > FRAMES_OF_MOVEMENT
+            and recent[0].seconds < self._seconds - SECONDS_OF_MOVEMENT - 1e-6
+        ):
+            recent.popleft()
+        # Noise changes a picture as much in one frame as in several; movement adds up.
+        noise = min(sorted(self._changes)[len(self._changes) // 2], MOST_NOISE)
+        change = max(self._changes[-1], _least_change(thumbnail, recent[0].thumbnail)) - noise
+        # The same turn of the camera changes a reef more than it does open water.
+        texture = _quantile(abs(np.diff(thumbnail, axis=1)), 0.5) + 3 * LEVEL
+        return 1 + max(0.0, 6 * change / texture - 0.5) ** 2
+
+    def _stirred(self, thumbnail: Floats, step: float) -> NDArray[np.bool_]:
+        change = abs(thumbnail - self._recent[0].thumbnail).max(2)
+        self._stir = np.maximum(change, self._stir * np.exp(-step / SECONDS_STIRRED))
+        return self._stir > STIR_FLOOR + 3 * _quantile(self._stir[..., None], STILLEST_SHARE)
+
+
+def _sorted(thumbnail: Floats) -> Floats:
+    """Each channel's values, wherever they are in the picture."""
+    return np.sort(thumbnail.reshape(-1, 3), axis=0)
+
+
+def _least_change(thumbnail: Floats, earlier: Floats) -> float:
+    return _quantile(abs(thumbnail - earlier), STILLEST_SHARE)
+
+
+def _quantile(colours: Floats, share: float) -> float:
+    """Of each pixel's largest channel. `np.quantile` takes ten times as long."""
+    values = np.sort(colours.max(2), axis=None)
+    return float(values[int(share * len(values))])
