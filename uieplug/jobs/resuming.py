@@ -10,7 +10,7 @@ from uieplug.jobs.plan import Task
 from uieplug.media.suffixes import COMPARISON_SUFFIX
 
 VIDEO_REVISION = 2
-"""Goes up whenever the same clip, method and settings start to give another result."""
+"""Goes up whenever the same clip, method and settings give a visibly different result."""
 
 ADVICE = "another -o keeps both, and --overwrite replaces it"
 UNKNOWN = f"exists already; {ADVICE}"
