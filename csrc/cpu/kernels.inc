@@ -69,4 +69,4 @@ KERNEL(shrink, const void* pixels, Index height, Index width, Index out_height, 
 // `prior` is the 3×3 matrix that the fit leans towards where a window has too little to say.
 KERNEL(fit_correction, const float* preview, const float* change, const float* weight,
        Index height, Index width, const float* prior, Index radius, float epsilon,
-       float max_gain, float* grid)
+       float flat, float flat_gain, float textured, float max_gain, float* grid)

@@ -22,9 +22,9 @@ INLINE void add_moments(Floats weight, const Floats (&p)[3], const Floats (&d)[3
   }
 }
 
-// matrix = prior + (cov(d, p) − prior · cov(p)) · (cov(p) + ε)⁻¹
-INLINE void solve(const Floats (&sum)[kMoments], const float* prior, float epsilon,
-                  Floats (&matrix)[3][3]) {
+// matrix = prior + (cov(d, p) − prior · cov(p)) · (cov(p) + ε)⁻¹. Returns the colours' deviation.
+INLINE Floats solve(const Floats (&sum)[kMoments], const float* prior, float epsilon,
+                    Floats (&matrix)[3][3]) {
   const Floats share = 1 / max(sum[0], splat(1e-6f));
   Floats mean[3], covariance[3][3], ridge[3][3];
   UNROLL for (int i = 0; i < 3; ++i) mean[i] = sum[kPreview + i] * share;
@@ -52,13 +52,14 @@ INLINE void solve(const Floats (&sum)[kMoments], const float* prior, float epsil
     b[0] = b[0] * inverse0 - l10 * b[1] - l20 * b[2];
     UNROLL for (int i = 0; i < 3; ++i) matrix[c][i] = prior[3 * c + i] + b[i];
   }
+  return sqrt(max((covariance[0][0] + covariance[1][1] + covariance[2][2]) / 3, splat(0.0f)));
 }
 
 }  // namespace
 
 void fit_correction(Call call, const float* preview, const float* change, const float* weight,
                     Index height, Index width, const float* prior, Index radius, float epsilon,
-                    float max_gain, float* grid) {
+                    float flat, float flat_gain, float textured, float max_gain, float* grid) {
   const Index plane = height * width, pitch = round_up(width, kLanes) + 2 * radius;
   const auto read = [=](const float* picture, Index y, Index x, Floats(&rgb)[3]) {
     UNROLL for (int c = 0; c < 3; ++c)
@@ -85,13 +86,15 @@ void fit_correction(Call call, const float* preview, const float* change, const 
         Floats sum[kMoments] = {}, matrix[3][3];
         for (int m = 0; m < kMoments; ++m)
           for (Index i = 0; i <= 2 * radius; ++i) sum[m] += load(columns + m * pitch + x + i);
-        solve(sum, prior, epsilon, matrix);
+        const Floats deviation = solve(sum, prior, epsilon, matrix);
+        const Floats texture = min(max((deviation - flat) / (textured - flat), splat(0.0f)), splat(1.0f));
+        const Floats bound = flat_gain + (max_gain - flat_gain) * texture * texture;
         read(preview, y, x, p);
         read(change, y, x, d);
         UNROLL for (int c = 0; c < 3; ++c) {
           const Floats* row = matrix[c];
           const Floats gain = sqrt(row[0] * row[0] + row[1] * row[1] + row[2] * row[2]);
-          const Floats limit = max_gain / max(gain, splat(max_gain));
+          const Floats limit = bound / max(gain, bound);
           float* cell = grid + 4 * c * plane + y * width + x;
           UNROLL for (int i = 0; i < 3; ++i) {
             store(cell + i * plane, row[i] * limit, width - x);
