@@ -26,6 +26,7 @@ def doctor() -> None:
 
     from uieplug.ops import native
     from uieplug.pipeline import load
+    from uieplug.pipeline.devices import card_fault
 
     def line(topic: str, finding: str) -> None:
         click.echo(f"{topic:<9} {finding}")
@@ -38,6 +39,8 @@ def doctor() -> None:
         line("CPU", f"torch backend, with no kernels: {native.missing['cpu']}")
     if not torch.cuda.is_available():
         line("GPU", "none that PyTorch sees" if torch.version.cuda else "this PyTorch has no CUDA")
+    elif fault := card_fault("cuda"):
+        line("GPU", f"not used, since a trial on it failed: {fault}")
     elif "cuda" in native.kernels:
         line("GPU", f"{torch.cuda.get_device_name()}, native kernels")
     else:

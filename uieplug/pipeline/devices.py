@@ -1,25 +1,46 @@
 """Where a method runs, and what happens when it does not fit there."""
 
+import logging
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import cv2
 import torch
+import torch.nn.functional as F
 
 from uieplug.errors import BackendError, TooLargeError, UsageError
+
+log = logging.getLogger(__name__)
 
 _OUT_OF_MEMORY = ("allocate memory", "out of memory", "bad_alloc", "Insufficient memory")
 
 
 def choose_device(name: str) -> torch.device:
+    """Takes a card only once something has run on it."""
     if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "cpu"
+        if not torch.cuda.is_available():
+            return torch.device("cpu")
+        if fault := card_fault("cuda"):
+            log.warning("using the CPU, since the GPU does not work: %s", fault)
+        return torch.device("cpu" if fault else "cuda")
     if not re.fullmatch(r"(cpu|cuda)(:\d+)?", name):
         raise UsageError(f"unknown device {name!r}; choose from auto, cpu, cuda")
     if name.startswith("cuda") and not torch.cuda.is_available():
         raise BackendError("PyTorch sees no CUDA device; `uieplug doctor` says more")
+    if name.startswith("cuda") and (fault := card_fault(name)):
+        raise BackendError(f"{name} does not work: {fault}; --device cpu does without it")
     return torch.device(name)
+
+
+def card_fault(name: str) -> str | None:
+    """Why a trial fails. PyTorch also sees cards that are full, or too old for its kernels."""
+    try:
+        ones = torch.ones(1, 2, 4, 4, device=name)
+        total = F.conv2d(ones @ ones, ones).item()
+    except Exception as error:
+        return str(error).strip().partition("\n")[0]
+    return None if total == 128 else f"a trial sum came to {total}, not 128"
 
 
 def use_threads(count: int | None) -> None:
