@@ -38,6 +38,13 @@ def _steady_torch():
     torch.set_num_threads(threads)
 
 
+@pytest.fixture(autouse=True)
+def _own_records(tmp_path_factory, monkeypatch):
+    """A single clip's record would go to the user's cache folder."""
+    records = tmp_path_factory.getbasetemp() / "records"
+    monkeypatch.setattr("uieplug.jobs.destination.RECORDS", records)
+
+
 @pytest.fixture(scope="session")
 def data():
     if not os.environ.get("UIEPLUG_DATA"):

@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from uieplug import forks  # noqa: F401 - it acts on import
 from uieplug.errors import UieplugError
 
 if TYPE_CHECKING:

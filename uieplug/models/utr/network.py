@@ -30,8 +30,8 @@ class UTR(nn.Module):
         iterations: int,
     ) -> None:
         super().__init__()
-        if layers < 1 or iterations < 1:
-            raise UsageError("layers and iterations must be at least 1")
+        if layers < 1 or not 1 <= iterations <= 256:
+            raise UsageError("layers must be at least 1, and iterations from 1 to 256")
         widths = level_widths(width)
         self.encoder = Encoder(conv_block, inputs, widths)
         self.context = (
