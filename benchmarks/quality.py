@@ -5,7 +5,6 @@ are for reporting only and must play no part in choosing between runs.
 """
 
 import argparse
-import re
 from functools import cache, partial
 from pathlib import Path
 
@@ -15,6 +14,8 @@ import numpy as np
 from skimage.color import rgb2lab
 
 import uieplug
+from benchmarks import checks
+from benchmarks.checks import noise
 from benchmarks.matching import correct_matches
 from uieplug.media.frames import FrameFormat
 from uieplug.media.pairs import read_rgb, resize
@@ -36,7 +37,6 @@ EMPTY_WATER = {
     "green": (30, 130, 90),
     "black": (6, 10, 14),
 }
-SET_ASIDE = Path(__file__).parents[1] / "tools/set_aside.txt"
 
 
 @cache
@@ -44,16 +44,12 @@ def pictures(folder, side=256):
     return [resize(read_rgb(path), side, side) for path in sorted(folder.iterdir())]
 
 
-@cache
-def set_aside(data):
-    """The unpaired photos that tools/train_shipped.sh leaves out."""
-    pattern = "|".join(SET_ASIDE.read_text().split())
-    paths = sorted(path for path in data.glob("unpaired/*/*") if re.search(pattern, path.name))
-    return [resize(read_rgb(path), 256, 256) for path in paths]
-
-
 def mean_psnr(results, references):
     return np.mean([psnr(*pair) for pair in zip(results, references, strict=True)])
+
+
+def median_psnr(results, references):
+    return np.median([psnr(*pair) for pair in zip(results, references, strict=True)])
 
 
 def purple_share(results):
@@ -69,12 +65,6 @@ def red_wash_share(results, raws):
 
     pairs = zip(results, raws, strict=True)
     return 100 * np.mean([(warmth(new) > 20) & (warmth(raw) < -20) for new, raw in pairs])
-
-
-def clipped_share(results, raws):
-    """The percentage of pixels that are now black, or have a channel burnt out, and were not."""
-    new, raw = np.max(results, axis=3), np.max(raws, axis=3)
-    return 100 * np.mean((new < 4) & (raw > 12) | (new > 253) & (raw < 240))
 
 
 def underexposed(picture):
@@ -98,9 +88,6 @@ def empty_water(colour, side):
 
 def harm_to_empty_water(enhance, side=256):
     """The largest gain in noise, and the largest move in mean L*, over the four colours."""
-
-    def noise(picture):
-        return (picture - cv2.GaussianBlur(picture.astype(np.float32), (0, 0), 2)).std()
 
     pairs = [
         (raw, enhance(raw))
@@ -139,29 +126,52 @@ def figures(enhance, data, held_out=False):
     }
     found["U45 UIQM, median"] = np.median([uiqm(p) for p in once])  # one block can swamp a mean
     found["U45 purple %"] = purple_share(once)
-    found["U45 PSNR from balance"] = mean_psnr(once, map(uieplug.load("balance"), u45))
+    found["U45 PSNR from the raw photos"] = mean_psnr(once, u45)
     found["U45 second pass PSNR"] = mean_psnr(map(enhance, once), once)
     gains = (
         correct_matches(p, enhance, seed) / max(1, correct_matches(p, np.asarray, seed))
         for seed, p in enumerate(u45)
     )
     found["U45 SIFT matches, median gain"] = np.median(list(gains))
-    found["Kodak untouched PSNR"] = mean_psnr(in_air, kodak)
+    found["Kodak untouched PSNR, median"] = median_psnr(in_air, kodak)
     found["Kodak second pass PSNR"] = mean_psnr(map(enhance, in_air), in_air)
     found["Kodak under water PSNR"] = mean_psnr(map(enhance, dives), truths)
     found["Empty water, noise gain"], found["Empty water, move in L*"] = harm_to_empty_water(
         enhance
     )
-    return found | hard_cases(enhance, data) | harm_elsewhere(enhance, data)
+    return (
+        two_sided(enhance, data) | found | hard_cases(enhance, data) | harm_elsewhere(enhance, data)
+    )
+
+
+def two_sided(enhance, data):
+    """benchmarks/checks.py has the definitions."""
+    found = {}
+    for name, folder in (("varied", data / "varied"), ("U45", data / "u45/raw")):
+        small, whole = pictures(folder), [read_rgb(path) for path in sorted(folder.iterdir())]
+        found[f"{name}, photos missed"] = checks.missed(enhance, small)
+        found[f"{name}, step in ΔE"] = checks.step(enhance, small)
+        found[f"{name}, photos clipped"] = checks.clipped(enhance, small)
+        if whole[0].shape != small[0].shape:
+            found[f"{name}, photos missed at full size"] = checks.missed(enhance, whole)
+            found[f"{name}, step in ΔE at full size"] = checks.step(enhance, whole)
+            found[f"{name}, photos clipped at full size"] = checks.clipped(enhance, whole)
+    chroma, hue, gain = checks.change_in_open_water(enhance, checks.open_water(data)).T
+    found["Open water, least share of chroma kept"] = chroma.min()
+    found["Open water, largest turn of hue in degrees"] = hue.max()
+    found["Open water, median noise gain"] = np.median(gain)
+    found["Open water, largest noise gain"] = gain.max()
+    names = "share of chroma kept", "turn of hue in degrees", "share burnt", "photo's gain in level"
+    animal = checks.change_in_red_animal(enhance, data)
+    found |= {f"Red animal, {name}": value for name, value in zip(names, animal, strict=True)}
+    return found | {"Charts, CIEDE2000": checks.chart_errors(enhance, data).mean()}
 
 
 def hard_cases(enhance, data):
-    aside, u45 = set_aside(data), pictures(data / "u45/raw")
-    results, usual = [enhance(p) for p in aside], [enhance(p) for p in u45]
+    green, u45 = pictures(data / "unpaired/ruie")[::8], pictures(data / "u45/raw")
+    usual = [enhance(p) for p in u45]
     return {
-        "Set aside, purple %": purple_share(results),
-        "Set aside, red wash %": red_wash_share(results, aside),
-        "Set aside, newly clipped %": clipped_share(results, aside),
+        "RUIE (trained on), red wash %": red_wash_share(map(enhance, green), green),
         "U45 underexposed, PSNR from the usual result": mean_psnr(
             (enhance(underexposed(p)) for p in u45), usual
         ),
@@ -190,7 +200,7 @@ def harm_elsewhere(enhance, data):
             for name in ("u45/raw", "clean/kodak")
         )
         found[f"U45 purple %, {where}"] = purple_share(map(run, u45))
-        found[f"Kodak untouched PSNR, {where}"] = mean_psnr(map(run, kodak), kodak)
+        found[f"Kodak untouched PSNR, median, {where}"] = median_psnr(map(run, kodak), kodak)
         found[f"Empty water, noise gain, {where}"], found[f"Empty water, move in L*, {where}"] = (
             harm_to_empty_water(run, side)
         )

@@ -11,7 +11,7 @@ import av
 import numpy as np
 from PIL import Image
 
-from benchmarks.quality import load, pictures, set_aside, through_red_filter, underexposed
+from benchmarks.quality import load, pictures, through_red_filter, underexposed
 from uieplug.media.pairs import resize
 
 SIDE, ACROSS, STRIPS = 128, 15, 3
@@ -25,11 +25,10 @@ def frames(clip):
 
 def subjects(data):
     u45 = pictures(data / "u45/raw")
-    folders = "u45/raw", "lsui/val/raw", "unpaired/ruie", "unpaired/oceandark", "clean/kodak"
+    folders = "varied", "u45/raw", "lsui/val/raw", "unpaired/oceandark", "clean/kodak"
     return {folder.replace("/", "-"): pictures(data / folder) for folder in folders} | {
-        "set-aside": set_aside(data),
         "cameras": [p for clip in sorted(data.glob("video/*.mp4")) for p in frames(clip)]
-        + pictures(data / "camera"),
+        + [p for folder in ("camera", "survey", "charts") for p in pictures(data / folder)],
         "spoiled": [spoil(p) for spoil in (underexposed, through_red_filter) for p in u45[::3]],
     }
 

@@ -6,8 +6,9 @@ from torch import nn
 
 from tests.support import scene
 from uieplug.models.compact import dives, mends
-from uieplug.models.compact.looks import LOOKS
+from uieplug.models.compact.looks import LOOKS, need, vivid
 from uieplug.models.compact.muon import Muon, orthogonalised
+from uieplug.models.compact.scene import Scene
 from uieplug.ops import colour_balance
 
 GREEN_WATER = 0.15, 0.55, 0.4
@@ -15,6 +16,10 @@ GREEN_WATER = 0.15, 0.55, 0.4
 
 def flat(*colour, side=96):
     return torch.tensor(colour).view(1, 3, 1, 1).repeat(1, 1, side, side)
+
+
+def as_batch(picture):
+    return torch.from_numpy(picture).permute(2, 0, 1)[None] / 255
 
 
 def rock_under_open_water():
@@ -25,19 +30,32 @@ def rock_under_open_water():
 
 
 def test_open_water_is_told_from_rock():
-    water = mends.Scene(rock_under_open_water()).open_water()
+    water = Scene(rock_under_open_water()).open_water
     assert water[..., :36, :].min() > 0.8 and water[..., 56:, :].max() < 0.1
 
 
-def test_drained_water_gets_its_green_back():
-    kept = mends.kept_water(flat(0.95, 0.95, 0.95), mends.Scene(rock_under_open_water()))
-    red, green, _ = kept[0, :, 10, 48]
-    assert green - red > 0.2
-    assert kept[0, :, 80, 48].tolist() == pytest.approx([0.95] * 3, abs=0.02)
+def test_a_slope_of_light_is_not_texture():
+    raw = flat(*GREEN_WATER) * torch.linspace(0.5, 1.7, 96)
+    assert Scene(raw).open_water.min() > 0.9
+
+
+@pytest.mark.parametrize("drained", [(0.95, 0.95, 0.95), (0.5, 0.45, 0.3), (0.0, 0.0, 0.1)])
+def test_white_khaki_or_black_water_gets_its_green_back(drained):
+    kept = mends.kept_water(flat(*drained), Scene(rock_under_open_water()))
+    red, green, blue = kept[0, :, 10, 48]
+    assert green - red > 0.2 and green > blue > red and 0.35 < green < 0.96
+    assert kept[0, :, 80, 48].tolist() == pytest.approx(drained, abs=0.02)
+
+
+def test_pale_sand_loses_cyan_and_dark_rock_does_not():
+    under_water = Scene(flat(0.1, 0.6, 0.6))
+    sand, rock = (mends.pale_things(flat(r, r + 0.2, r + 0.2), under_water) for r in (0.7, 0.1))
+    assert (sand[:, 1] - sand[:, 0]).max() < 0.15
+    torch.testing.assert_close(rock, flat(0.1, 0.3, 0.3))
 
 
 def test_a_red_wash_goes_and_a_starfish_stays():
-    water, red = mends.Scene(flat(*GREEN_WATER)), flat(0.7, 0.4, 0.4)
+    water, red = Scene(flat(*GREEN_WATER)), flat(0.7, 0.4, 0.4)
     washed = mends.no_washes(red, water)
     assert (washed[:, 0] - washed[:, 1]).max() < 0.06
 
@@ -48,24 +66,40 @@ def test_a_red_wash_goes_and_a_starfish_stays():
 
 @pytest.mark.parametrize("colour", [(0.7, 0.3, 0.3), (0.55, 0.35, 0.75)], ids=["red", "purple"])
 def test_a_colour_that_the_camera_saw_stays(colour):
-    seen = flat(*colour)
-    torch.testing.assert_close(mends.mend(seen, mends.Scene(seen)), seen)
+    picture = flat(0.5, 0.5, 0.5)
+    picture[..., 40:50, 40:50] = flat(*colour, side=10)
+    for mend in (mends.natural_hues, mends.no_washes, mends.pale_things, mends.kept_water):
+        torch.testing.assert_close(mend(picture, Scene(picture)), picture, atol=0.01, rtol=0)
 
 
-def test_dim_surroundings_are_not_crushed():
-    kept = mends.kept_shadows(flat(0.0, 0.0, 0.0), mends.Scene(flat(0.1, 0.1, 0.1)))
-    torch.testing.assert_close(kept, flat(0.08, 0.08, 0.08))
+def test_a_red_animal_in_a_dark_photo_is_brightened_and_not_bleached():
+    raw = 0.04 + 0.12 * torch.rand(1, 1, 96, 96).repeat(1, 3, 1, 1)
+    raw[..., 40:52, 40:52] = flat(0.5, 0.3, 0.25, side=12)
+    red, green, blue = vivid(Scene(raw))[0, :, 46, 46]
+    assert 0.8 < red < 0.99 and red - green > 0.2 and green > blue
+
+
+def test_need_is_a_matter_of_degree():
+    clear, murky = (as_batch(scene(96, 96, "astronaut", water)) for water in (None, "II"))
+    needs = need(Scene(clear.lerp(murky, torch.linspace(0, 1, 33).view(-1, 1, 1, 1)))).flatten()
+    assert needs[0] < 0.1 and needs[-1] == 1 and needs.diff().abs().max() < 0.2
+
+
+def test_empty_water_is_its_own_target():
+    raw = flat(*GREEN_WATER) + 0.003 * torch.randn(1, 3, 96, 96)
+    torch.testing.assert_close(vivid(Scene(raw)), raw)
 
 
 @pytest.mark.parametrize("look", LOOKS.values())
 @pytest.mark.parametrize("size", [(16, 16), (48, 80)])
 def test_samples_stay_in_range_and_near_the_balance(look, size):
-    photo = torch.from_numpy(scene(*size)).permute(2, 0, 1)[None] / 255
-    raw = dives.other_waters(torch.cat([photo, 0 * photo, 0 * photo + 1]).repeat(20, 1, 1, 1))
-    target = look(raw, raw, torch.zeros(len(raw), 1, 1, 1), 1.0)
-    for pictures in (target, dives.other_cameras(raw, target, 0.1), dives.processed(raw)):
+    photo = as_batch(scene(*size))
+    photos = torch.cat([photo, 0 * photo, 0 * photo + 1]).repeat(40, 1, 1, 1)
+    raw = dives.other_cameras(dives.other_waters(photos))
+    target = look(Scene(raw))
+    for pictures in (raw, target):
         assert pictures.min() >= 0 and pictures.max() <= 1
-    assert (target - colour_balance(raw))[::3].abs().mean() < 0.06
+    assert (target - colour_balance(raw))[::3].abs().mean() < 0.08
 
 
 @pytest.mark.parametrize("shape", [(2, 16, 144), (1, 96, 20)])

@@ -4,7 +4,7 @@ from skimage.metrics import structural_similarity
 
 from tests.support import scene
 from uieplug.errors import FileError
-from uieplug.losses import FeatureLoss, added_purple, added_red, l1_ssim
+from uieplug.losses import FeatureLoss, added_purple, l1_ssim
 
 RAW, CLEAN = (torch.from_numpy(scene(water=w)).permute(2, 0, 1)[None] / 255 for w in ("II", None))
 
@@ -26,14 +26,6 @@ def test_only_new_purple_is_penalised():
     assert [
         added_purple(a, b).item() for a, b in ((purple, grey), (purple, purple), (grey, purple))
     ] == pytest.approx([0.2, 0, 0])
-
-
-def test_only_new_red_is_penalised():
-    red, grey, teal = torch.tensor([[0.7, 0.4, 0.4], [0.5] * 3, [0.1, 0.5, 0.5]]).view(
-        3, 1, 3, 1, 1
-    )
-    pairs = (red, grey), (red, teal), (red, red), (grey, teal)
-    assert [added_red(*pair).item() for pair in pairs] == pytest.approx([0.3, 0.3, 0, 0])
 
 
 @pytest.mark.parametrize("norms", [False, True])

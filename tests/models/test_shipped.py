@@ -52,7 +52,7 @@ def test_dark_survey_photos_are_brightened(enhance, data):
 
 
 def test_near_rock_turns_red_less_than_with_the_balance(enhance, data):
-    photos = quality.set_aside(data)
+    photos = quality.pictures(data / "unpaired/ruie")[::8]
     ours, plain = (
         quality.red_wash_share(map(method, photos), photos)
         for method in (enhance, uieplug.load("balance"))

@@ -122,6 +122,7 @@ def test_a_killed_run_ends_as_an_unbroken_one(pairs, tmp_path, optimiser):
         "mcfr",
         "--data",
         pairs,
+        pairs / "raw",
         "--clean",
         pairs / "reference",
         "--steps",
@@ -129,7 +130,6 @@ def test_a_killed_run_ends_as_an_unbroken_one(pairs, tmp_path, optimiser):
         "--setting",
         "look=vivid",
         *("--setting", f"optimiser={optimiser}", "--option", "width=8"),
-        *("--setting", "share_processed=0.3", "--setting", "red=1"),
         *SMALL,
         "--resume",
     )
@@ -201,6 +201,20 @@ def test_an_earlier_run_is_neither_lost_nor_mixed_up(pairs):
     assert "seed was 0, not 1" in cli(*words, "--resume", "--seed", 1, status=2).output
     save(pairs / "raw/0.png", scene(48, 48))
     assert "fingerprint" in cli(*words, "--resume", status=2).output
+
+
+def test_two_trainings_cannot_share_a_folder(pairs, tmp_path):
+    words = "train", "--method", "utr", "--data", pairs, "--out", "run", "--resume", *SMALL
+    with background(*COMMAND, *words, "--steps", 10**6, stderr=subprocess.DEVNULL):
+        wait_until((tmp_path / "run/checkpoint.pt").exists)
+        assert "another training is using" in cli(*words, "--steps", 1, status=1).output
+    cli(*words, "--steps", 1)  # a killed one holds no lock
+
+
+def test_the_paper_preset_behind_the_balance_has_todays_head(pairs, tmp_path):
+    words = "--preset", "paper", "--option", "balance=true", "--option", "width=4", "--steps", 1
+    cli("train", "--method", "mcfr", "--data", pairs, "--out", "run", *words, *SMALL)
+    assert read_record(tmp_path / "run/weights.safetensors").options["head"] == "contrast"
 
 
 def test_paper_recipes(pairs, hub, tmp_path):
@@ -320,6 +334,7 @@ def test_bad_data_is_named_before_the_first_step(pairs, tmp_path):
         (("--setting", "optimiser=moon"), 2, "did you mean 'muon'"),
         (("--option", "head=color"), 2, "did you mean 'colour'"),
         (("--setting", "size=8"), 2, "at least 32"),
+        (("--setting", "size=32", "--batch-size", 1), 2, "larger --batch-size"),
         (("--data", "pairs/raw"), 1, "no references"),
         (("--data", "pairs/raw"), 1, "look=vivid"),
         (("--setting", "share_paired=0"), 2, "among: share_paired"),

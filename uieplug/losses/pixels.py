@@ -45,12 +45,6 @@ def rms(result: Tensor, reference: Tensor) -> Tensor:
     return ((result - reference).square().mean((1, 2, 3)) + 1e-6).sqrt().mean()
 
 
-def added_red(result: Tensor, reference: Tensor) -> Tensor:
-    """How far red rises above green, beyond what it does in the reference."""
-    red, usual = (picture[:, 0] - picture[:, 1] for picture in (result, reference))
-    return (red - usual.relu()).relu().mean()
-
-
 def added_purple(result: Tensor, reference: Tensor) -> Tensor:
     """How far red and blue both rise above green, beyond what they do in the reference."""
 

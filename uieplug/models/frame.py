@@ -24,6 +24,7 @@ def framed(
     balance_tail: float,
     balance_max_gain: float,
     head: str,
+    keep_grey: bool,
 ) -> nn.Module:
     if width < 4 or width % 4:
         raise UsageError(f"width must be a positive multiple of 4, not {width}")
@@ -34,7 +35,7 @@ def framed(
     if not balance:
         return Direct(make_backbone(3), width)
     first = Balance(balance_tail, balance_max_gain)
-    return Balanced(first, make_backbone(width), HEADS[head](width), width, stride)
+    return Balanced(first, make_backbone(width), HEADS[head](width), width, stride, keep_grey)
 
 
 class Balance(nn.Module):
@@ -64,21 +65,38 @@ class Balanced(nn.Module):
     """
 
     def __init__(
-        self, balance: Balance, backbone: nn.Module, head: Head, width: int, stride: int
+        self,
+        balance: Balance,
+        backbone: nn.Module,
+        head: Head,
+        width: int,
+        stride: int,
+        keep_grey: bool,
     ) -> None:
         super().__init__()
         self.balance, self.stem = balance, ops.Conv(6, width, patch=stride)
         self.backbone = backbone
         self.gather = ops.Conv(width, width, patch=CELL // stride)
-        self.head = head
+        self.head, self.keep_grey = head, keep_grey
 
     def forward(self, picture: Tensor) -> Tensor:
         balanced = self.balance(picture)
         both = torch.cat([picture, balanced], dim=1).sub_(0.5)
         features = self.gather(self.backbone(self.stem(both)))
-        change = ops.mix_colours(both, self.head(features, both))
+        matrices = self.head(features, both)
+        change = ops.mix_colours(
+            both, _kept_grey(matrices, picture) if self.keep_grey else matrices
+        )
         if not self.training:
             return change.add_(balanced).clamp_(0, 1)
         # A clipped pixel must still be able to come back.
         result = balanced + change
         return result + (result.clamp(0, 1) - result).detach()
+
+
+def _kept_grey(matrices: Tensor, picture: Tensor) -> Tensor:
+    """For a picture with less than a level or two of colour, the three rows become one."""
+    sample = picture[..., ::CELL, ::CELL]
+    levels = 255 * (sample - sample[:, 1:2]).abs().mean((1, 2, 3), keepdim=True)
+    rows = matrices.unflatten(1, (3, -1))
+    return rows.mean(1, keepdim=True).lerp(rows, (levels - 0.5).clamp(0, 1)[:, None]).flatten(1, 2)

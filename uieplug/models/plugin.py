@@ -15,11 +15,13 @@ FRAME = {
     "balance_max_gain": 3.0,
     "stride": 1,
     "head": "colour",
+    "keep_grey": False,
 }
+HEAD = {"head": "contrast", "keep_grey": True}
 COMPACT = {
+    **HEAD,
     "balance": True,
     "stride": 4,
-    "head": "contrast",
     "width": 16,
     "head_size": 16,
     "key_grid": 8,
@@ -46,7 +48,7 @@ MCFR = EnhancerSpec(
             weights=SHIPPED / "mcfr.safetensors",
             recipe="uieplug.models.compact.recipe:CompactRecipe",
         ),
-        "paper": Preset(recipe="uieplug.models.mcfr.recipe:PaperRecipe"),
+        "paper": Preset(options=HEAD, recipe="uieplug.models.mcfr.recipe:PaperRecipe"),
     },
     size_multiple=16,
 )
@@ -76,7 +78,7 @@ UTR = EnhancerSpec(
             weights=SHIPPED / "utr.safetensors",
             recipe="uieplug.models.compact.recipe:CompactRecipe",
         ),
-        "paper": Preset(recipe="uieplug.models.utr.recipe:PaperRecipe"),
+        "paper": Preset(options=HEAD, recipe="uieplug.models.utr.recipe:PaperRecipe"),
     },
     size_multiple=16,
 )

@@ -27,11 +27,14 @@ class Checkpoint:
     state: dict[str, Any]
 
     def require(self, run: dict[str, Any], defaults: dict[str, Any]) -> None:
-        """`defaults` stand for the options and settings that are newer than the file."""
+        """`defaults` stand for the options and settings that are newer than the file.
+
+        Settings that the recipe no longer has are passed over.
+        """
         changes = [
-            f"{key} was {old}, not {run.get(key)}"
+            f"{key} was {old}, not {run[key]}"
             for key, old in (defaults | self.run).items()
-            if run.get(key) != old
+            if key in run and run[key] != old
         ]
         if changes:
             raise UsageError(f"{self.path} is from a different run: {'; '.join(changes)}")

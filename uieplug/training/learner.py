@@ -1,12 +1,14 @@
 """A recipe at work: its steps, in the chosen precision, and its state."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
-from uieplug.errors import UieplugError
+from uieplug.errors import PluginError, UieplugError, UsageError
+from uieplug.pipeline.devices import is_out_of_memory
 from uieplug.plugin import Batch, Recipe
 from uieplug.training.team import Team
 
@@ -36,7 +38,7 @@ class Learner:
             group["lr"] = rate * factor
         reduced = self.precision is not torch.float32
         with torch.autocast(self.team.device.type, self.precision if reduced else None, reduced):
-            figures = self.recipe.step(batch, self._update)
+            figures = self._step(batch)
         self.scaler.update()
         return {name: torch.as_tensor(value).detach() for name, value in figures.items()}
 
@@ -55,6 +57,16 @@ class Learner:
         for optimiser, saved in zip(self.recipe.optimisers, state["optimisers"], strict=True):
             optimiser.load_state_dict(saved)
         self.scaler.load_state_dict(state["scaler"])
+
+    def _step(self, batch: Batch) -> Mapping[str, Tensor]:
+        try:
+            return self.recipe.step(batch, self._update)
+        except Exception as error:
+            if isinstance(error, UieplugError) or is_out_of_memory(error):
+                raise
+            if "more than 1 value per channel" in str(error):  # a norm at the narrowest level
+                raise UsageError("this network needs a larger --batch-size or size") from error
+            raise PluginError(f"a step failed: {type(error).__name__}: {error}") from error
 
     def _groups(self) -> list[dict[str, Any]]:
         return [group for optimiser in self.recipe.optimisers for group in optimiser.param_groups]

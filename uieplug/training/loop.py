@@ -2,14 +2,16 @@
 
 import logging
 import math
+import shutil
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing
+from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
 import torch
+from filelock import FileLock, Timeout
 from torch import Tensor, nn
 from torch.utils.data import DataLoader
 
@@ -25,12 +27,13 @@ from uieplug.training.checkpoint import Checkpoint, load_checkpoint, save_checkp
 from uieplug.training.data import fingerprint
 from uieplug.training.learner import DivergedError, Learner
 from uieplug.training.plan import Plan, choose_settings, load_data
-from uieplug.training.team import Team, join_team
+from uieplug.training.team import Team, is_leader, join_team
 from uieplug.training.watch import PICTURES_SHOWN, Board, try_out
 
 log = logging.getLogger(__name__)
 
 WEIGHTS, BEST, CHECKPOINT = "weights.safetensors", "best.safetensors", "checkpoint.pt"
+LOCK = ".lock"
 SECONDS_BETWEEN_CHECKPOINTS = 30
 MOST_STEPS_BETWEEN_REVIEWS = 1000
 STEPS_BETWEEN_PLOTS = 10
@@ -41,27 +44,49 @@ Report = Callable[[int, int, Mapping[str, float]], None]
 
 def train(plan: Plan, device: torch.device, report: Report = lambda *_: None) -> Path:
     """Returns the weight file."""
-    earlier = [name for name in (CHECKPOINT, WEIGHTS, BEST) if (plan.out / name).exists()]
-    if earlier and not (plan.resume and CHECKPOINT in earlier):
-        advice = "add --resume to go on with it, or " if CHECKPOINT in earlier else ""
-        raise FileError(f"{plan.out} already holds a run; {advice}choose another --out")
-    with join_team(device) as team:
-        run = Run(plan, team, load_checkpoint(plan.out / CHECKPOINT) if earlier else None)
-        try:
-            run.finish(report)
-        except DivergedError as error:
-            raise DivergedError(
-                f"stopped at step {run.step + 1}: {error}. {plan.out / CHECKPOINT} holds step "
-                f"{run.saved_step}, the last good one saved. Try a lower --setting rate=..."
-            ) from error
+    with _claim(plan.out) if is_leader() else nullcontext():
+        earlier = [name for name in (CHECKPOINT, WEIGHTS, BEST) if (plan.out / name).exists()]
+        if earlier and not (plan.resume and CHECKPOINT in earlier):
+            advice = "add --resume to go on with it, or " if CHECKPOINT in earlier else ""
+            raise FileError(f"{plan.out} already holds a run; {advice}choose another --out")
+        with join_team(device) as team:
+            run = Run(plan, team, load_checkpoint(plan.out / CHECKPOINT) if earlier else None)
+            try:
+                run.finish(report)
+            except DivergedError as error:
+                raise DivergedError(
+                    f"stopped at step {run.step + 1}: {error}. {plan.out / CHECKPOINT} holds step "
+                    f"{run.saved_step}, the last good one saved. Try a lower --setting rate=..."
+                ) from error
     return plan.out / WEIGHTS
 
 
+@contextmanager
+def _claim(folder: Path) -> Iterator[None]:
+    """Keeps other trainings out. A run that writes nothing leaves no folder behind."""
+    is_new = not folder.exists()
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(folder / LOCK).acquire(timeout=0)
+    except Timeout:
+        raise FileError(f"another training is using {folder}; choose another --out") from None
+    with lock:
+        try:
+            yield
+        finally:
+            if is_new and [path.name for path in folder.iterdir()] == [LOCK]:
+                shutil.rmtree(folder, ignore_errors=True)
+
+
 def _choose_method(plan: Plan, earlier: Checkpoint | None) -> Method:
-    """As in a weight file, an option that is newer than the checkpoint has the spec's default."""
-    defaults = registry().enhancers[plan.method].options
-    newer = {k: v for k, v in defaults.items() if earlier and f"option {k}" not in earlier.run}
-    options = {**newer, **plan.options}
+    """A resumed network is built as it was, whatever today's preset says.
+
+    As in a weight file, an option that is newer than the checkpoint has the spec's default.
+    """
+    options = plan.options
+    if earlier:
+        defaults = registry().enhancers[plan.method].options
+        options = {k: earlier.run.get(f"option {k}", v) for k, v in defaults.items()} | {**options}
     return Method.choose(plan.method, plan.preset, plan.start_from, options, shipped=False)
 
 

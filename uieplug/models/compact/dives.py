@@ -1,4 +1,7 @@
-"""Lets a few hundred real photos stand in for dives and cameras that they do not show."""
+"""Lets a few hundred real photos stand in for dives and cameras that they do not show.
+
+A target is made from each altered picture, just as from a photo.
+"""
 
 import torch
 import torch.nn.functional as F
@@ -8,22 +11,30 @@ from uieplug.ops import colour_balance
 
 
 def other_waters(raw: Tensor) -> Tensor:
-    """Scenes from which a target is then made, just as from the photo itself."""
     gains = _draw(raw, (0.1, 1), (0.75, 1.2), (0.4, 1.4))
     floors = _draw(raw, (0, 0.25), (0, 0.02), (0, 0.1))
     bluer = raw * gains - floors
-    greener = raw * _draw(raw, (0.4, 1.3), (0.9, 1.3), (0.1, 0.6)) - floors / 2
-    white_balanced = raw.lerp(colour_balance(raw), _draw(raw, (0.2, 1)))
+    greener = raw * _draw(raw, (0.1, 1.3), (0.9, 1.3), (0.1, 0.9)) - floors / 2
+    return _some(raw, (0.2, bluer), (0.15, greener), (0.12, murky(raw)))
+
+
+def other_cameras(raw: Tensor) -> Tensor:
+    balanced = raw.lerp(colour_balance(raw), _draw(raw, (0.1, 1.15)).clamp(max=1))
     return _some(
-        raw, (0.2, bluer), (0.12, greener), (0.12, murky(raw)), (0.15, silty(white_balanced))
+        raw,
+        (0.14, balanced),
+        (0.07, silty(balanced)),
+        (0.09, processed(raw)),
+        (0.08, underexposed(balanced)),
+        (0.06, raw * _draw(raw, (1.1, 1.6))),
+        (0.04, through_red_filter(raw.lerp(balanced, 0.5))),
+        (0.02, balanced.mean(1, keepdim=True)),
     )
 
 
-def other_cameras(raw: Tensor, target: Tensor, share_again: float) -> Tensor:
-    """Pictures that call for the same targets, the finished targets among them."""
-    white_balanced = raw.lerp(target, _draw(raw, (-0.3, 1.3)).clamp(0, 1))
-    filtered = through_red_filter(raw.lerp(white_balanced, 0.5))
-    return _some(raw, (share_again, target), (0.08, filtered), (0.08, underexposed(white_balanced)))
+def grain(pictures: Tensor) -> Tensor:
+    """Noise for some of them. Added to target and picture alike, it is not taken for texture."""
+    return torch.randn_like(pictures) * _draw(pictures, (-0.06, 0.012)).relu()
 
 
 def processed(picture: Tensor) -> Tensor:

@@ -1,55 +1,94 @@
-"""The targets that give the shipped networks their looks.
+"""The targets that give the shipped networks their looks, made from the raw picture alone.
 
-Published references are pale, with pink sand and purple water; the colour balance is vivid, but has
-faults of its own. These targets take the best of each.
+Published references are pale, with pink sand and purple water. These are the colour balance, with
+its faults mended, in a dose that follows how much the picture needs.
 """
 
+import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from uieplug.models.compact.mends import Scene, lightness, mend
-from uieplug.ops.balance import colour_balance, stretch
+from uieplug.models.compact.mends import kept_water, natural_hues, no_washes, pale_things
+from uieplug.models.compact.scene import Scene, lightness, mean, quantiles, ramp
+from uieplug.ops.balance import TAIL
 
-TONE_BINS = 32
-# What the vivid look adds at a boldness of 1.
-TONE, CONTRAST, CLARITY, SATURATION = 0.04, 0.03, 0.15, 0.18
-
-
-def vivid(raw: Tensor, reference: Tensor, trust: Tensor, boldness: float) -> Tensor:
-    """`trust`, (N, 1, 1, 1), is the reference's share."""
-    scene = Scene(raw)
-    evened = even_tones(colour_balance(raw).lerp(stretch(reference), trust), boldness * TONE)
-    level = lightness(evened)
-    detail = (level - scene.around(level)) * 4 * level * (1 - level)  # which must not clip
-    # A network that is unsure settles for the average, which is duller than any one target.
-    lift = CONTRAST * (level - 0.5) + CLARITY * detail + SATURATION * (evened - level)
-    return mend((evened + boldness * lift).clamp(0, 1), scene)
+MAX_GAIN, SHOULDER, MID_GREY = 3.2, 0.12, 0.465
 
 
-def gentle(raw: Tensor, reference: Tensor, trust: Tensor, boldness: float) -> Tensor:
-    """With the reference as it is, and nothing made bolder."""
-    return mend(colour_balance(raw).lerp(reference, trust), Scene(raw))
+def vivid(scene: Scene) -> Tensor:
+    raw, things = scene.raw, 1.02 - scene.open_water
+    picture = _lend_green(raw, things)
+    picture = _centred(_stretch(picture), things)
+    # In step with the contrast that was lost, so that a second pass adds no more.
+    lost = ramp(_contrast(picture) / _contrast(raw), 1, 1.4)
+    picture = picture + lost * _lift(picture)
+    for mend in (natural_hues, no_washes, pale_things, kept_water):
+        picture = mend(picture.clamp(0, 1), scene)
+    return raw.lerp(picture.clamp(0, 1), 0.97 * need(scene))
+
+
+def gentle(scene: Scene) -> Tensor:
+    """With the vivid look's contrast, but more of the colour that the camera saw."""
+    target = vivid(scene)
+    cast = (scene.raw - target).mean((2, 3), keepdim=True)
+    return (target + 0.5 * target * (1 - target) * (cast - lightness(cast))).clamp(0, 1)
 
 
 LOOKS = {"vivid": vivid, "gentle": gentle}
 
 
-def even_tones(picture: Tensor, amount: float) -> Tensor:
-    """Moves towards an equalised histogram, in which open water and darkness have little say."""
-    level = lightness(picture)
-    small = F.avg_pool2d(level, 2)
-    texture = (small - F.avg_pool2d(small, 5, 1, 2, count_include_pad=False)).abs().clamp(max=0.02)
-    bins = (small.flatten(1) * TONE_BINS).long().clamp(0, TONE_BINS - 1)
-    counts = small.new_zeros(len(picture), TONE_BINS).scatter_add_(
-        1, bins, texture.flatten(1) + 1e-3
-    )
-    slopes = (counts / counts.mean(1, keepdim=True)).clamp(0.3, 2.5)
-    slopes = F.avg_pool1d(slopes[:, None], 5, 1, 2, count_include_pad=False)[:, 0]
-    curve = F.pad(F.normalize(slopes, p=1).cumsum(1), (1, 0))
+def need(scene: Scene) -> Tensor:
+    """From 0 to 1: the worst of a cast, a veil and dimness. Empty water needs nothing."""
+    red, green, blue = scene.raw.split(1, dim=1)
+    # An orange subject only partly makes up for the cast around it.
+    lack = F.leaky_relu(torch.maximum(green, blue) - red, 0.5).mean((2, 3), keepdim=True)
+    cast = lack / (lightness(scene.raw).mean((2, 3), keepdim=True) + 0.05)
+    darkest, brightest = quantiles(lightness(scene.raw), 0.005, 0.995)
+    faults = ramp(cast, 0, 0.2), ramp(darkest, 0.08, 0.25), ramp(1 - brightest, 0.1, 0.3)
+    return torch.stack([*faults, scene.pinkish]).amax(0) * scene.content
 
-    at = level.flatten(1) * TONE_BINS
-    below = at.long().clamp(0, TONE_BINS - 1)
-    evened = curve.gather(1, below).lerp(curve.gather(1, below + 1), at - below).view_as(level)
-    # Half as a gain and half as a shift, which keeps saturation about where it was.
-    change = amount * (evened - level)
-    return (picture + change * (0.5 + 0.5 * (picture + 0.05) / (level + 0.05))).clamp(0, 1)
+
+def _lend_green(raw: Tensor, things: Tensor) -> Tensor:
+    """As the balance does, but to blue only where the water is yellowish or pea-green."""
+    red, green, blue = mean(raw, things).split(1, dim=1)
+    murky = torch.maximum(ramp(red - blue, 0, 0.15), ramp(1 - blue / (green + 0.02), 0.4, 0.7))
+    lack = torch.cat([1.1 * (green - red), 0 * green, (0.2 + 0.6 * murky) * (green - blue)], dim=1)
+    return raw + lack.relu() * (1 - raw) * raw[:, 1:2]
+
+
+def _stretch(picture: Tensor) -> Tensor:
+    """Each channel to its own range or, where that would bleach the highlights, to a common top."""
+    low, high = quantiles(picture, TAIL, 1 - TAIL)
+    low = low.lerp(lightness(low), 0.07)
+    # In a dark picture, a brightest thing that is red or orange is an animal, and not white.
+    warm = ramp(high[:, :1] / (high[:, 1:].amax(1, keepdim=True) + 0.02), 1, 1.15)
+    dark = 1 - ramp(lightness(high), 0.5, 0.75)
+    high = high.lerp(1.05 * high.amax(1, keepdim=True), 0.7 * warm * dark)
+    gain, middle = 1 / (high - low).clamp(min=1 / MAX_GAIN), (low + high) / 2
+    centre = middle + (high - low) * gain * (0.5 - middle)
+    spread = centre + (picture - middle) * gain
+    over = (spread - (1 - SHOULDER)).relu()
+    return (spread - over + SHOULDER * (over / SHOULDER).tanh()).relu()
+
+
+def _centred(picture: Tensor, things: Tensor) -> Tensor:
+    """Bends each channel, so that its mean moves towards grey, and the level towards mid-grey."""
+    means = mean(picture, things).clamp(0.02, 0.98)
+    level = lightness(means)
+    wanted = means + 0.25 * (level - means) + 0.15 * (MID_GREY - level)
+    bend = wanted / (1 - wanted) * (1 - means) / means
+    return bend * picture / (1 + (bend - 1) * picture)
+
+
+def _lift(picture: Tensor) -> Tensor:
+    """A little more local contrast and colour, in slightly more even light."""
+    level = lightness(picture)
+    broad = F.avg_pool2d(F.adaptive_avg_pool2d(level, 16), 5, 1, 2, count_include_pad=False)
+    broad = F.interpolate(broad, level.shape[2:], mode="bilinear")
+    uneven = broad - broad.mean((2, 3), keepdim=True)
+    lift = 0.12 * (level - broad) - 0.03 * uneven + 0.14 * (picture - level)
+    return lift * ramp(1 - picture, 0, SHOULDER)
+
+
+def _contrast(picture: Tensor) -> Tensor:
+    return lightness(picture).std((2, 3), keepdim=True) + 0.01

@@ -1,75 +1,19 @@
 """Takes out of a target what stretching a photo invents. Each function mends one kind of fault."""
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
+from uieplug.models.compact.scene import Scene, blur, lightness, ramp
 from uieplug.ops.balance import remove_purple
-
-ANCHORS = 16  # a side: the places whose values are averaged
-REACH = 0.25  # of an average, as a share of the picture's side
-
-
-def lightness(picture: Tensor) -> Tensor:
-    return picture.mean(1, keepdim=True)
-
-
-def ramp(x: Tensor, low: float, high: float) -> Tensor:
-    return ((x - low) / (high - low)).clamp(0, 1)
-
-
-class Scene:
-    """What a raw picture tells of each pixel. The maps are (N, 1, H, W), from 0 to 1."""
-
-    def __init__(self, raw: Tensor) -> None:
-        self.raw = raw
-        red, green, blue = raw.split(1, dim=1)
-        truly_purple = ramp(red - green, 0.02, 0.07)  # water never leaves more red than green
-        self.watery = ramp(torch.maximum(green, blue) - red, 0, 0.125) * (1 - truly_purple)
-        self.greenish = ramp(green - blue, 0, 0.17)
-        self.lacks_red = ramp((green - red) / (green + 0.05), 0.1, 0.35)
-
-        spread = lightness(raw.std((2, 3), keepdim=True)) + 0.01
-        self._size = raw.shape[2] // 4, raw.shape[3] // 4
-        self._colours = F.adaptive_avg_pool2d(raw - raw.mean((2, 3), keepdim=True), self._size)
-        self._colours /= spread
-        self._loose, self._strict = self._weights(likeness=1.5), self._weights(likeness=0.5)
-
-    def around(self, values: Tensor, *, strict: bool = False) -> Tensor:
-        """The average over nearby places of like colour, which leaves no halo round an object."""
-        anchors = F.adaptive_avg_pool2d(values, ANCHORS).flatten(2)
-        averages = anchors @ (self._strict if strict else self._loose).mT
-        return F.interpolate(averages.unflatten(2, self._size), self.raw.shape[2:], mode="bilinear")
-
-    def open_water(self) -> Tensor:
-        """Where the water's colour has far less texture than the rest of the picture."""
-        fine = _blur(F.adaptive_avg_pool2d(lightness(self.raw), 3 * ANCHORS))
-        texture = F.avg_pool2d((fine - _blur(_blur(fine))).abs(), 3)
-        busy = texture.flatten(1).quantile(0.8, dim=1).clamp(0.0015, 0.008).view(-1, 1, 1, 1)
-        smooth = self.around(1 - ramp(texture / busy, 0.15, 0.5), strict=True)
-        return ramp(smooth, 0.3, 0.9) * self.watery
-
-    def _weights(self, likeness: float) -> Tensor:
-        axes = ((torch.arange(n, device=self.raw.device) + 0.5) / n / REACH for n in self._size)
-        places = torch.stack(torch.meshgrid(*axes, indexing="ij")).expand(len(self.raw), -1, -1, -1)
-        points = torch.cat([self._colours / likeness, places], dim=1)
-        anchors = F.adaptive_avg_pool2d(points, ANCHORS).flatten(2)
-        # The softmax of minus half the squared distance, without the term that cancels in it.
-        nearness = points.flatten(2).mT @ anchors - anchors.square().sum(1, keepdim=True) / 2
-        return (nearness - nearness.amax(2, keepdim=True)).clamp(min=-30).softmax(2)
-
-
-def mend(picture: Tensor, scene: Scene) -> Tensor:
-    for step in (natural_hues, no_washes, kept_water, kept_shadows):
-        picture = step(picture, scene).clamp(0, 1)
-    return picture
 
 
 def natural_hues(picture: Tensor, scene: Scene) -> Tensor:
     """Without the purple, navy, violet and pink that appear where the water's colour was."""
     red, green, blue = remove_purple(picture, scene.raw).split(1, dim=1)
+    filtered = (torch.minimum(red, blue) - green).relu() * scene.pinkish
+    red, green = red - 0.4 * filtered, green + 0.3 * filtered
     navy = (blue - green).relu() * scene.greenish  # green water has no blue shadows
-    green, blue = green + 0.2 * navy, blue - 0.7 * navy
+    green, blue = green + 0.2 * navy, blue - 0.8 * navy
     violet = (red - green + 0.9 * (blue - green)).relu().minimum(1.5 * (blue - green).relu())
     red, green = red - 0.55 * violet * scene.watery, green + 0.2 * violet * scene.watery
     pink = (0.6 * (red - green) - (green - blue)).relu().minimum((red - green).relu())
@@ -91,18 +35,33 @@ def no_washes(picture: Tensor, scene: Scene) -> Tensor:
     return picture + (rust - 0.4 * mint) * towards_green
 
 
+def pale_things(picture: Tensor, scene: Scene) -> Tensor:
+    """Sand and skin are pale, and show what is left of the cast more than anything else does."""
+    red, green, blue = picture.split(1, dim=1)
+    pale = ramp(lightness(picture), 0.35, 0.7) * scene.lacks_red
+    cyan = (torch.minimum(green, blue) - red).relu() * pale
+    return picture + 0.35 * cyan * picture.new_tensor([0.7, -0.2, -0.3]).view(3, 1, 1)
+
+
 def kept_water(picture: Tensor, scene: Scene) -> Tensor:
-    """Open water stays blue or green, and goes neither white nor black."""
-    level = lightness(scene.raw)
-    own = scene.raw.lerp(level, 0.3) * (level.lerp(lightness(picture), 0.5) + 0.03) / (level + 0.03)
-    return picture.lerp(own.clamp(0, 1), 0.5 * scene.open_water())
+    """Open water stays blue or green, goes neither white nor black, and is hardly noisier."""
+    raw, new = blur(scene.raw, 2), blur(picture, 2)
+    was, now = lightness(raw), lightness(new)
+    level = torch.maximum(was.lerp(now, 0.75), 0.7 * was)
+    own = raw - was
+    colour = _near((new - now).lerp(0.75 * own * (level + 0.03) / (was + 0.03), 0.55), own)
+    level = level - 0.85 * (level + colour.amax(1, keepdim=True) - 0.93).relu()  # or it burns
+    return picture.lerp(level + colour + 1.1 * (scene.raw - raw), scene.open_water)
 
 
-def kept_shadows(picture: Tensor, scene: Scene) -> Tensor:
-    """What can just be seen at the edge of a torch's beam is not crushed to black."""
-    dark = 1 - ramp(scene.raw.amax(1, keepdim=True), 0.12, 0.35)
-    return picture + dark * (0.8 * lightness(scene.raw) - lightness(picture)).relu()
+def _near(colour: Tensor, own: Tensor) -> Tensor:
+    """With at least 65% of the water's own chroma, and a hue within about 9° of its own."""
+    chroma = _length(own) + 1e-3
+    share = (colour * own).sum(1, keepdim=True) / chroma**2
+    turn, share = colour - share * own, share.clamp(min=0.65)
+    limit = 0.16 * share * chroma
+    return share * own + turn * limit / torch.maximum(_length(turn), limit)
 
 
-def _blur(x: Tensor) -> Tensor:
-    return F.avg_pool2d(F.pad(x, (1, 1, 1, 1), "replicate"), 3, 1)
+def _length(colour: Tensor) -> Tensor:
+    return colour.square().sum(1, keepdim=True).sqrt()

@@ -2,8 +2,8 @@
 optimiser."""
 
 from collections import defaultdict
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import Any, cast
 
 import torch
 from torch import Tensor, nn
@@ -33,23 +33,30 @@ class Muon(AdamW):
     @torch.no_grad()
     def step(self, closure: None = None) -> None:  # type: ignore[override]
         group, by_shape = self.param_groups[0], defaultdict(list)
-        for p in group["params"]:
-            if p.grad is not None:
-                by_shape[len(p), p.numel() // len(p)].append(p)
-        for (rows, columns), alike in by_shape.items():
-            steps = orthogonalised(torch.stack([self._heading(p).flatten(1) for p in alike]))
-            length = group["lr"] * max(1, rows / columns) ** 0.5
-            for p, step in zip(alike, steps, strict=True):
-                p.mul_(1 - group["lr"] * group["weight_decay"]).sub_(step.view_as(p), alpha=length)
-                p.grad = None  # so that AdamW passes over it
+        matrices = [p for p in group["params"] if p.grad is not None]
+        for p, heading in zip(matrices, self._headings(matrices), strict=True):
+            by_shape[len(p), p.numel() // len(p)].append((p, heading.flatten(1)))
+            p.grad = None  # so that AdamW passes over it
+        for (rows, columns), pairs in by_shape.items():
+            alike, headings = zip(*pairs, strict=True)
+            steps = orthogonalised(torch.stack(headings)).unbind()
+            torch._foreach_mul_(alike, 1 - group["lr"] * group["weight_decay"])
+            torch._foreach_sub_(
+                alike,
+                [step.view_as(p) for p, step in zip(alike, steps, strict=True)],
+                alpha=group["lr"] * max(1, rows / columns) ** 0.5,
+            )
         super().step()
 
-    def _heading(self, p: Tensor) -> Tensor:
-        assert p.grad is not None
-        state = self.state[p]
-        if not state:
-            state.update(step=torch.zeros(()), momentum=torch.zeros_like(p))
-        return p.grad.lerp(state["momentum"].lerp_(p.grad, 1 - MOMENTUM), MOMENTUM)
+    def _headings(self, matrices: list[Tensor]) -> Sequence[Tensor]:
+        """With Nesterov's momentum. All at once, since a GPU would wait for each one's launch."""
+        for p in matrices:
+            if not self.state[p]:
+                self.state[p].update(step=torch.zeros(()), momentum=torch.zeros_like(p))
+        gradients = [cast(Tensor, p.grad) for p in matrices]
+        momenta = [self.state[p]["momentum"] for p in matrices]
+        torch._foreach_lerp_(momenta, gradients, 1 - MOMENTUM)
+        return torch._foreach_lerp(gradients, momenta, MOMENTUM)
 
 
 def orthogonalised(matrices: Tensor) -> Tensor:
