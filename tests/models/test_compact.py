@@ -95,7 +95,7 @@ def test_empty_water_is_its_own_target():
 def test_samples_stay_in_range_and_near_the_balance(look, size):
     photo = as_batch(scene(*size))
     photos = torch.cat([photo, 0 * photo, 0 * photo + 1]).repeat(40, 1, 1, 1)
-    raw = dives.other_cameras(dives.other_waters(photos))
+    raw = dives.other_cameras(dives.other_waters(photos), colour_balance(photos))
     target = look(Scene(raw))
     for pictures in (raw, target):
         assert pictures.min() >= 0 and pictures.max() <= 1

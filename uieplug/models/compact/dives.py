@@ -7,22 +7,20 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from uieplug.ops import colour_balance
-
 
 def other_waters(raw: Tensor) -> Tensor:
     gains = _draw(raw, (0.1, 1), (0.75, 1.2), (0.4, 1.4))
     floors = _draw(raw, (0, 0.25), (0, 0.02), (0, 0.1))
     bluer = raw * gains - floors
     greener = raw * _draw(raw, (0.1, 1.3), (0.9, 1.3), (0.1, 0.9)) - floors / 2
-    return _some(raw, (0.2, bluer), (0.15, greener), (0.12, murky(raw)))
+    return _some(raw, (0.2, bluer), (0.2, greener), (0.12, murky(raw)))
 
 
-def other_cameras(raw: Tensor) -> Tensor:
-    balanced = raw.lerp(colour_balance(raw), _draw(raw, (0.1, 1.15)).clamp(max=1))
+def other_cameras(raw: Tensor, balanced: Tensor) -> Tensor:
+    balanced = raw.lerp(balanced, _draw(raw, (0.1, 1.15)).clamp(max=1))
     return _some(
         raw,
-        (0.14, balanced),
+        (0.18, balanced),
         (0.07, silty(balanced)),
         (0.09, processed(raw)),
         (0.08, underexposed(balanced)),
@@ -30,6 +28,12 @@ def other_cameras(raw: Tensor) -> Tensor:
         (0.04, through_red_filter(raw.lerp(balanced, 0.5))),
         (0.02, balanced.mean(1, keepdim=True)),
     )
+
+
+def nudge(picture: Tensor, raw: Tensor, balanced: Tensor) -> Tensor:
+    """A sixteenth of the way between raw and balanced, towards the end that is further off."""
+    way = balanced - raw
+    return way / 16 * _mean((0.5 * way - (picture - raw)) * way).sign()
 
 
 def grain(pictures: Tensor) -> Tensor:

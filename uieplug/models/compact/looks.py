@@ -51,7 +51,7 @@ def need(scene: Scene) -> Tensor:
 def _lend_green(raw: Tensor, things: Tensor) -> Tensor:
     """As the balance does, but to blue only where the water is yellowish or pea-green."""
     red, green, blue = mean(raw, things).split(1, dim=1)
-    murky = torch.maximum(ramp(red - blue, 0, 0.15), ramp(1 - blue / (green + 0.02), 0.4, 0.7))
+    murky = torch.maximum(ramp(red - blue, 0, 0.15), ramp(1 - blue / (green + 0.02), 0.3, 0.75))
     lack = torch.cat([1.1 * (green - red), 0 * green, (0.2 + 0.6 * murky) * (green - blue)], dim=1)
     return raw + lack.relu() * (1 - raw) * raw[:, 1:2]
 
@@ -86,7 +86,7 @@ def _lift(picture: Tensor) -> Tensor:
     broad = F.avg_pool2d(F.adaptive_avg_pool2d(level, 16), 5, 1, 2, count_include_pad=False)
     broad = F.interpolate(broad, level.shape[2:], mode="bilinear")
     uneven = broad - broad.mean((2, 3), keepdim=True)
-    lift = 0.12 * (level - broad) - 0.03 * uneven + 0.14 * (picture - level)
+    lift = 0.13 * (level - broad) - 0.03 * uneven + 0.18 * (picture - level)
     return lift * ramp(1 - picture, 0, SHOULDER)
 
 

@@ -15,7 +15,9 @@ def natural_hues(picture: Tensor, scene: Scene) -> Tensor:
     navy = (blue - green).relu() * scene.greenish  # green water has no blue shadows
     green, blue = green + 0.2 * navy, blue - 0.8 * navy
     violet = (red - green + 0.9 * (blue - green)).relu().minimum(1.5 * (blue - green).relu())
-    red, green = red - 0.55 * violet * scene.watery, green + 0.2 * violet * scene.watery
+    violet = violet * scene.watery
+    violet = violet.minimum(1.5 * scene.around(violet))  # a small violet thing may truly be so
+    red, green = red - 0.55 * violet, green + 0.2 * violet
     pink = (0.6 * (red - green) - (green - blue)).relu().minimum((red - green).relu())
     pink = pink * scene.watery
     return torch.cat([red - 0.25 * pink, green + 0.2 * pink, blue - 0.15 * pink], dim=1)
@@ -40,7 +42,7 @@ def pale_things(picture: Tensor, scene: Scene) -> Tensor:
     red, green, blue = picture.split(1, dim=1)
     pale = ramp(lightness(picture), 0.35, 0.7) * scene.lacks_red
     cyan = (torch.minimum(green, blue) - red).relu() * pale
-    return picture + 0.35 * cyan * picture.new_tensor([0.7, -0.2, -0.3]).view(3, 1, 1)
+    return picture + 0.4 * cyan * picture.new_tensor([0.7, -0.2, -0.3]).view(3, 1, 1)
 
 
 def kept_water(picture: Tensor, scene: Scene) -> Tensor:

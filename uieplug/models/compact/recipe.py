@@ -14,7 +14,8 @@ from uieplug.losses import added_purple, l1_ssim, rms
 from uieplug.models.compact import dives
 from uieplug.models.compact.looks import LOOKS
 from uieplug.models.compact.muon import Muon
-from uieplug.models.compact.scene import Scene, blur
+from uieplug.models.compact.scene import Scene, blur, lightness
+from uieplug.ops import colour_balance
 from uieplug.plugin import Batch, Recipe, Source, Update
 from uieplug.plugin.options import Options, unknown
 
@@ -64,25 +65,37 @@ class CompactRecipe(Recipe):
         if self.look is None:
             loss = l1_ssim(self.network(batch.raw), batch.reference, stride=4)
         else:
-            raw, target, water = self._restyle(batch, self.look)
-            loss = _look_loss(self.network(raw), target, water)
+            raw, target, water, nudged = self._restyle(batch, self.look)
+            result, beside = self.network(torch.cat([raw, nudged])).split(len(raw))
+            loss = _look_loss(result, target, water) + _jumps(result[: len(beside)], beside)
         update(loss, self.optimisers[0])
         return {"loss": loss}
 
     @torch.no_grad()
     def _restyle(self, batch: Batch, look: Callable[[Scene], Tensor]) -> tuple[Tensor, ...]:
-        """The pictures, their targets, and where they show open water."""
+        """The pictures, their targets, their open water, and a few with their casts nudged."""
         source = batch.source.view(-1, 1, 1, 1)
         with torch.autocast(source.device.type, enabled=False):
             # A reference speaks only for its own photo, so pairs stay as they are.
-            altered = dives.other_cameras(dives.other_waters(batch.raw))
-            raw = torch.where(source == Source.UNPAIRED, altered, batch.raw)
+            is_free = source == Source.UNPAIRED
+            dive = torch.where(is_free, dives.other_waters(batch.raw), batch.raw)
+            balanced = colour_balance(dive)
+            raw = torch.where(is_free, dives.other_cameras(dive, balanced), dive)
             trust = (source == Source.PAIRED) * self.settings["trust"] + (
                 source == Source.SIMULATED
             )
             scene, grain = Scene(raw), dives.grain(raw)
             target = look(scene).lerp(batch.reference, trust)
-            return (raw + grain).clamp(0, 1), (target + grain).clamp(0, 1), scene.open_water
+            nudged = (raw + grain + dives.nudge(raw, dive, balanced))[: -(-len(raw) // 4)]
+            raw, target, nudged = (x.clamp(0, 1) for x in (raw + grain, target + grain, nudged))
+            return raw, target, scene.open_water, nudged
+
+
+def _jumps(result: Tensor, beside: Tensor) -> Tensor:
+    """How far a nudge moves a result beyond a level or two, above all in colour."""
+    change = result - beside
+    moved = (change - 0.6 * lightness(change)).abs().mean((1, 2, 3))
+    return (moved - 1.5 / 255).relu().mean()
 
 
 def _look_loss(result: Tensor, target: Tensor, water: Tensor) -> Tensor:
