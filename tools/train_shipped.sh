@@ -11,15 +11,26 @@ photos=(
   unpaired/suim{,,,} {lsui,ufo120}/train/reference{,}
 )
 settings=(
-  optimiser=muon size=256 vary_size=true min_crop=0.25
-  share_unpaired=0.7 share_simulated=0.08 share_clean=0.22
+  optimiser=muon vary_size=true min_crop=0.25
+  share_unpaired=0.72 share_simulated=0.08 share_clean=0.2
 )
 if [[ $method == utr ]]; then
-  photos+=({lsui,ufo120}/train) settings+=(look=gentle share_paired=0.25)
+  photos+=({lsui,ufo120}/train) settings+=(look=gentle trust=0.8 share_paired=0.25)
 else
   photos+=(lsui/train/raw{,} ufo120/train/raw) settings+=(look=vivid)
 fi
 
-uieplug train --method "$method" --out "$out" --resume --steps 8000 --batch-size 32 \
-  --data "${photos[@]/#/$data/}" --clean "$data"/clean/{cid22,flowers} "$data/rgbd/images" \
-  "${settings[@]/#/--setting=}" "$@"
+train() {
+  uieplug train --method "$method" --resume --batch-size 16 \
+    --data "${photos[@]/#/$data/}" --clean "$data"/clean/{cid22,flowers} "$data/rgbd/images" \
+    "${settings[@]/#/--setting=}" "$@"
+}
+
+# The start is the weights of 0.2.0. Most is learned from small pictures, which are quick.
+mkdir -p "$out"
+git -C "$(dirname "$0")" show "eac1063:uieplug/models/shipped/$method.safetensors" >"$out/start.safetensors"
+train --out "$out/small" --weights "$out/start.safetensors" --steps 3500 --setting rate=0.0015 "$@"
+
+# The rest is at the size that previews have.
+settings+=(size=256 rate=0.0005)
+train --out "$out" --weights "$out/small/weights.safetensors" --steps 400 --seed 1 "$@"

@@ -15,4 +15,4 @@ def test_a_run_goes_on_without_its_retired_settings_and_as_the_network_that_it_w
     words = "--method", "mcfr", "--data", V1 / "photos", "--out", run, "--steps", 3, *settings
     assert "going on from step 2" in cli("train", *words, "--resume").output
     options = read_record(run / "weights.safetensors").options
-    assert (options["width"], options["head"], options["keep_grey"]) == (4, "contrast", False)
+    assert (options["width"], options["head"]) == (4, "contrast")

@@ -24,7 +24,6 @@ def framed(
     balance_tail: float,
     balance_max_gain: float,
     head: str,
-    keep_grey: bool,
 ) -> nn.Module:
     if width < 4 or width % 4:
         raise UsageError(f"width must be a positive multiple of 4, not {width}")
@@ -35,7 +34,7 @@ def framed(
     if not balance:
         return Direct(make_backbone(3), width)
     first = Balance(balance_tail, balance_max_gain)
-    return Balanced(first, make_backbone(width), HEADS[head](width), width, stride, keep_grey)
+    return Balanced(first, make_backbone(width), HEADS[head](width), width, stride)
 
 
 class Balance(nn.Module):
@@ -65,28 +64,19 @@ class Balanced(nn.Module):
     """
 
     def __init__(
-        self,
-        balance: Balance,
-        backbone: nn.Module,
-        head: Head,
-        width: int,
-        stride: int,
-        keep_grey: bool,
+        self, balance: Balance, backbone: nn.Module, head: Head, width: int, stride: int
     ) -> None:
         super().__init__()
         self.balance, self.stem = balance, ops.Conv(6, width, patch=stride)
         self.backbone = backbone
         self.gather = ops.Conv(width, width, patch=CELL // stride)
-        self.head, self.keep_grey = head, keep_grey
+        self.head = head
 
     def forward(self, picture: Tensor) -> Tensor:
         balanced = self.balance(picture)
         both = torch.cat([picture, balanced], dim=1).sub_(0.5)
         features = self.gather(self.backbone(self.stem(both)))
-        matrices = self.head(features, both)
-        change = ops.mix_colours(
-            both, _kept_grey(matrices, picture) if self.keep_grey else matrices
-        )
+        change = ops.mix_colours(both, _kept_grey(self.head(features, both), picture))
         if not self.training:
             return change.add_(balanced).clamp_(0, 1)
         # A clipped pixel must still be able to come back.

@@ -15,9 +15,8 @@ FRAME = {
     "balance_max_gain": 3.0,
     "stride": 1,
     "head": "colour",
-    "keep_grey": False,
 }
-HEAD = {"head": "contrast", "keep_grey": True}
+HEAD = {"head": "contrast"}
 COMPACT = {
     **HEAD,
     "balance": True,
