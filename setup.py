@@ -93,9 +93,9 @@ class BuildWithNinja(build_ext):
             self.warn(f"{extension.name} was not built, so plain PyTorch will run: {error}")
 
 
-PLANS = {"uieplug.ops._cpu": cpu_plan}
+PLANS = {"uieplug.runtime._cpu": cpu_plan}
 if shutil.which("nvcc") and os.environ.get("UIEPLUG_BUILD_CUDA") != "0":
-    PLANS["uieplug.ops._cuda"] = cuda_plan
+    PLANS["uieplug.runtime._cuda"] = cuda_plan
 OPTIONAL = os.environ.get("UIEPLUG_REQUIRE_NATIVE") != "1"
 
 setup(

@@ -6,7 +6,10 @@ from pathlib import Path
 from safetensors.torch import load_file
 
 from uieplug.models.plugin import SHIPPED
-from uieplug.models.weights import read_record, save_weights
+from uieplug.models.state import save_weights
+from uieplug.models.tracing import trace
+from uieplug.models.weights import read_record
+from uieplug.pipeline.method import Method
 
 EPSILON = 1e-5  # the batch norms'
 
@@ -28,4 +31,6 @@ for norm in [key.removesuffix("running_var") for key in state if key.endswith("r
 halved = {name: t.half() if t.is_floating_point() else t for name, t in state.items()}
 if not all(tensor.isfinite().all() for tensor in halved.values()):
     sys.exit(f"{source} holds values that float16 cannot")
-save_weights(SHIPPED / f"{record.method}.safetensors", halved, record)
+method = Method.choose(None, None, source, {})
+plan = trace(method.build(), method.spec.revision) or sys.exit(f"{source} cannot be traced")
+save_weights(SHIPPED / f"{record.method}.safetensors", halved, record, plan)

@@ -19,6 +19,8 @@ def _end_idle_threads() -> None:
         pause := getattr(ctypes.CDLL(None), "omp_pause_resource_all", None)
     ):
         pause(OMP_PAUSE_SOFT)
+    if end := getattr(sys.modules.get("uieplug.runtime._cpu"), "end_idle_threads", None):
+        end()
     _forking.opencv_threads = None
     if count := getattr(sys.modules.get("cv2"), "getNumThreads", None):
         _forking.opencv_threads = count()

@@ -34,6 +34,16 @@ KERNEL(depthwise, const float* x, Dims size, const float* taps, const float* bia
 KERNEL(resize, const float* x, Dims size, Index height, Index width, float* out)
 KERNEL(max_pool, const float* x, Dims size, float* out)
 
+// out = clamp(activation(a + b·c)), on rows that are each array's step apart. c, or b and c, may be
+// null; a step of 0 repeats one row.
+KERNEL(multiply_add, const float* a, Index a_step, const float* b, Index b_step, const float* c,
+       Index c_step, Index rows, Index columns, int activation, float low, float high, float* out,
+       Index out_step)
+KERNEL(transpose_matrix, const float* x, Index rows, Index columns, float* out)
+KERNEL(mean_and_max, const float* x, Index rows, Index columns, float* means, float* maxima)
+KERNEL(layer_norm, const float* x, Index rows, Index columns, const float* weight,
+       const float* bias, float epsilon, float* out)
+
 // From here on pictures are planar, except `pixels`, which is interleaved RGB.
 KERNEL(colour_balance, const float* picture, Dims size, double tail, float max_gain, float* out)
 KERNEL(cell_statistics, const float* picture, Dims size, Index cell, float* means,
@@ -43,6 +53,10 @@ KERNEL(cell_statistics, const float* picture, Dims size, Index cell, float* mean
 KERNEL(haze_cues, const float* colours, const float* variances, const float* darkest, Dims size,
        float* cues, float* summary, float* moments)
 KERNEL(haze_matrices, const float* terms, Dims size, const float* moments, float* out)
+
+// `matrices` is three rows of `count` values. Every `step`-th pixel each way is looked at.
+KERNEL(keep_grey, const float* matrices, Index count, const float* picture, Dims size, Index step,
+       float* out)
 
 // `grid` is (N, 3 × (C + 1), grid_height, grid_width), no larger than the pictures.
 KERNEL(mix_colours, const float* pictures, Dims size, const float* grid, Index grid_height,

@@ -1,6 +1,10 @@
 // The `_cpu` module: one submodule of kernels for each instruction set that this processor has.
 #include "../shared/bind.h"
 
+#ifdef _OPENMP
+#include <omp.h>
+#endif
+
 #define KERNEL(name, ...) void name(Call, __VA_ARGS__);
 namespace uieplug::base {
 #include "kernels.inc"
@@ -40,7 +44,12 @@ PYBIND11_MODULE(_cpu, module) {
 #include "kernels.inc"
 
   module.attr("instruction_sets") = sets;
+  pybind11::class_<uieplug::Calls>(module, "Calls", pybind11::module_local())
+      .def(pybind11::init())
+      .def("add", &uieplug::Calls::add)
+      .def("run", &uieplug::Calls::run);
 #ifdef _OPENMP
+  module.def("end_idle_threads", [] { omp_pause_resource_all(omp_pause_soft); });
   module.attr("threaded") = true;
 #else
   module.attr("threaded") = false;

@@ -13,7 +13,7 @@ namespace uieplug {
 
 using Index = std::int64_t;
 
-// In the order of `ELEMENT_TYPES` in uieplug/ops/native.py.
+// In the order of `ELEMENT_TYPES` in uieplug/runtime/native.py.
 enum class Element { f32, f64, f16, bf16, u8, u16 };
 
 struct Call {

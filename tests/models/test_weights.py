@@ -11,7 +11,8 @@ import uieplug
 from tests.support import scene
 from uieplug.errors import FileError, UsageError
 from uieplug.models.plugin import SHIPPED
-from uieplug.models.weights import read_record, save_weights
+from uieplug.models.state import save_weights
+from uieplug.models.weights import read_record
 from uieplug.pipeline.method import Method
 from uieplug.plugin import read_state_dict
 

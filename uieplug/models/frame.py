@@ -76,17 +76,9 @@ class Balanced(nn.Module):
         balanced = self.balance(picture)
         both = torch.cat([picture, balanced], dim=1).sub_(0.5)
         features = self.gather(self.backbone(self.stem(both)))
-        change = ops.mix_colours(both, _kept_grey(self.head(features, both), picture))
+        change = ops.mix_colours(both, ops.keep_grey(self.head(features, both), picture, CELL))
         if not self.training:
             return change.add_(balanced).clamp_(0, 1)
         # A clipped pixel must still be able to come back.
         result = balanced + change
         return result + (result.clamp(0, 1) - result).detach()
-
-
-def _kept_grey(matrices: Tensor, picture: Tensor) -> Tensor:
-    """For a picture with less than a level or two of colour, the three rows become one."""
-    sample = picture[..., ::CELL, ::CELL]
-    levels = 255 * (sample - sample[:, 1:2]).abs().mean((1, 2, 3), keepdim=True)
-    rows = matrices.unflatten(1, (3, -1))
-    return rows.mean(1, keepdim=True).lerp(rows, (levels - 0.5).clamp(0, 1)[:, None]).flatten(1, 2)

@@ -1,23 +1,19 @@
 """Weight files: safetensors, whose header records all that is needed to rebuild the network."""
 
 import json
-import math
-from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-import torch
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import load_file, save
-from torch import Tensor, nn
-from torch.overrides import TorchFunctionMode
 
 from uieplug.errors import FileError
-from uieplug.files import write_atomically
+from uieplug.runtime import native
+from uieplug.runtime.plan import Plan, PlanError
+from uieplug.runtime.runner import Runner
 
 FORMAT_VERSION = 1
-HEADER_KEY = "uieplug"
+HEADER_KEY, PLAN_KEY = "uieplug", "uieplug.plan"
 LARGEST_SIDE = 16_384
 
 
@@ -31,10 +27,10 @@ class Record:
     """The data, settings and seed."""
 
 
-def save_weights(path: Path, state: Mapping[str, Tensor], record: Record) -> None:
-    tensors = {name: tensor.detach().cpu().contiguous().clone() for name, tensor in state.items()}
-    header = json.dumps({"format": FORMAT_VERSION, **asdict(record)})
-    write_atomically(path, save(tensors, metadata={HEADER_KEY: header}))
+def header(record: Record, plan: Plan | None) -> dict[str, str]:
+    """The plan has a key of its own, which releases that know no plans pass over."""
+    fields = {HEADER_KEY: json.dumps({"format": FORMAT_VERSION, **asdict(record)})}
+    return fields | ({PLAN_KEY: plan.to_json()} if plan else {})
 
 
 def read_record(path: Path) -> Record | None:
@@ -42,14 +38,14 @@ def read_record(path: Path) -> Record | None:
     if not path.is_file():
         raise FileError(f"there is no weight file {path}")
     try:
-        with safe_open(path, "pt") as file:
-            header = (file.metadata() or {}).get(HEADER_KEY)
+        with safe_open(path, "np") as file:
+            text = (file.metadata() or {}).get(HEADER_KEY)
     except SafetensorError:
         return None
-    if header is None:
+    if text is None:
         return None
     try:
-        fields = json.loads(header)
+        fields = json.loads(text)
         if (version := fields.pop("format")) != FORMAT_VERSION:
             raise FileError(f"{path} is in weight format {version}, which needs a newer uieplug")
         record = Record(**fields)
@@ -73,41 +69,16 @@ def checked_side(path: Path, what: str, side: object, largest: int = LARGEST_SID
     raise FileError(f"{path} gives its {what} as {side!r:.40}, not a number from 1 to {largest}")
 
 
-class NoLargerThan(TorchFunctionMode):
-    """Stops the building of a network that a weight file claims, but is far too small to fill.
-
-    It looks at each request for a new tensor before the memory is taken, so it needs to know
-    nothing of the network's options. There is room for tensors that are not stored.
-    """
-
-    MAKERS = torch.empty, torch.zeros, torch.ones, torch.full, torch.rand, torch.randn
-
-    def __init__(self, path: Path, claim: str) -> None:
-        super().__init__()
-        with safe_open(path, "pt") as file:
-            sizes = [math.prod(file.get_slice(name).get_shape()) for name in file.keys()]  # noqa: SIM118
-        self.tensors_left, self.numbers_left = 4 * len(sizes) + 1000, 4 * sum(sizes) + 2**25
-        self.complaint = f"the tensors in {path} do not fit the network that it names ({claim})"
-
-    def __torch_function__(
-        self,
-        func: Callable[..., Any],
-        types: object,
-        args: Sequence[Any] = (),
-        kwargs: Mapping[str, Any] | None = None,
-    ) -> Any:
-        kwargs = kwargs or {}
-        if func in self.MAKERS:
-            first = args[0] if args else kwargs.get("size", ())
-            self.numbers_left -= math.prod(first if isinstance(first, Sequence) else args)
-            self.tensors_left -= 1
-            if min(self.numbers_left, self.tensors_left) < 0:
-                raise FileError(self.complaint)
-        return func(*args, **kwargs)
-
-
-def load_weights(network: nn.Module, path: Path) -> None:
+def read_runner(path: Path, revision: str | None) -> Runner | None:
+    """None unless the file has a plan that can run here, for this revision of its method."""
+    if "cpu" not in native.kernels:
+        return None
     try:
-        network.load_state_dict(load_file(path))
-    except (RuntimeError, SafetensorError) as error:
-        raise FileError(f"the tensors in {path} do not fit the network that it names") from error
+        with safe_open(path, "np") as file:
+            text = (file.metadata() or {}).get(PLAN_KEY)
+            plan = None if text is None else Plan.from_json(text)
+            if plan is None or plan.revision != revision:
+                return None
+            return Runner(plan, {name: file.get_tensor(name) for name in file.keys()})  # noqa: SIM118
+    except (PlanError, SafetensorError, TypeError) as error:  # NumPy lacks some of torch's types
+        raise FileError(f"{path} has a damaged plan: {error}") from error

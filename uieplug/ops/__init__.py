@@ -9,10 +9,11 @@ from uieplug.ops.fit import fit_correction
 from uieplug.ops.frozen import freeze
 from uieplug.ops.grid import apply_correction
 from uieplug.ops.gru import SeparableConvGRU
-from uieplug.ops.haze import haze_cues, haze_matrices
+from uieplug.ops.haze import haze_cues, haze_matrices, keep_grey
 from uieplug.ops.kfsa import KernelFusion, depthwise_pair, kfsa_fuse
 from uieplug.ops.mix import mix_colours
-from uieplug.ops.norm import NormPReLU
+from uieplug.ops.norm import ChannelNorm, NormPReLU
+from uieplug.ops.positions import position_encoding
 from uieplug.ops.resample import cell_statistics, max_pool, resize
 from uieplug.ops.shrink import shrink
 from uieplug.ops.table import apply_table
@@ -20,6 +21,7 @@ from uieplug.ops.yuv import apply_correction_yuv
 
 __all__ = [
     "BACKENDS",
+    "ChannelNorm",
     "Conv",
     "Depthwise",
     "KernelFusion",
@@ -37,9 +39,11 @@ __all__ = [
     "freeze",
     "haze_cues",
     "haze_matrices",
+    "keep_grey",
     "kfsa_fuse",
     "max_pool",
     "mix_colours",
+    "position_encoding",
     "resize",
     "shrink",
     "use_backend",

@@ -10,6 +10,7 @@ from uieplug.ops import native, winograd
 from uieplug.ops.backend import is_cpu_float, is_cpu_inference
 from uieplug.ops.frozen import Freezable, fold_batch_norm
 from uieplug.ops.library import expect, expect_map
+from uieplug.runtime.native import ACTIVATIONS as KERNELS_ACTIVATIONS
 
 ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
     "none": lambda x: x,
@@ -35,7 +36,7 @@ class Conv(Freezable):
     ) -> None:
         super().__init__()
         self.inputs, self.outputs, self.patch, self.activation = inputs, outputs, patch, activation
-        self._activation_code = list(ACTIVATIONS).index(activation)
+        self._activation_code = KERNELS_ACTIVATIONS.index(activation)
         size, stride, padding = (patch, patch, 0) if patch else (3, 1, 1)
         self.conv = nn.Conv2d(inputs, outputs, size, stride, padding, bias=bias and not batch_norm)
         self.norm = nn.BatchNorm2d(outputs) if batch_norm else None

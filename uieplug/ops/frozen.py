@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from uieplug.ops import native
+from uieplug.runtime import folding
 
 T = TypeVar("T")
 
@@ -38,7 +39,5 @@ def freeze(network: nn.Module) -> None:
 
 
 def fold_batch_norm(weight: Tensor, norm: nn.BatchNorm2d) -> tuple[Tensor, Tensor]:
-    """The weight and bias of one convolution that does what a bias-free one and `norm` do."""
-    assert norm.running_mean is not None and norm.running_var is not None
-    scale = norm.weight * torch.rsqrt(norm.running_var + norm.eps)
-    return weight * scale.view(-1, 1, 1, 1), norm.bias - norm.running_mean * scale
+    statistics = norm.running_mean, norm.running_var
+    return folding.fold_batch_norm(weight, norm.weight, norm.bias, *statistics, norm.eps)

@@ -65,6 +65,23 @@ def haze_matrices(terms: Tensor, moments: Tensor) -> Tensor:
     return matrices.lerp(back_to_raw(terms), back * (1 + back * back).rsqrt())
 
 
+def keep_grey(matrices: Tensor, picture: Tensor, step: int) -> Tensor:
+    """For a picture with under a level or two of colour, each matrix's three rows become one."""
+    expect_map("picture", picture, 3)
+    if is_cpu_inference(matrices):
+        expect("matrices", matrices, (len(picture), 21, *matrices.shape[2:]), picture)
+        out, sample = (
+            matrices.new_empty(matrices.shape),
+            (picture.contiguous(), picture.shape, step),
+        )
+        launch("keep_grey", matrices.contiguous(), matrices[0].numel() // 3, *sample, out)
+        return out
+    colours = picture[..., ::step, ::step]
+    levels = 255 * (colours - colours[:, 1:2]).abs().mean((1, 2, 3), keepdim=True)
+    rows = matrices.unflatten(1, (3, -1))
+    return rows.mean(1, keepdim=True).lerp(rows, (levels - 0.5).clamp(0, 1)[:, None]).flatten(1, 2)
+
+
 def back_to_raw(like: Tensor) -> Tensor:
     """The matrix whose change undoes the balance."""
     eye = torch.eye(3, dtype=like.dtype, device=like.device)

@@ -1,59 +1,20 @@
-"""The compiled modules: finding them, and calling into them."""
+"""Calling the kernels on tensors."""
 
-import importlib
-from collections.abc import Iterator
-from contextlib import contextmanager
-from types import ModuleType
-
-# torch comes first, so that the kernels share its OpenMP runtime and thread pool.
 import torch
 from torch import Tensor
 
-from uieplug import forks  # noqa: F401
+from uieplug.runtime import native, threads
+from uieplug.runtime.native import INSTRUCTION_SETS, THREADED, kernels, missing, use_instruction_set
 
-ELEMENT_TYPES = {
-    dtype: code
-    for code, dtype in enumerate(
-        (torch.float32, torch.float64, torch.float16, torch.bfloat16, torch.uint8, torch.uint16)
-    )
-}
+__all__ = ["INSTRUCTION_SETS", "THREADED", "kernels", "missing", "use_instruction_set"]
 
-kernels: dict[str, ModuleType] = {}
-"""The kernels in use on each type of device."""
+ELEMENT_TYPES = {getattr(torch, name): code for code, name in enumerate(native.ELEMENT_TYPES)}
 
-missing: dict[str, str] = {}
-"""For each type of device without kernels, the reason and the way out."""
-
-
-def _import(device: str, tool: str) -> ModuleType | None:
-    try:
-        return importlib.import_module(f"uieplug.ops._{device}")
-    except ModuleNotFoundError:
-        missing[device] = f"they were not built; install {tool}, then install uieplug again"
-    except ImportError as error:
-        missing[device] = f"they failed to load ({error}); install uieplug again"
-    return None
-
-
-_cpu = _import("cpu", "a C++17 compiler")
-INSTRUCTION_SETS: dict[str, ModuleType] = _cpu.instruction_sets if _cpu else {}
-THREADED: bool = _cpu.threaded if _cpu else False
-if INSTRUCTION_SETS:
-    kernels["cpu"] = next(iter(INSTRUCTION_SETS.values()))
+threads.tell_libraries()
 if torch.version.hip:
     missing["cuda"] = "this PyTorch is for AMD cards"
-elif _cuda := _import("cuda", "the CUDA toolkit (nvcc)"):
+elif _cuda := native.find_module("cuda", "the CUDA toolkit (nvcc)"):
     kernels["cuda"] = _cuda
-
-
-@contextmanager
-def use_instruction_set(name: str) -> Iterator[None]:
-    """Runs the CPU kernels of one of INSTRUCTION_SETS, in the whole process."""
-    previous, kernels["cpu"] = kernels["cpu"], INSTRUCTION_SETS[name]
-    try:
-        yield
-    finally:
-        kernels["cpu"] = previous
 
 
 def launch(name: str, x: Tensor, *arguments: object) -> None:
@@ -78,7 +39,7 @@ def new_map(like: Tensor, n: int, c: int, h: int, w: int) -> Tensor:
 
 def new_packed(*depth: int, columns: int) -> Tensor:
     """Room for a packed matrix; see csrc/cpu/kernels/matmul.h."""
-    return torch.empty(*depth, -(-columns // 16) * 16, dtype=torch.float32, device="cpu")
+    return torch.empty(*depth, native.padded_columns(columns), dtype=torch.float32, device="cpu")
 
 
 def pack_matrix(weight: Tensor) -> Tensor:

@@ -1,4 +1,4 @@
-"""Instance norm with PReLU: the second half of MCFR-Net's basic block."""
+"""The norms: MCFR-Net's instance norm with PReLU, and UTR's layer norm."""
 
 from typing import Any
 
@@ -29,6 +29,13 @@ class NormPReLU(nn.Module):
             return run(x, weight, bias, slope)[0]
         # A group for each channel is instance norm, and far faster on channels-last maps.
         return F.prelu(torch.group_norm(x, x.shape[1], weight, bias, EPSILON), slope)
+
+
+class ChannelNorm(nn.LayerNorm):
+    """Layer norm with each position of a map as a token."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        return super().forward(x.permute(0, 2, 3, 1)).permute(0, 3, 1, 2)
 
 
 def _allocate(x: Tensor, *parameters: Tensor) -> tuple[Tensor, Tensor]:

@@ -11,7 +11,8 @@ from torch import Tensor, nn
 
 from uieplug.errors import FileError, PluginError, UieplugError, UsageError
 from uieplug.files import fingerprint
-from uieplug.models.weights import NoLargerThan, load_weights, read_record
+from uieplug.models.state import NoLargerThan, load_weights
+from uieplug.models.weights import read_record
 from uieplug.plugin import EnhancerSpec
 from uieplug.plugin.options import Options, override, recorded
 from uieplug.plugin.registry import DEFAULT_METHOD, registry

@@ -16,7 +16,9 @@ from torch import Tensor, nn
 from torch.utils.data import DataLoader
 
 from uieplug.errors import FileError, PluginError, UsageError
-from uieplug.models.weights import Record, save_weights
+from uieplug.models.state import save_weights
+from uieplug.models.tracing import trace
+from uieplug.models.weights import Record
 from uieplug.pipeline.method import Method
 from uieplug.plugin import Recipe
 from uieplug.plugin.options import Options
@@ -213,4 +215,6 @@ class Run:
         record = Record(
             method.spec.name, method.preset, method.options, method.working_size, training
         )
-        save_weights(self.plan.out / name, self.learner.network.state_dict(), record)
+        network = self.learner.network
+        traced = trace(network, method.spec.revision)
+        save_weights(self.plan.out / name, network.state_dict(), record, traced)

@@ -64,4 +64,21 @@ void haze_matrices(Call, const float* terms, Dims size, const float* moments, fl
     }
 }
 
+void keep_grey(Call, const float* matrices, Index count, const float* picture, Dims size,
+               Index step, float* out) {
+  const Index plane = size.h * size.w, samples = divide_up(size.h, step) * divide_up(size.w, step);
+  for (Index n = 0; n < size.n; ++n, picture += 3 * plane, matrices += 3 * count, out += 3 * count) {
+    double colour = 0;
+    for (Index y = 0; y < size.h; y += step)
+      for (const float *red = picture + y * size.w, *end = red + size.w; red < end; red += step)
+        colour += __builtin_fabsf(red[0] - red[plane]) + __builtin_fabsf(red[2 * plane] - red[plane]);
+    const float share = clamp<float>(255 * colour / (3 * samples) - 0.5, 0, 1);
+    for (Index i = 0; i < count; ++i) {
+      const float mean = (matrices[i] + matrices[count + i] + matrices[2 * count + i]) / 3;
+      UNROLL for (int row = 0; row < 3; ++row)
+        out[row * count + i] = mean + share * (matrices[row * count + i] - mean);
+    }
+  }
+}
+
 }  // namespace uieplug::ISA

@@ -178,7 +178,7 @@ INLINE V sigmoid(V x) { return 1 / (1 + exp(-x)); }
 template <typename V>
 INLINE V tanh(V x) { return 2 * sigmoid(x + x) - 1; }
 
-// In the order of `ACTIVATIONS` in uieplug/ops/conv.py.
+// In the order of `ACTIVATIONS` in uieplug/runtime/native.py.
 enum class Activation { none, relu, silu, tanh, sigmoid };
 
 INLINE Floats activate(Floats x, Activation activation) {

@@ -1,8 +1,6 @@
 """The basic block, and the three modules built on attention."""
 
-import math
 from collections.abc import Callable
-from functools import lru_cache
 
 import torch
 from torch import Tensor, nn
@@ -34,30 +32,7 @@ class KFSA(nn.Module):
         self.attend = attention(channels, head_size, key_grid)
 
     def forward(self, x: Tensor) -> Tensor:
-        traced = torch.compiler.is_compiling() or type(x) is not Tensor
-        encode = position_encoding if traced else _remembered_encoding
-        _, channels, height, width = x.shape
-        positions = encode(channels, height, width, x.device)
-        return self.attend(self.project(self.fuse(x), addend=positions))
-
-
-def position_encoding(channels: int, height: int, width: int, device: torch.device) -> Tensor:
-    """Sines and cosines of the position as a share of the map, so that any size looks alike."""
-    count = channels // 4
-    frequencies = math.pi * 16 ** (torch.arange(count, device=device) / count)
-
-    def waves(length: int) -> Tensor:
-        angles = (torch.arange(length, device=device)[:, None] + 0.5) / length * frequencies
-        return torch.cat([angles.sin(), angles.cos()], dim=1)
-
-    rows, columns = (
-        waves(height)[:, None].expand(-1, width, -1),
-        waves(width).expand(height, -1, -1),
-    )
-    return torch.cat([rows, columns], dim=2)[None].permute(0, 3, 1, 2)
-
-
-_remembered_encoding = lru_cache(maxsize=10)(position_encoding)  # two sizes' worth
+        return self.attend(self.project(self.fuse(x), addend=ops.position_encoding(x)))
 
 
 class AFAE(nn.Module):

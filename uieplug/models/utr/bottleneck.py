@@ -7,19 +7,14 @@ from uieplug import ops
 from uieplug.models.unet import attention
 
 
-class ChannelNorm(nn.LayerNorm):
-    """Layer norm with each position of a map as a token."""
-
-    def forward(self, x: Tensor) -> Tensor:
-        return super().forward(x.permute(0, 2, 3, 1)).permute(0, 3, 1, 2)
-
-
 class TransformerLayer(nn.Module):
     def __init__(self, channels: int, head_size: int, key_grid: int) -> None:
         super().__init__()
-        self.attend = nn.Sequential(ChannelNorm(channels), attention(channels, head_size, key_grid))
+        self.attend = nn.Sequential(
+            ops.ChannelNorm(channels), attention(channels, head_size, key_grid)
+        )
         self.feed_forward = nn.Sequential(
-            ChannelNorm(channels),
+            ops.ChannelNorm(channels),
             ops.Conv(channels, 2 * channels, patch=1, activation="silu"),
             ops.Conv(2 * channels, channels, patch=1),
         )
@@ -36,7 +31,7 @@ class Transformer(nn.Module):
         super().__init__()
         stack = [TransformerLayer(channels, head_size, key_grid) for _ in range(layers)]
         self.positions = nn.Parameter(0.02 * torch.randn(1, channels, key_grid, key_grid))
-        self.layers = nn.Sequential(*stack, ChannelNorm(channels))
+        self.layers = nn.Sequential(*stack, ops.ChannelNorm(channels))
 
     def forward(self, x: Tensor) -> Tensor:
         return self.layers(x + ops.resize(self.positions, x.shape[2:]))

@@ -1,0 +1,1 @@
+"""The CPU kernels, their threads, and the runner of a traced network. None imports torch."""

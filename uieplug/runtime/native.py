@@ -1,0 +1,61 @@
+"""The compiled modules: finding them, and calling the CPU's kernels on NumPy arrays."""
+
+import importlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from types import ModuleType
+from typing import Any
+
+from numpy.typing import NDArray
+
+from uieplug.runtime import threads
+
+ELEMENT_TYPES = ("float32", "float64", "float16", "bfloat16", "uint8", "uint16")
+ACTIVATIONS = ("none", "relu", "silu", "tanh", "sigmoid")
+
+kernels: dict[str, ModuleType] = {}
+"""The kernels in use on each type of device. `uieplug.ops` adds CUDA's."""
+
+missing: dict[str, str] = {}
+"""For each type of device without kernels, the reason and the way out."""
+
+
+def find_module(device: str, tool: str) -> ModuleType | None:
+    try:
+        return importlib.import_module(f"uieplug.runtime._{device}")
+    except ModuleNotFoundError:
+        missing[device] = f"they were not built; install {tool}, then install uieplug again"
+    except ImportError as error:
+        missing[device] = f"they failed to load ({error}); install uieplug again"
+    return None
+
+
+cpu = find_module("cpu", "a C++17 compiler")
+INSTRUCTION_SETS: dict[str, ModuleType] = cpu.instruction_sets if cpu else {}
+THREADED: bool = cpu.threaded if cpu else False
+if INSTRUCTION_SETS:
+    kernels["cpu"] = next(iter(INSTRUCTION_SETS.values()))
+
+
+@contextmanager
+def use_instruction_set(name: str) -> Iterator[None]:
+    """Runs the CPU kernels of one of INSTRUCTION_SETS, in the whole process."""
+    previous, kernels["cpu"] = kernels["cpu"], INSTRUCTION_SETS[name]
+    try:
+        yield
+    finally:
+        kernels["cpu"] = previous
+
+
+def call(name: str, x: NDArray[Any], *arguments: object) -> None:
+    """Calls a kernel of csrc/cpu/kernels.inc for the type of its first array.
+
+    Kernels see bare pointers: the caller checks every array's type, shape and strides.
+    """
+    element = ELEMENT_TYPES.index(x.dtype.name)
+    getattr(kernels["cpu"], name)((element, threads.count(), 0, 0), x, *arguments)
+
+
+def padded_columns(columns: int) -> int:
+    """Of a packed matrix; see csrc/cpu/kernels/matmul.h."""
+    return -(-columns // 16) * 16

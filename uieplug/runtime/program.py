@@ -1,0 +1,148 @@
+"""The kernel calls that a plan comes to at one size of picture, and the memory that they use."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping
+from types import ModuleType
+from typing import Any, ParamSpec, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from uieplug.runtime import native
+from uieplug.runtime.plan import require
+
+Map = NDArray[np.float32]
+"""(C, H, W), and dense: either planar or channels-last. A vector is (C, 1, 1)."""
+
+P = ParamSpec("P")
+T = TypeVar("T")
+CACHE_LINE = 16  # floats
+MOST_CHANNELS = 1 << 14
+MOST_FLOATS_A_PIXEL = 1 << 13  # several times what the `paper` presets take
+
+
+LAYERS: dict[str, Callable[..., Any]] = {}
+"""What a step may be: `layers.py` and `glue.py` fill it."""
+
+
+def layer(function: Callable[P, T]) -> Callable[P, T]:
+    LAYERS[function.__name__] = function
+    return function
+
+
+def whole(value: int, least: int, most: int) -> int:
+    require(type(value) is int and least <= value <= most, f"{value!r:.20} is out of range")
+    return value
+
+
+def aligned(count: int) -> Map:
+    room = np.empty(count + CACHE_LINE, np.float32)
+    return room[-room.ctypes.data // 4 % CACHE_LINE :][:count]
+
+
+def is_channels_last(x: Map) -> bool:
+    return x.transpose(1, 2, 0).flags.c_contiguous
+
+
+class Weights:
+    """A file's tensors, and what is made from them for one instruction set."""
+
+    def __init__(self, tensors: Mapping[str, NDArray[Any]], kernels: ModuleType) -> None:
+        self.tensors, self.kernels = tensors, kernels
+        self._made: dict[object, Any] = {}
+
+    def get(self, name: str, *shape: int | None) -> Map:
+        """None stands for any length."""
+        found = self.tensors[name]
+        fits = (
+            size > 0 and wanted in (None, size)
+            for size, wanted in zip(found.shape, shape, strict=True)
+        )
+        require(all(fits), f"{name} is {found.shape}, not {shape}")
+        return self.once(name, lambda: np.ascontiguousarray(found, np.float32))
+
+    def once(self, key: object, make: Callable[[], T]) -> T:
+        if key not in self._made:
+            self._made[key] = make()
+        return self._made[key]
+
+    def packed_matrix(self, weight: Map) -> Map:
+        outputs, inputs = len(weight), weight[0].size
+        packed = aligned(inputs * native.padded_columns(outputs))
+        self.kernels.pack_matrix((0, 1, 0, 0), weight, outputs, inputs, packed)
+        return packed
+
+    def packed_filter(self, weight: Map) -> Map:
+        outputs, inputs = weight.shape[:2]
+        packed = aligned(6 * 3 * inputs * native.padded_columns(outputs))
+        self.kernels.pack_winograd((0, 1, 0, 0), weight, outputs, inputs, 3, packed)
+        return packed
+
+
+class Program:
+    """Layers add their calls to it once; `run` then makes them all, without the GIL."""
+
+    def __init__(self, weights: Weights, height: int, width: int, threads: int) -> None:
+        assert native.cpu is not None
+        self.weights, self.floats = weights, 0
+        self._calls, self._threads = native.cpu.Calls(), threads
+        self._most_floats = MOST_FLOATS_A_PIXEL * height * width + (1 << 24)
+        self._free: list[Map] = []
+        self._taken: list[Map] = []
+        self.picture = self.result = self.new(3, height, width, planar=True)
+
+    def run(self, picture: Map) -> Map:
+        self.picture[:] = picture
+        self._calls.run()
+        return self.result.copy()
+
+    def call(self, kernel: str, *arguments: object) -> None:
+        self._calls.add(
+            getattr(self.weights.kernels, kernel), ((0, self._threads, 0, 0), *arguments)
+        )
+
+    def new(self, channels: int, height: int, width: int, *, planar: bool = False) -> Map:
+        """In the memory of that size which was last given up, since it is likely in the cache."""
+        count = math.prod((channels, height, width))
+        require(count > 0 and channels <= MOST_CHANNELS, "a map is empty or too wide")
+        for index in reversed(range(len(self._free))):
+            if self._free[index].size == count:
+                memory = self._free.pop(index)
+                break
+        else:
+            memory = self._allocate(count)
+        self._taken.append(memory)
+        if planar:
+            return memory.reshape(channels, height, width)
+        return memory.reshape(height, width, channels).transpose(2, 0, 1)
+
+    def constant(self, channels: int, height: int, width: int) -> Map:
+        """A channels-last map that the caller fills now, and that nothing overwrites."""
+        memory = self._allocate(channels * height * width)
+        return memory.reshape(height, width, channels).transpose(2, 0, 1)
+
+    def _allocate(self, count: int) -> Map:
+        self.floats += count
+        require(self.floats <= self._most_floats, "it takes too much memory")
+        return aligned(count)
+
+    def keep_only(self, values: Iterable[Any]) -> None:
+        """Gives up the memory of all maps but these, which may come in tuples."""
+        parts = (x for value in values for x in (value if type(value) is tuple else [value]))
+        needed = {id(x.base) for x in parts if isinstance(x, np.ndarray)}
+        self._free += [memory for memory in self._taken if id(memory.base) not in needed]
+        self._taken = [memory for memory in self._taken if id(memory.base) in needed]
+
+    def planar(self, x: Map) -> Map:
+        if x.flags.c_contiguous:
+            return x
+        out = self.new(*x.shape, planar=True)
+        self.call("transpose_matrix", x, x[0].size, len(x), out)
+        return out
+
+    def channels_last(self, x: Map) -> Map:
+        if is_channels_last(x):
+            return x
+        out = self.new(*x.shape)
+        self.call("transpose_matrix", x, len(x), x[0].size, out)
+        return out
