@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -32,7 +31,7 @@ def make_folder(folder: Path) -> None:
 
 
 def temporary_name(folder: Path, suffix: str = "") -> Path:
-    return folder / f".uieplug-partial-{secrets.token_hex(6)}{suffix}"
+    return folder / f".uieplug-partial-{os.urandom(6).hex()}{suffix}"
 
 
 def sync(path: Path) -> None:

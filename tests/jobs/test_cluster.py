@@ -51,7 +51,7 @@ def test_a_killed_worker_loses_nothing(tmp_path):
 
 
 def test_an_absent_scheduler_is_named(tmp_path, monkeypatch):
-    monkeypatch.setattr("uieplug.jobs.crews.SECONDS_TO_CONNECT", 0.5)
+    monkeypatch.setattr("uieplug.jobs.cluster.SECONDS_TO_CONNECT", 0.5)
     words = (
         "enhance",
         save(tmp_path / "a.png"),

@@ -2,15 +2,17 @@ import os
 import sys
 import time
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
-from rich.progress import Progress
 
 from uieplug.cli import options
 from uieplug.cli.shell import printable, progress_bar, say
 from uieplug.jobs.plan import make_plan
 from uieplug.media.video_settings import CODECS, SPEEDS, VideoSettings
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 
 @click.command()
@@ -131,7 +133,7 @@ def enhance(
 class _Bars:
     """One for the files, and one for the frames of the clip in hand."""
 
-    def __init__(self, bar: Progress) -> None:
+    def __init__(self, bar: "Progress") -> None:
         self.bar, self.started = bar, time.monotonic()
         self.all_files, self.clip = (
             bar.add_task("files", total=None),

@@ -8,8 +8,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from uieplug.errors import FileError
 from uieplug.files import make_folder, temporary_name
 from uieplug.jobs.manifest import MANIFEST_NAME, Made, Manifest, Recipe, Stamp, forget_paths
@@ -112,6 +110,8 @@ def open_destination(plan: Plan, overwrite: bool, private: bool) -> Iterator[Des
         with _emptied(temporary_name(plan.folder)) as staging:
             yield Destination(plan, staging, _record_of_one_clip(plan), overwrite)
         return
+    from filelock import FileLock, Timeout  # slow to import, and one file needs no lock
+
     state = plan.folder / STATE_FOLDER
     make_folder(state)
     try:

@@ -1,4 +1,7 @@
-"""`uieplug enhance`, from a plan to its results."""
+"""`uieplug enhance`, from a plan to its results.
+
+What only some options need is imported where it is used: most of one photo's time is start-up.
+"""
 
 import logging
 from collections.abc import Generator
@@ -8,15 +11,13 @@ from functools import partial
 from pathlib import Path
 from typing import Protocol
 
-from uieplug.correction.storage import digest_of, read_correction, to_cube, to_json
 from uieplug.errors import FileError, UsageError
 from uieplug.files import write_atomically
-from uieplug.jobs.consistent import shared_correction
-from uieplug.jobs.crews import cluster_crew, local_crew
 from uieplug.jobs.destination import Destination, open_destination
 from uieplug.jobs.manifest import Recipe
 from uieplug.jobs.placing import Placer
 from uieplug.jobs.plan import Kind, Plan, Task
+from uieplug.jobs.pools import local_pool
 from uieplug.jobs.resuming import VIDEO_REVISION
 from uieplug.jobs.worker import Order, Outcome, Settings, Worker
 from uieplug.pipeline import load
@@ -53,6 +54,8 @@ def run(job: Job, watcher: Watcher) -> Tally:
     enhancer = load(**settings.method)
     enhancer.describe()  # now, while the files are those that were loaded
     if job.correction:
+        from uieplug.correction.storage import read_correction
+
         given = read_correction(job.correction)
         settings = replace(settings, photo_correction=given, video_correction=given)
     for note in job.plan.notes:
@@ -68,6 +71,8 @@ def run(job: Job, watcher: Watcher) -> Tally:
         )
         placer = Placer(job.plan, destination, settings.strip_metadata)
         if settings.consistent:
+            from uieplug.jobs.consistent import shared_correction
+
             shared = shared_correction(job.plan, enhancer, job.overwrite, destination.manifest)
             settings = replace(settings, photo_correction=shared)
         worker = Worker(enhancer, settings)
@@ -116,12 +121,14 @@ def _work(
     tasks: list[Task], job: Job, worker: Worker, destination: Destination, watcher: Watcher
 ) -> Generator[tuple[Task, Order, Outcome], None, None]:
     if job.scheduler:
-        with cluster_crew(job.scheduler, worker.settings, worker.enhancer.describe()) as crew:
-            yield from crew.work_through((task, destination.order(task)) for task in tasks)
+        from uieplug.jobs.cluster import cluster_pool
+
+        with cluster_pool(job.scheduler, worker.settings, worker.enhancer.describe()) as pool:
+            yield from pool.work_through((task, destination.order(task)) for task in tasks)
         return
     photos = [task for task in tasks if task.kind != "video"]
-    with local_crew(worker, len(photos)) as crew:
-        yield from crew.work_through((task, destination.order(task)) for task in photos)
+    with local_pool(worker, len(photos)) as pool:
+        yield from pool.work_through((task, destination.order(task)) for task in photos)
     for task in (task for task in tasks if task.kind == "video"):  # one clip keeps all cores busy
         order = destination.order(task)
         yield task, order, worker.make(order, partial(watcher.frames, task.name))
@@ -133,6 +140,8 @@ def _recipe(worker: Worker, kind: Kind) -> Recipe:
     correction = settings.video_correction if is_video else settings.photo_correction
     recipe = worker.enhancer.describe()
     if correction:
+        from uieplug.correction.storage import digest_of
+
         recipe.pop("revision", None)  # the method plays no part
         recipe |= correction.origin | {"correction": digest_of(correction)}
     recipe |= {"strength": worker.enhancer.strength, "strip_metadata": settings.strip_metadata}
@@ -143,6 +152,8 @@ def _recipe(worker: Worker, kind: Kind) -> Recipe:
 
 
 def _save_correction(path: Path, worker: Worker, destination: Destination) -> None:
+    from uieplug.correction.storage import to_cube, to_json
+
     correction = worker.settings.photo_correction
     if correction is None:
         raise UsageError("--save-correction needs --consistent with some photos, or --correction")

@@ -10,7 +10,6 @@ from uieplug.errors import FileError, UieplugError
 from uieplug.files import sync
 from uieplug.jobs.manifest import Stamp
 from uieplug.jobs.plan import Kind
-from uieplug.media.comparison import side_by_side
 from uieplug.media.formats import encode_photo, left_out, read_photo, ready_for
 from uieplug.media.metadata import stripped
 from uieplug.media.video_settings import VideoSettings
@@ -81,6 +80,8 @@ class Worker:
             before = replace(before, metadata=stripped(before.metadata))
         after = enhance_photo(before, self.enhancer, self.settings.photo_correction)
         if order.kind == "comparison":
+            from uieplug.media.comparison import side_by_side  # it imports OpenCV
+
             after = side_by_side(before, after)
         del before  # a large photo's worth of memory, before the encoder takes its own
         order.staged.write_bytes(encode_photo(after, suffix))

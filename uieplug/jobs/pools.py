@@ -1,0 +1,59 @@
+"""Handing orders to several workers at a time."""
+
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice
+from typing import TypeVar
+
+from uieplug.jobs.worker import Order, Outcome, Worker
+from uieplug.runtime import threads
+
+MEMORY_A_THREAD = 500 << 20  # enough for a 50-megapixel photo
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Pool:
+    submit: Callable[[Order], "Future[Outcome]"]
+    size: Callable[[], int]
+
+    def work_through(self, orders: Iterable[tuple[T, Order]]) -> Iterator[tuple[T, Order, Outcome]]:
+        """In the order of finishing. Few are handed out at a time, so memory stays level."""
+        waiting, pending = iter(orders), dict[Future[Outcome], tuple[T, Order]]()
+        while True:
+            for key, order in islice(waiting, max(0, 2 * self.size() - len(pending))):
+                pending[self.submit(order)] = key, order
+            if not pending:
+                return
+            for future in wait(pending, timeout=5, return_when=FIRST_COMPLETED).done:
+                try:
+                    outcome = future.result()
+                except Exception as error:  # the cluster has given up on it
+                    outcome = Outcome(error=f"{type(error).__name__}: {error}")
+                yield *pending.pop(future), outcome
+
+
+@contextmanager
+def local_pool(worker: Worker, count: int) -> Iterator[Pool]:
+    """A photo on each core: the codecs and kernels all release the GIL."""
+    cores = threads.count()
+    # A network at full size takes far more memory, and can use all cores itself.
+    size = 1 if worker.enhancer.working_size is None else _size(cores, count)
+    executor = ThreadPoolExecutor(size)
+    with threads.limited_to(cores // size):
+        try:
+            yield Pool(lambda order: executor.submit(worker.make, order), lambda: size)
+        finally:
+            executor.shutdown(cancel_futures=True)
+
+
+def _size(cores: int, count: int) -> int:
+    if cores == 1 or count <= 1:
+        return 1
+    import psutil  # one photo does without
+
+    spare = 1 + cores // 2  # these work while others wait for the disk
+    return max(1, min(cores + spare, count, psutil.virtual_memory().available // MEMORY_A_THREAD))
