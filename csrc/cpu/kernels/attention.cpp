@@ -24,10 +24,21 @@ void pool(const float* image, Dims size, Index key_h, Index key_w, float* tokens
     }
 }
 
-void softmax_rows(float* scores, Index rows, Index count, float scale) {
+// 2^x for x ≤ 0, which is cheaper than `exp`. The floor keeps denormal numbers out of the products.
+INLINE Floats exp2_below_zero(Floats x) {
+  x = max(splat(-60.0f), x);
+  const Floats shifted = x + kRounder, r = x - (shifted - kRounder);
+  Floats series = r * 1.33335581e-3f + 9.61812911e-3f;
+  series = (series * r + 5.55041087e-2f) * r + 2.40226507e-1f;
+  series = (series * r + 6.93147181e-1f) * r + 1.0f;
+  return series * power_of_two(shifted);
+}
+
+// A softmax in base 2 that leaves the division to the caller, who has fewer values to divide:
+// `per_row` receives each row's reciprocal sum.
+void exponentiate_rows(float* scores, Index rows, Index count, Floats (&per_row)[kRowBatch]) {
   const Index step = padded(count), whole = round_up(count, kLanes);
   const Ints in_last_vector = kLane < int(count - whole + kLanes);
-  Floats per_row[kRowBatch];
   // Three loops, so that one row's reduction does not hold up the next row.
   for (Index i = 0; i < rows; ++i) {
     float *row = scores + i * step, *last = row + whole - kLanes;
@@ -39,17 +50,13 @@ void softmax_rows(float* scores, Index rows, Index count, float scale) {
   for (Index i = 0; i < rows; ++i) {
     Floats sum{};
     for (float *at = scores + i * step, *end = at + whole; at < end; at += kLanes) {
-      const Floats share = exp((load(at) - per_row[i]) * scale);
+      const Floats share = exp2_below_zero(load(at) - per_row[i]);
       store(at, share);
       sum += share;
     }
     per_row[i] = sum;
   }
-  for (Index i = 0; i < rows; ++i) {
-    const Floats inverse = 1 / sum_lanes(per_row[i]);
-    for (float *at = scores + i * step, *end = at + whole; at < end; at += kLanes)
-      store(at, load(at) * inverse);
-  }
+  for (Index i = 0; i < rows; ++i) per_row[i] = 1 / sum_lanes(per_row[i]);
 }
 
 }  // namespace
@@ -61,7 +68,7 @@ void pooled_attention(Call call, const float* x, Dims size, const float* packed_
   const Index channels = size.c, pixels = size.h * size.w;
   const Index tokens = key_h * key_w, head = channels / heads;
   const Index keys_size = head * padded(tokens), head_size = keys_size + tokens * padded(head);
-  const float scale = 1 / __builtin_sqrtf(head);
+  const float scale = 1.44269504f / __builtin_sqrtf(head);  // log₂ e, for the softmax
 
   Scratch shared;
   float* pooled = shared.take(tokens * channels);
@@ -74,6 +81,8 @@ void pooled_attention(Call call, const float* x, Dims size, const float* packed_
       linear({pooled + first * channels, min(kRowBatch, tokens - first), channels, channels},
              packed_key_value, nullptr, nullptr, 2 * channels, Activation::none,
              projected + first * 2 * channels);
+    for (float* keys = projected; keys < projected + tokens * 2 * channels; keys += 2 * channels)
+      for (Index c = 0; c < channels; ++c) keys[c] *= scale;
     for (Index i = 0; i < heads; ++i) {
       pack(projected + i * head, head, tokens, 1, 2 * channels, memory + i * head_size);
       pack(projected + channels + i * head, tokens, head, 2 * channels, 1,
@@ -95,9 +104,14 @@ void pooled_attention(Call call, const float* x, Dims size, const float* packed_
           const float* keys = memory + i * head_size;
           multiply({queries + i * head, count, channels, head}, keys, tokens, scores,
                    padded(tokens));
-          softmax_rows(scores, count, tokens, scale);
+          Floats shares[kRowBatch];
+          exponentiate_rows(scores, count, tokens, shares);
           multiply({scores, count, padded(tokens), tokens}, keys + keys_size, head,
                    mixed + i * head, mixed_step);
+          for (Index row = 0; row < count; ++row)
+            for (float *at = mixed + row * mixed_step + i * head, *end = at + head; at < end;
+                 at += kLanes)
+              store(at, load(at) * shares[row]);
         }
         linear({mixed, count, mixed_step, channels}, packed_out, out_bias, nullptr, channels,
                Activation::none, out + first * channels);

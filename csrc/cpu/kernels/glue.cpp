@@ -7,16 +7,22 @@ void multiply_add(Call call, const float* a, Index a_step, const float* b, Index
                   const float* c, Index c_step, Index rows, Index columns, int activation,
                   float low, float high, float* out, Index out_step) {
   constexpr Index kWorthAThread = 1 << 14;
+  const bool is_copy = !b && !activation && low < -__FLT_MAX__ && high > __FLT_MAX__;
   parallel(rows * columns < kWorthAThread ? 1 : call.threads, rows, [=](Index begin, Index end) {
-    for (Index row = begin; row < end; ++row)
-      for (Index i = 0; i < columns; i += kLanes) {
-        const Index left = columns - i;
-        Floats value = load(a + row * a_step + i, left);
-        if (c) value += load(b + row * b_step + i, left) * load(c + row * c_step + i, left);
-        else if (b) value += load(b + row * b_step + i, left);
-        value = clamp(activate(value, Activation(activation)), splat(low), splat(high));
-        store(out + row * out_step + i, value, left);
-      }
+    // By value, or each store would make the compiler read them again.
+    const auto each_vector = [=](auto compute) {
+      for (Index row = begin; row < end; ++row)
+        for (Index i = 0; i < columns; i += kLanes)
+          store(out + row * out_step + i,
+                compute([=](const float* x, Index step) { return load(x + row * step + i, columns - i); }),
+                columns - i);
+    };
+    if (is_copy) return each_vector([=](auto read) { return read(a, a_step); });
+    each_vector([=](auto read) {
+      Floats value = read(a, a_step);
+      if (b) value += c ? read(b, b_step) * read(c, c_step) : read(b, b_step);
+      return clamp(activate(value, Activation(activation)), splat(low), splat(high));
+    });
   });
 }
 

@@ -72,10 +72,23 @@ void linear(const Rows& rows, const float* packed, const float* bias, const floa
 void pack(const float* from, Index depth, Index columns, Index row_step, Index column_step,
           float* packed) {
   const Index panel = panel_width(columns);
-  for (Index column = 0; column < padded(columns); ++column) {
+  for (Index column = 0; column < padded(columns); column += kLanes) {
     float* to = packed + packed_at(0, column, depth, panel);
-    for (Index row = 0; row < depth; ++row)
-      to[row * panel] = column < columns ? from[row * row_step + column * column_step] : 0;
+    const Index lanes = clamp<Index>(columns - column, 0, kLanes);
+    const float* corner = from + column * column_step;
+    if (column_step == 1 || lanes == 0) {
+      for (Index row = 0; row < depth; ++row)
+        store(to + row * panel, lanes ? load(corner + row * row_step, lanes) : Floats{});
+      continue;
+    }
+    for (Index row = 0; row < depth; row += kLanes) {
+      Floats square[kLanes];
+      UNROLL for (int i = 0; i < kLanes; ++i)
+        square[i] = i < lanes ? load(corner + i * column_step + row, depth - row) : Floats{};
+      transpose(square);
+      UNROLL for (int i = 0; i < kLanes; ++i)
+        if (row + i < depth) store(to + (row + i) * panel, square[i]);
+    }
   }
 }
 

@@ -24,6 +24,7 @@ INLINE Index packed_at(Index row, Index column, Index depth, Index panel) {
 }
 
 // Packs the matrix whose entry (row, column) is `from[row * row_step + column * column_step]`.
+// One of the two steps is 1.
 void pack(const float* from, Index depth, Index columns, Index row_step, Index column_step,
           float* packed);
 

@@ -74,16 +74,21 @@ void cell_statistics(Call call, const float* picture, Dims size, Index cell, flo
         store(spreads + x, (squares - sum * sum * per_row) * per_row);
         store(lows + x, low);
       }
-      for (Index i = 0; i < width; ++i) {
-        const Index left = i * cell, right = min(left + cell, size.w);
+      // With the usual cell known to the compiler, these loops are unrolled.
+      const auto reduce = [&](Index i, auto count) {
+        const Index left = i * cell;
         float mean = 0, variance = 0, low = lows[left];
-        for (Index x = left; x < right; ++x) mean += middles[x], low = min(low, lows[x]);
-        mean /= right - left;
-        for (Index x = left; x < right; ++x)
+        for (Index x = left; x < left + count; ++x) mean += middles[x], low = min(low, lows[x]);
+        mean *= 1.0f / count;
+        for (Index x = left; x < left + count; ++x)
           variance += spreads[x] + (middles[x] - mean) * (middles[x] - mean);
         means[line * width + i] = mean;
-        variances[line * width + i] = variance / (right - left);
+        variances[line * width + i] = variance * (1.0f / count);
         minima[line * width + i] = low;
+      };
+      for (Index i = 0; i < width; ++i) {
+        const Index count = min(cell, size.w - i * cell);
+        count == 8 ? reduce(i, std::integral_constant<Index, 8>{}) : reduce(i, count);
       }
     }
   });

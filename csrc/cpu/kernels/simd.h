@@ -76,6 +76,10 @@ INLINE Vector<T> load(const T* from) {
 template <typename T>
 INLINE void store(T* to, Vector<T> v) { std::memcpy(to, &v, sizeof v); }
 
+#if defined(__AVX2__) && !defined(__AVX512F__)
+INLINE __m256i first_lanes(Index count) { return __m256i(Ints{0, 1, 2, 3, 4, 5, 6, 7} < int(count)); }
+#endif
+
 // These two touch no more than `left` elements; the missing lanes read as zero.
 template <typename T>
 INLINE Vector<T> load(const T* from, Index left) {
@@ -83,6 +87,10 @@ INLINE Vector<T> load(const T* from, Index left) {
 #ifdef __AVX512F__
   return Vector<T>(_mm512_maskz_loadu_epi8((1ull << left * sizeof(T)) - 1, from));
 #else
+#ifdef __AVX2__
+  if constexpr (sizeof(T) == 4)
+    return Vector<T>(_mm256_maskload_ps(reinterpret_cast<const float*>(from), first_lanes(left)));
+#endif
   T lanes[kLanesOf<T>] = {};
   std::memcpy(lanes, from, left * sizeof(T));
   return load(lanes);
@@ -95,6 +103,10 @@ INLINE void store(T* to, Vector<T> v, Index left) {
 #ifdef __AVX512F__
   _mm512_mask_storeu_epi8(to, (1ull << left * sizeof(T)) - 1, __m512i(v));
 #else
+#ifdef __AVX2__
+  if constexpr (sizeof(T) == 4)
+    return _mm256_maskstore_ps(reinterpret_cast<float*>(to), first_lanes(left), __m256(v));
+#endif
   T lanes[kLanesOf<T>];
   store(lanes, v);
   std::memcpy(to, lanes, left * sizeof(T));
@@ -156,16 +168,20 @@ INLINE Floats sqrt(Floats v) {
   return v;
 }
 
+constexpr float kRounder = 12582912.0f;  // 1.5 · 2^23: adding it leaves a whole n in the low bits
+
+// 2^n, from kRounder + n.
+INLINE Floats power_of_two(Floats shifted) { return Floats((Ints(shifted) << 23) + (127 << 23)); }
+
 // e^x = 2^n · e^r with |r| ≤ ln 2 / 2, and e^r from its Taylor series. Relative error below 1e-6.
 INLINE Floats exp(Floats x) {
-  constexpr float kRounder = 12582912.0f;  // 1.5 · 2^23: adding it leaves n in the low bits
   x = clamp(x, splat(-80.0f), splat(80.0f));
   const Floats shifted = x * 1.44269504f + kRounder, n = shifted - kRounder;
   const Floats r = x - n * 0.693359375f + n * 2.12194440e-4f;
   Floats series = r * (1.0f / 720) + 1.0f / 120;
   series = (series * r + 1.0f / 24) * r + 1.0f / 6;
   series = ((series * r + 0.5f) * r + 1.0f) * r + 1.0f;
-  return series * Floats((Ints(shifted) << 23) + (127 << 23));
+  return series * power_of_two(shifted);
 }
 
 INLINE Vector<double> exp(Vector<double> x) {
