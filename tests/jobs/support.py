@@ -10,12 +10,13 @@ def enhance(*words, status=0):
     return cli("enhance", "--method", "balance", *words, status=status).output
 
 
-def save_clip(path, container=None, codec="libx264", pixels="yuv420p", water="II"):
+def save_clip(path, container=None, codec="libx264", pixels="yuv420p", water="II", frames=4):
     path.parent.mkdir(parents=True, exist_ok=True)
     with av.open(str(path), "w", container) as file:
         stream = file.add_stream(codec, 25, width=96, height=64, pix_fmt=pixels)
-        for _ in range(4):
-            file.mux(stream.encode(av.VideoFrame.from_ndarray(scene(water=water), "rgb24")))
+        picture = scene(water=water)
+        for _ in range(frames):
+            file.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "rgb24")))
         file.mux(stream.encode())
     return path
 

@@ -24,9 +24,9 @@ from tests.media.files import (
     xmp,
 )
 from tests.support import save, scene
+from uieplug.jobs.migration.outdated_photos import made_wrongly_before
 from uieplug.media.formats import encode_photo, read_photo
 from uieplug.media.metadata import without_stale_pictures
-from uieplug.media.outdated import made_wrongly_before
 from uieplug.media.photo import Metadata, Photo
 
 VIDEO = box(b"ftyp", b"mp42") + box(b"mdat", bytes(range(256))) + box(b"moov", b"")

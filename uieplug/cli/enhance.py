@@ -1,6 +1,8 @@
 import os
 import sys
 import time
+from collections import Counter
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -8,7 +10,9 @@ import click
 
 from uieplug.cli import options
 from uieplug.cli.shell import printable, progress_bar, say
-from uieplug.jobs.plan import make_plan
+from uieplug.jobs import events
+from uieplug.jobs.tasks import list_tasks
+from uieplug.media.folders import some_of
 from uieplug.media.video_settings import CODECS, SPEEDS, VideoSettings
 
 if TYPE_CHECKING:
@@ -107,7 +111,7 @@ def enhance(
     if save_correction and save_correction.suffix.lower() not in (".json", ".cube"):
         raise click.UsageError("--save-correction takes a name that ends in .json or .cube")
     sources, is_folder = [Path(each) for each in inputs], out.endswith(("/", os.sep))
-    plan = make_plan(sources, Path(out), suffix, compare, out_is_folder=is_folder)
+    listed = list_tasks(sources, Path(out), suffix, compare, out_is_folder=is_folder)
 
     from uieplug.jobs.run import Job, run
     from uieplug.jobs.worker import Settings
@@ -116,36 +120,49 @@ def enhance(
     settings = Settings(
         method, strip_metadata, consistent, VideoSettings(codec, crf, encoder_speed)
     )
-    with progress_bar() as bar:
-        tally = run(
-            Job(plan, settings, overwrite, correction, save_correction, scheduler), _Bars(bar)
-        )
-    counts = {
-        "written": tally.made,
-        "finished before": tally.finished_before,
-        "side files" if tally.side_files > 1 else "side file": tally.side_files,
-        "failed": tally.failed,
-    }
-    say(f"{out}: " + ", ".join(f"{count} {what}" for what, count in counts.items() if count))
-    sys.exit(1 if tally.failed else 0)
+    job = Job(listed, settings, overwrite, correction, save_correction, scheduler)
+    with progress_bar() as bar, closing(run(job)) as news:
+        report = _Report(bar)
+        for event in news:
+            report.show(event)
+    say(f"{out}: {report.summary()}")
+    sys.exit(1 if report.counts["failed"] else 0)
 
 
-class _Bars:
-    """One for the files, and one for the frames of the clip in hand."""
+class _Report:
+    """A line for each problem, a bar for the files, and one for the frames of the clip in hand."""
 
     def __init__(self, bar: "Progress") -> None:
-        self.bar, self.started = bar, time.monotonic()
-        self.all_files, self.clip = (
-            bar.add_task("files", total=None),
-            bar.add_task("", visible=False),
+        self.bar, self.started, self.counts = bar, time.monotonic(), Counter[str]()
+        self.files, self.clip = bar.add_task("files", total=None), bar.add_task("", visible=False)
+
+    def show(self, event: events.Event) -> None:
+        match event:
+            case events.PassedOver(reason, paths):
+                say(f"Passed over as {reason}: {some_of(paths)}")
+            case events.Failed(source, cause):
+                self.counts["failed"] += 1
+                say(f"{source}: {cause}")
+            case events.Finished(source, _, is_new, left_out):
+                self.counts["written" if is_new else "finished before"] += 1
+                if left_out:
+                    say(f"{source}: not carried over: {'; '.join(left_out)}")
+            case events.SideFilesCopied(_, count):
+                self.counts["side files"] += count
+            case events.FilesDone(done, total):
+                self.bar.update(self.files, completed=done, total=total)
+                self.bar.reset(self.clip, visible=False)
+                self.started = time.monotonic()
+            case events.FramesDone(name, done, frames):
+                rate = done / (time.monotonic() - self.started + 1e-3)
+                note = f"{printable(name)}, {rate:.0f} frames a second"
+                self.bar.update(
+                    self.clip, completed=done, total=frames, description=note, visible=True
+                )
+
+    def summary(self) -> str:
+        return ", ".join(
+            f"{count} {what.removesuffix('s') if count == 1 else what}"
+            for what in ("written", "finished before", "side files", "failed")
+            if (count := self.counts[what])
         )
-
-    def files(self, done: int, total: int) -> None:
-        self.bar.update(self.all_files, completed=done, total=total)
-        self.bar.reset(self.clip, visible=False)
-        self.started = time.monotonic()
-
-    def frames(self, name: str, done: int, total: int | None) -> None:
-        rate = done / (time.monotonic() - self.started + 1e-3)
-        note = f"{printable(name)}, {rate:.0f} frames a second"
-        self.bar.update(self.clip, completed=done, total=total, description=note, visible=True)

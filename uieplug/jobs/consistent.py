@@ -17,7 +17,7 @@ from uieplug.correction.uniform import UniformCorrection
 from uieplug.errors import FileError
 from uieplug.files import write_atomically
 from uieplug.jobs.manifest import Manifest, Stamp
-from uieplug.jobs.plan import Plan
+from uieplug.jobs.tasks import TaskList
 from uieplug.media.folders import STATE_FOLDER
 from uieplug.media.formats import read_photo
 from uieplug.pipeline import Enhancer
@@ -30,7 +30,7 @@ OTHER_WATER = 0.06  # apart in one channel's share of the mean colour
 
 
 def shared_correction(
-    plan: Plan, enhancer: Enhancer, overwrite: bool, manifest: Manifest | None
+    plan: TaskList, enhancer: Enhancer, overwrite: bool, manifest: Manifest | None
 ) -> UniformCorrection | None:
     """The one that the output folder holds for this dive, or else a new one, which it keeps."""
     folders = defaultdict[str, list[Path]](list)

@@ -10,24 +10,23 @@ from pathlib import Path
 
 from uieplug.errors import FileError
 from uieplug.files import make_folder, temporary_name
-from uieplug.jobs.manifest import MANIFEST_NAME, Made, Manifest, Recipe, Stamp, forget_paths
-from uieplug.jobs.plan import Plan, Task
+from uieplug.jobs.manifest import MANIFEST_NAME, Made, MadeWith, Manifest, Stamp, forget_paths
 from uieplug.jobs.resuming import ADVICE, UNSURE, objection
+from uieplug.jobs.tasks import Task, TaskList
 from uieplug.jobs.worker import Order, Outcome
-from uieplug.media.folders import STATE_FOLDER as STATE_FOLDER
-from uieplug.media.folders import real
+from uieplug.media.folders import STATE_FOLDER, real
 
 RECORDS = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "uieplug", "clips")
 
 
 class Destination:
     def __init__(
-        self, plan: Plan, staging: Path, manifest: Manifest | None, overwrite: bool
+        self, listed: TaskList, staging: Path, manifest: Manifest | None, overwrite: bool
     ) -> None:
-        self.folder, self.is_one_file = plan.folder, not plan.keeps_manifest
+        self.folder, self.is_one_file = listed.folder, not listed.keeps_manifest
         self.staging, self.manifest, self.overwrite = staging, manifest, overwrite
-        sources = [task.source for task in plan.tasks]
-        sources += [source for task in plan.tasks for source, _ in task.side_files]
+        sources = [task.source for task in listed.tasks]
+        sources += [source for task in listed.tasks for source, _ in task.side_files]
         # By identity, so that no link or other spelling of a path gets past.
         self._inputs = {identity for source in sources if (identity := _identity(Path(source)))}
         self._results: set[int | None] = set()
@@ -36,7 +35,7 @@ class Destination:
     def history(self, name: str) -> list[Made]:
         return self.manifest.history(name) if self.manifest else []
 
-    def is_finished(self, task: Task, recipe: Recipe) -> bool:
+    def is_finished(self, task: Task, made_with: MadeWith) -> bool:
         """Raises FileError if another file is in the way."""
         target = self.folder / task.name
         if not os.path.lexists(target):
@@ -45,11 +44,11 @@ class Destination:
         if not Path(task.source).is_file() or (self.is_one_file and self.overwrite):
             return False  # the worker says what is wrong with an input
         if not target.is_file():
-            cause = objection([], task, target, recipe)
+            cause = objection([], task, target, made_with)
         elif self.is_one_file and task.kind != "video":
             cause = UNSURE
         else:
-            cause = objection(self.history(task.name), task, target, recipe)
+            cause = objection(self.history(task.name), task, target, made_with)
         if cause and not self.overwrite:
             if cause != UNSURE:
                 raise FileError(f"{target} {cause}")
@@ -69,21 +68,23 @@ class Destination:
         staged = temporary_name(self.staging.absolute(), Path(task.name).suffix)
         return Order(Path(task.source).absolute(), task.kind, staged)
 
-    def record(self, name: str, source: str, recipe: Recipe, stamps: tuple[Stamp, Stamp]) -> None:
+    def record(
+        self, name: str, source: str, made_with: MadeWith, stamps: tuple[Stamp, Stamp]
+    ) -> None:
         try:
             if self.manifest:
-                self.manifest.record(name, source, recipe, stamps)
+                self.manifest.record(name, source, made_with, stamps)
         except OSError:
             if not self.is_one_file:  # a full cache folder must not cost a finished clip
                 raise
 
-    def accept(self, task: Task, order: Order, outcome: Outcome, recipe: Recipe) -> bool:
+    def accept(self, task: Task, order: Order, outcome: Outcome, made_with: MadeWith) -> bool:
         """False if that very result was there already; FileError or OSError if it is not now."""
         target = self.folder / task.name
         if outcome.stamps is None:
             if self.manifest:
                 with suppress(OSError):  # the first cause is the one to report
-                    self.manifest.record_failure(task.name, task.source, recipe, outcome.error)
+                    self.manifest.record_failure(task.name, task.source, made_with, outcome.error)
             raise FileError(outcome.error)
         try:
             self.protect(target)
@@ -93,7 +94,7 @@ class Destination:
             if not is_new and not filecmp.cmp(order.staged, target, shallow=False):
                 raise FileError(f"{target} {UNSURE}")
             make_folder(target.parent)
-            self.record(task.name, task.source, recipe, outcome.stamps)
+            self.record(task.name, task.source, made_with, outcome.stamps)
             if is_new:
                 order.staged.replace(target)
             self._results.add(_identity(target))
@@ -103,33 +104,33 @@ class Destination:
 
 
 @contextmanager
-def open_destination(plan: Plan, overwrite: bool, private: bool) -> Iterator[Destination]:
+def open_destination(listed: TaskList, overwrite: bool, private: bool) -> Iterator[Destination]:
     """A `private` folder keeps no record of where its inputs were."""
-    make_folder(plan.folder)
-    if not plan.keeps_manifest:
-        with _emptied(temporary_name(plan.folder)) as staging:
-            yield Destination(plan, staging, _record_of_one_clip(plan), overwrite)
+    make_folder(listed.folder)
+    if not listed.keeps_manifest:
+        with _emptied(temporary_name(listed.folder)) as staging:
+            yield Destination(listed, staging, _record_of_one_clip(listed), overwrite)
         return
     from filelock import FileLock, Timeout  # slow to import, and one file needs no lock
 
-    state = plan.folder / STATE_FOLDER
+    state = listed.folder / STATE_FOLDER
     make_folder(state)
     try:
         lock = FileLock(state / "lock").acquire(timeout=0)
     except Timeout:
-        raise FileError(f"another run is writing to {plan.folder}") from None
+        raise FileError(f"another run is writing to {listed.folder}") from None
     with lock, _emptied(state / "partial") as staging:
         path = state / MANIFEST_NAME
         if private and path.exists():
-            forget_paths(path, plan.folder)
-        yield Destination(plan, staging, Manifest(path, private=private), overwrite)
+            forget_paths(path, listed.folder)
+        yield Destination(listed, staging, Manifest(path, private=private), overwrite)
 
 
-def _record_of_one_clip(plan: Plan) -> Manifest | None:
+def _record_of_one_clip(listed: TaskList) -> Manifest | None:
     """Nothing is left beside a single result, and a clip takes too long to make and compare."""
-    task = plan.tasks[0]
+    task = listed.tasks[0]
     if task.kind == "video":
-        key = hashlib.sha256(os.fsencode(real(plan.folder / task.name))).hexdigest()[:32]
+        key = hashlib.sha256(os.fsencode(real(listed.folder / task.name))).hexdigest()[:32]
         with suppress(OSError, RuntimeError):  # no home folder, or none that can be written
             RECORDS.expanduser().mkdir(parents=True, exist_ok=True)
             return Manifest(RECORDS.expanduser() / f"{key}.jsonl", private=True)

@@ -6,8 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from uieplug.errors import FileError
+from uieplug.jobs.events import Failed, PassedOver
 from uieplug.jobs.manifest import MANIFEST_NAME, read_entries
-from uieplug.media.folders import STATE_FOLDER, holds_results, real, some_of, walk
+from uieplug.media.folders import STATE_FOLDER, holds_results, real, walk
 from uieplug.media.recognise import unsupported_picture
 from uieplug.media.suffixes import PREVIEW_SUFFIXES, READABLE_SUFFIXES
 
@@ -15,7 +16,7 @@ from uieplug.media.suffixes import PREVIEW_SUFFIXES, READABLE_SUFFIXES
 class Search:
     def __init__(self, out: Path) -> None:
         self.out = real(out)
-        self.problems: list[str] = []
+        self.problems: list[Failed] = []
         """What should have had a result, and will not."""
         self._passed_over = defaultdict[str, list[Path]](list)
 
@@ -28,17 +29,12 @@ class Search:
             elif path.suffix.lower() in PREVIEW_SUFFIXES:
                 self._passed_over["a camera's previews"].append(path)
             elif cause := self._unsupported(path):
-                self.problems.append(f"{path}: {cause}")
+                self.problems.append(Failed(str(path), cause))
         if not found and len(self.problems) == problems:
-            self.problems.append(f"{folder}: there are no photos or videos in it")
+            self.problems.append(Failed(str(folder), "there are no photos or videos in it"))
 
-    def notes(self) -> list[str]:
-        """One line for each reason to pass pictures over on purpose."""
-        return [
-            f"Passed over as {reason}: {some_of(paths)}"
-            for reason, paths in self._passed_over.items()
-            if paths
-        ]
+    def passed_over(self) -> list[PassedOver]:
+        return [PassedOver(why, tuple(paths)) for why, paths in self._passed_over.items() if paths]
 
     def pass_over_results(self, folder: Path) -> None:
         if real(folder) != self.out:
@@ -74,4 +70,4 @@ class Search:
             return None
 
     def _error(self, error: OSError) -> None:
-        self.problems.append(f"{error.filename}: {error.strerror}")
+        self.problems.append(Failed(str(error.filename), str(error.strerror)))

@@ -11,11 +11,12 @@ from typing import Any, NamedTuple, Self
 
 from uieplug.errors import FileError
 from uieplug.files import staging
+from uieplug.jobs.migration.entries import without_paths
 
 FORMAT_VERSION = 2
 MANIFEST_NAME = "manifest.jsonl"
 
-Recipe = Mapping[str, Any]
+MadeWith = Mapping[str, Any]
 """All that decides a result, apart from its input."""
 
 
@@ -50,7 +51,7 @@ class Made(NamedTuple):
     name: str
     version: int
     input: str | None
-    recipe: str
+    made_with: str
     """As JSON, which all entries that have the same one share."""
     source: Stamp
     result: Stamp
@@ -81,21 +82,25 @@ class Manifest:
 
     def inputs_corrected_by(self, correction: str) -> list[Stamp]:
         entries = [made for history in self._made.values() for made in history]
-        recipes = {made.recipe for made in entries}
-        alike = {text for text in recipes if json.loads(text).get("correction") == correction}
-        return [made.source for made in entries if made.recipe in alike]
+        distinct = {made.made_with for made in entries}
+        alike = {text for text in distinct if json.loads(text).get("correction") == correction}
+        return [made.source for made in entries if made.made_with in alike]
 
-    def record(self, name: str, source: str, recipe: Recipe, stamps: tuple[Stamp, Stamp]) -> None:
+    def record(
+        self, name: str, source: str, made_with: MadeWith, stamps: tuple[Stamp, Stamp]
+    ) -> None:
         """`stamps` are the input's and the result's."""
         both = {"input_stamp": stamps[0]._asdict(), "result_stamp": stamps[1]._asdict()}
-        self._append(name, None if self.private else source, recipe, outcome="done", **both)
+        self._append(name, None if self.private else source, made_with, outcome="done", **both)
 
-    def record_failure(self, name: str, source: str, recipe: Recipe, error: str | None) -> None:
+    def record_failure(
+        self, name: str, source: str, made_with: MadeWith, error: str | None
+    ) -> None:
         if not self.private:  # its text may hold any path
-            self._append(name, source, recipe, outcome="failed", error=error)
+            self._append(name, source, made_with, outcome="failed", error=error)
 
-    def _append(self, name: str, source: str | None, recipe: Recipe, **outcome: Any) -> None:
-        entry = {"format": FORMAT_VERSION, "result": name, "input": source, "made_with": recipe}
+    def _append(self, name: str, source: str | None, made_with: MadeWith, **outcome: Any) -> None:
+        entry = {"format": FORMAT_VERSION, "result": name, "input": source, "made_with": made_with}
         with self.path.open("a", encoding="ascii") as file:
             file.write(json.dumps(entry | outcome) + "\n")
             file.flush()
@@ -112,16 +117,16 @@ def read_entries(path: Path) -> Iterator[tuple[dict[str, Any], Made]]:
                     raise FileError(
                         f"{path} is in manifest format {version}, which needs a newer uieplug"
                     )
-                name, source, recipe = entry["result"], entry["input"], entry["made_with"]
+                name, source, made_with = entry["result"], entry["input"], entry["made_with"]
                 if not (
                     entry["outcome"] == "done"
                     and isinstance(name, str)
                     and isinstance(source, str | None)
-                    and isinstance(recipe, dict)
+                    and isinstance(made_with, dict)
                 ):
                     continue
                 stamps = Stamp(**entry["input_stamp"]), Stamp(**entry["result_stamp"])
-                made = Made(name, version, source, sys.intern(json.dumps(recipe)), *stamps)
+                made = Made(name, version, source, sys.intern(json.dumps(made_with)), *stamps)
             except (ValueError, KeyError, TypeError, RecursionError):
                 continue
             yield entry, made
@@ -131,8 +136,6 @@ def forget_paths(path: Path, folder: Path) -> None:
     """Leaves in `folder`'s manifest only what resuming needs, and no folder that is not there."""
     with staging(path) as partial, partial.open("w", encoding="ascii") as file:
         for entry, made in read_entries(path):
-            options = entry["made_with"].get("options")
-            if made.version == 1 and isinstance(options, dict):  # it has them as they were typed
-                options |= {key: None for key, value in options.items() if {*"/\\"} & {*str(value)}}
             if os.path.isdir((folder / made.name).parent):  # noqa: PTH112 (it never raises)
-                file.write(json.dumps(entry | {"input": None}) + "\n")
+                made_with = without_paths(made.version, entry["made_with"])
+                file.write(json.dumps(entry | {"input": None, "made_with": made_with}) + "\n")

@@ -7,15 +7,15 @@ from uieplug.errors import FileError
 from uieplug.files import sync, temporary_name
 from uieplug.jobs.destination import Destination
 from uieplug.jobs.manifest import Stamp
-from uieplug.jobs.plan import Plan, Task
 from uieplug.jobs.resuming import ADVICE
+from uieplug.jobs.tasks import Task, TaskList
 from uieplug.media.side_files import for_result
 
 
 class Placer:
-    def __init__(self, plan: Plan, destination: Destination, strip_metadata: bool) -> None:
+    def __init__(self, listed: TaskList, destination: Destination, strip_metadata: bool) -> None:
         self.destination, self.strip_metadata = destination, strip_metadata
-        names = (name for task in plan.tasks for _, name in task.side_files)
+        names = (name for task in listed.tasks for _, name in task.side_files)
         self.wanted = set() if strip_metadata else set(names)
 
     def place(self, task: Task) -> int:

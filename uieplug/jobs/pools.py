@@ -1,12 +1,14 @@
-"""Handing orders to several workers at a time."""
+"""Handing orders to workers in other threads, and stopping them."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
+from queue import SimpleQueue
 from typing import TypeVar
 
+from uieplug.jobs.events import FramesDone
 from uieplug.jobs.worker import Order, Outcome, Worker
 from uieplug.runtime import threads
 
@@ -15,20 +17,28 @@ MEMORY_A_THREAD = 500 << 20  # enough for a 50-megapixel photo
 T = TypeVar("T")
 
 
+class Interrupt(BaseException):
+    """A run's `check` raises it to end the run. Like Ctrl-C, it is no input's failure."""
+
+
 @dataclass(frozen=True)
 class Pool:
     submit: Callable[[Order], "Future[Outcome]"]
     size: Callable[[], int]
 
-    def work_through(self, orders: Iterable[tuple[T, Order]]) -> Iterator[tuple[T, Order, Outcome]]:
+    def work_through(
+        self, orders: Iterable[tuple[T, Order]], check: Callable[[], None]
+    ) -> Iterator[tuple[T, Order, Outcome]]:
         """In the order of finishing. Few are handed out at a time, so memory stays level."""
         waiting, pending = iter(orders), dict[Future[Outcome], tuple[T, Order]]()
         while True:
             for key, order in islice(waiting, max(0, 2 * self.size() - len(pending))):
+                check()
                 pending[self.submit(order)] = key, order
             if not pending:
                 return
-            for future in wait(pending, timeout=5, return_when=FIRST_COMPLETED).done:
+            check()
+            for future in wait(pending, timeout=1, return_when=FIRST_COMPLETED).done:
                 try:
                     outcome = future.result()
                 except Exception as error:  # the cluster has given up on it
@@ -57,3 +67,27 @@ def _size(cores: int, count: int) -> int:
 
     spare = 1 + cores // 2  # these work while others wait for the disk
     return max(1, min(cores + spare, count, psutil.virtual_memory().available // MEMORY_A_THREAD))
+
+
+def make_clip(
+    worker: Worker, order: Order, name: str, check: Callable[[], None]
+) -> Generator[FramesDone, None, Outcome]:
+    """In a thread of its own, so that its progress can be yielded while it goes on."""
+    news, is_wanted = SimpleQueue[FramesDone | None](), True
+
+    def progress(done: int, total: int | None) -> None:
+        check()
+        if not is_wanted:
+            raise Interrupt
+        news.put(FramesDone(name, done, total))
+
+    check()
+    with ThreadPoolExecutor(1) as executor:
+        try:
+            future = executor.submit(worker.make, order, progress)
+            future.add_done_callback(lambda _: news.put(None))
+            while frames := news.get():
+                yield frames
+        finally:
+            is_wanted = False
+    return future.result()

@@ -2,12 +2,14 @@
 
 import json
 import os
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from uieplug.jobs.manifest import Made, Recipe
-from uieplug.jobs.plan import Task
-from uieplug.media.suffixes import COMPARISON_SUFFIX
+from uieplug.jobs.manifest import Made, MadeWith
+from uieplug.jobs.migration.entries import NOT_RECORDED, migrated
+from uieplug.jobs.tasks import Kind, Task
+from uieplug.jobs.worker import Worker
 
 VIDEO_REVISION = 2
 """Goes up whenever the same clip, method and settings give a visibly different result."""
@@ -20,7 +22,23 @@ UNSURE = f"exists already, and is not what this command makes; {ADVICE}"
 _OUTDATED = f"was made by another release of uieplug, whose results differ; {ADVICE}"
 
 
-def objection(history: list[Made], task: Task, result: Path, recipe: Recipe) -> str | None:
+def made_with_by(worker: Worker, kind: Kind) -> MadeWith:
+    settings, is_video = worker.settings, kind == "video"
+    correction = settings.video_correction if is_video else settings.photo_correction
+    facts = worker.enhancer.describe()
+    if correction:
+        from uieplug.correction.storage import digest_of  # most runs have none
+
+        facts.pop("revision", None)  # the method plays no part
+        facts |= correction.origin | {"correction": digest_of(correction)}
+    facts |= {"strength": worker.enhancer.strength, "strip_metadata": settings.strip_metadata}
+    if is_video:
+        facts |= asdict(settings.video)
+        facts |= {"consistent": settings.consistent, "video_revision": VIDEO_REVISION}
+    return facts
+
+
+def objection(history: list[Made], task: Task, result: Path, made_with: MadeWith) -> str | None:
     """Why the existing `result` cannot be taken for finished, and the way out; None if it can."""
     if not history:
         return UNKNOWN
@@ -32,9 +50,9 @@ def objection(history: list[Made], task: Task, result: Path, recipe: Recipe) -> 
     if not entries:
         return f"has been changed since it was made; {ADVICE}"
     for made in reversed(ours):
-        if _other_recipe(made, task, recipe) is None:
+        if _made_otherwise(made, task, made_with) is None:
             return None
-    return _other_recipe(ours[-1], task, recipe)
+    return _made_otherwise(ours[-1], task, made_with)
 
 
 def _other_input(then: str | None, now: str) -> str:
@@ -52,13 +70,16 @@ def _other_input(then: str | None, now: str) -> str:
     )
 
 
-def _other_recipe(made: Made, task: Task, recipe: Recipe) -> str | None:
-    then, now = _flat(json.loads(made.recipe)), _flat(recipe)
+def _made_otherwise(made: Made, task: Task, made_with: MadeWith) -> str | None:
+    stored = migrated(
+        made.version, json.loads(made.made_with), made_with, Path(task.source), task.name
+    )
+    then, now = _flat(stored), _flat(made_with)
     differing = [key for key in now | then if then.get(key) != now.get(key)]
-    if "video_revision" in differing or (made.version == 1 and _was_made_wrongly(task)):
+    if {"photo_revision", "video_revision"} & {*differing}:
         return _OUTDATED
-    if made.version == 1 and differing == ["revision"]:
-        return UNSURE  # it names no revision of any plugin
+    if differing == ["revision"] and then.get("revision") == NOT_RECORDED:
+        return UNSURE
     if differing:
         first = differing[0]
         return (
@@ -68,16 +89,9 @@ def _other_recipe(made: Made, task: Task, recipe: Recipe) -> str | None:
     return None
 
 
-def _flat(recipe: Recipe) -> dict[str, Any]:
-    options = recipe.get("options")
+def _flat(made_with: MadeWith) -> dict[str, Any]:
+    options = made_with.get("options")
     if not isinstance(options, dict):
-        return dict(recipe)
-    rest = {key: value for key, value in recipe.items() if key != "options"}
+        return dict(made_with)
+    rest = {key: value for key, value in made_with.items() if key != "options"}
     return rest | {f"option {key}": value for key, value in options.items()}
-
-
-def _was_made_wrongly(task: Task) -> bool:
-    from uieplug.media.outdated import made_wrongly_before  # it imports the codecs
-
-    suffix = COMPARISON_SUFFIX if task.kind == "comparison" else Path(task.name).suffix
-    return made_wrongly_before(Path(task.source), suffix)

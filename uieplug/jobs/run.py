@@ -1,154 +1,160 @@
-"""`uieplug enhance`, from a plan to its results.
+"""`uieplug enhance`, from a list of tasks to their results.
 
 What only some options need is imported where it is used: most of one photo's time is start-up.
 """
 
-import logging
-from collections.abc import Generator
-from contextlib import ExitStack, closing
-from dataclasses import asdict, dataclass, replace
-from functools import partial
+import threading
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Protocol
 
 from uieplug.errors import FileError, UsageError
 from uieplug.files import write_atomically
 from uieplug.jobs.destination import Destination, open_destination
-from uieplug.jobs.manifest import Recipe
+from uieplug.jobs.events import (
+    Cancelled,
+    Event,
+    Failed,
+    FilesDone,
+    Finished,
+    FramesDone,
+    SideFilesCopied,
+)
 from uieplug.jobs.placing import Placer
-from uieplug.jobs.plan import Kind, Plan, Task
-from uieplug.jobs.pools import local_pool
-from uieplug.jobs.resuming import VIDEO_REVISION
+from uieplug.jobs.pools import Interrupt, local_pool, make_clip
+from uieplug.jobs.resuming import made_with_by
+from uieplug.jobs.tasks import Task, TaskList
 from uieplug.jobs.worker import Order, Outcome, Settings, Worker
-from uieplug.pipeline import load
-
-log = logging.getLogger(__name__)
-
-
-class Watcher(Protocol):
-    def files(self, done: int, total: int) -> None: ...
-    def frames(self, name: str, done: int, total: int | None) -> None: ...
-
-
-@dataclass
-class Tally:
-    made: int = 0
-    finished_before: int = 0
-    side_files: int = 0
-    failed: int = 0
+from uieplug.pipeline import Enhancer, load
 
 
 @dataclass(frozen=True)
 class Job:
-    plan: Plan
-    settings: Settings
+    listed: TaskList
+    settings: Settings = field(default_factory=Settings)
     overwrite: bool = False
     correction: Path | None = None
     save_correction: Path | None = None
     scheduler: str | None = None
 
 
-def run(job: Job, watcher: Watcher) -> Tally:
-    """Each failure is logged in one line, and the rest go on."""
-    tally, settings = Tally(failed=len(job.plan.problems)), job.settings
-    enhancer = load(**settings.method)
+def run(
+    job: Job, enhancer: Enhancer | None = None, cancel: threading.Event | None = None
+) -> Generator[Event, None, None]:
+    """Works as it is iterated. One input's failure is an event; the whole run's is raised.
+
+    A given `enhancer` stands for `job.settings.method`, which only a cluster's workers then load.
+    Setting `cancel`, from any thread, or closing the generator ends the run at the next photo or
+    frame. Finished results stay, and nothing else does.
+    """
+
+    def check() -> None:
+        if cancel and cancel.is_set():
+            raise Interrupt
+
+    try:
+        yield from _run(job, enhancer or load(**job.settings.method), check)
+    except Interrupt:
+        yield Cancelled()
+
+
+def _run(job: Job, enhancer: Enhancer, check: Callable[[], None]) -> Iterator[Event]:
+    listed, settings = job.listed, job.settings
     enhancer.describe()  # now, while the files are those that were loaded
     if job.correction:
         from uieplug.correction.storage import read_correction
 
         given = read_correction(job.correction)
         settings = replace(settings, photo_correction=given, video_correction=given)
-    for note in job.plan.notes:
-        log.info(note)
-    for problem in job.plan.problems:
-        log.error(problem)
-    if not job.plan.tasks:
-        return tally
+    yield from listed.passed_over
+    yield from listed.problems
+    if not listed.tasks:
+        return
 
-    with ExitStack() as stack:
-        destination = stack.enter_context(
-            open_destination(job.plan, job.overwrite, private=settings.strip_metadata)
-        )
-        placer = Placer(job.plan, destination, settings.strip_metadata)
+    check()
+    with open_destination(listed, job.overwrite, private=settings.strip_metadata) as destination:
         if settings.consistent:
             from uieplug.jobs.consistent import shared_correction
 
-            shared = shared_correction(job.plan, enhancer, job.overwrite, destination.manifest)
+            shared = shared_correction(listed, enhancer, job.overwrite, destination.manifest)
             settings = replace(settings, photo_correction=shared)
         worker = Worker(enhancer, settings)
         if job.save_correction:
             _save_correction(job.save_correction, worker, destination)
-        recipes = {kind: _recipe(worker, kind) for kind in {task.kind for task in job.plan.tasks}}
+        yield from _Results(job, worker, destination, check).complete()
 
-        complaints: set[str] = set()
 
-        def fail(task: Task, error: FileError | OSError) -> None:
-            line = f"{task.source}: {getattr(error, 'strerror', None) or error}"
-            if line in complaints:  # a bad photo's comparison fails as it does
-                return
-            complaints.add(line)
-            log.error(line)
-            tally.failed += 1
+class _Results:
+    def __init__(
+        self, job: Job, worker: Worker, destination: Destination, check: Callable[[], None]
+    ) -> None:
+        self.job, self.worker, self.destination, self.check = job, worker, destination, check
+        self.placer = Placer(job.listed, destination, worker.settings.strip_metadata)
+        kinds = {task.kind for task in job.listed.tasks}
+        self.made_with = {kind: made_with_by(worker, kind) for kind in kinds}
+        self.failures: set[Failed] = set()
 
+    def complete(self) -> Iterator[Event]:
+        """Reports those that are finished, and makes the others."""
         missing = []
-        for task in job.plan.tasks:
+        for task in self.job.listed.tasks:
+            self.check()
             try:
-                if destination.is_finished(task, recipes[task.kind]):
-                    tally.finished_before += 1
-                    tally.side_files += placer.place(task)
+                if self.destination.is_finished(task, self.made_with[task.kind]):
+                    yield from self._finish(task, is_new=False)
                 else:
                     missing.append(task)
             except (FileError, OSError) as error:
-                fail(task, error)
+                yield from self._fail(task, error)
 
-        watcher.files(0, len(missing))
-        outcomes = stack.enter_context(closing(_work(missing, job, worker, destination, watcher)))
-        for done, (task, order, outcome) in enumerate(outcomes, 1):
-            try:
-                is_new = destination.accept(task, order, outcome, recipes[task.kind])
-                tally.made += is_new
-                tally.finished_before += not is_new
-                if outcome.notes:
-                    log.warning("%s: not carried over: %s", task.source, "; ".join(outcome.notes))
-                tally.side_files += placer.place(task)
-            except (FileError, OSError) as error:
-                fail(task, error)
-            watcher.files(done, len(missing))
-    return tally
+        done = 0
+        yield FilesDone(done, len(missing))
+        with closing(self._make(missing)) as news:
+            for item in news:
+                if isinstance(item, FramesDone):
+                    yield item
+                    continue
+                yield from self._accept(*item)
+                done += 1
+                yield FilesDone(done, len(missing))
 
+    def _make(
+        self, tasks: list[Task]
+    ) -> Generator[tuple[Task, Order, Outcome] | FramesDone, None, None]:
+        worker, order_for = self.worker, self.destination.order
+        if address := self.job.scheduler:
+            from uieplug.jobs.cluster import cluster_pool
 
-def _work(
-    tasks: list[Task], job: Job, worker: Worker, destination: Destination, watcher: Watcher
-) -> Generator[tuple[Task, Order, Outcome], None, None]:
-    if job.scheduler:
-        from uieplug.jobs.cluster import cluster_pool
+            with cluster_pool(address, worker.settings, worker.enhancer.describe()) as pool:
+                yield from pool.work_through(((t, order_for(t)) for t in tasks), self.check)
+            return
+        photos = [task for task in tasks if task.kind != "video"]
+        with local_pool(worker, len(photos)) as pool:
+            yield from pool.work_through(((t, order_for(t)) for t in photos), self.check)
+        for task in tasks:
+            if task.kind == "video":  # one clip keeps all cores busy
+                order = order_for(task)
+                outcome = yield from make_clip(worker, order, task.name, self.check)
+                yield task, order, outcome
 
-        with cluster_pool(job.scheduler, worker.settings, worker.enhancer.describe()) as pool:
-            yield from pool.work_through((task, destination.order(task)) for task in tasks)
-        return
-    photos = [task for task in tasks if task.kind != "video"]
-    with local_pool(worker, len(photos)) as pool:
-        yield from pool.work_through((task, destination.order(task)) for task in photos)
-    for task in (task for task in tasks if task.kind == "video"):  # one clip keeps all cores busy
-        order = destination.order(task)
-        yield task, order, worker.make(order, partial(watcher.frames, task.name))
+    def _accept(self, task: Task, order: Order, outcome: Outcome) -> Iterator[Event]:
+        try:
+            is_new = self.destination.accept(task, order, outcome, self.made_with[task.kind])
+            yield from self._finish(task, is_new, outcome.notes)
+        except (FileError, OSError) as error:
+            yield from self._fail(task, error)
 
+    def _finish(self, task: Task, is_new: bool, left_out: tuple[str, ...] = ()) -> Iterator[Event]:
+        yield Finished(task.source, self.destination.folder / task.name, is_new, left_out)
+        if count := self.placer.place(task):
+            yield SideFilesCopied(task.source, count)
 
-def _recipe(worker: Worker, kind: Kind) -> Recipe:
-    """All that decides a result, apart from its input."""
-    settings, is_video = worker.settings, kind == "video"
-    correction = settings.video_correction if is_video else settings.photo_correction
-    recipe = worker.enhancer.describe()
-    if correction:
-        from uieplug.correction.storage import digest_of
-
-        recipe.pop("revision", None)  # the method plays no part
-        recipe |= correction.origin | {"correction": digest_of(correction)}
-    recipe |= {"strength": worker.enhancer.strength, "strip_metadata": settings.strip_metadata}
-    if is_video:
-        recipe |= asdict(settings.video)
-        recipe |= {"consistent": settings.consistent, "video_revision": VIDEO_REVISION}
-    return recipe
+    def _fail(self, task: Task, error: FileError | OSError) -> Iterator[Event]:
+        failure = Failed(task.source, getattr(error, "strerror", None) or str(error))
+        if failure not in self.failures:  # a bad photo's comparison fails as it does
+            self.failures.add(failure)
+            yield failure
 
 
 def _save_correction(path: Path, worker: Worker, destination: Destination) -> None:

@@ -9,7 +9,7 @@ from uieplug.correction.uniform import UniformCorrection
 from uieplug.errors import FileError, UieplugError
 from uieplug.files import sync
 from uieplug.jobs.manifest import Stamp
-from uieplug.jobs.plan import Kind
+from uieplug.jobs.tasks import Kind
 from uieplug.media.formats import encode_photo, left_out, read_photo, ready_for
 from uieplug.media.metadata import stripped
 from uieplug.media.video_settings import VideoSettings

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from uieplug.errors import UsageError
+from uieplug.jobs.events import Failed, PassedOver
 from uieplug.jobs.inputs import Search
 from uieplug.media.folders import holds_results, real
 from uieplug.media.side_files import SideFiles
@@ -24,7 +25,7 @@ Kind = Literal["photo", "video", "comparison"]
 
 
 class Task(NamedTuple):
-    """Paths are strings, which take a fifth of the memory in a plan of 100,000."""
+    """Paths are strings, which take a fifth of the memory in a list of 100,000."""
 
     source: str
     name: str
@@ -35,21 +36,21 @@ class Task(NamedTuple):
 
 
 @dataclass
-class Plan:
+class TaskList:
     folder: Path
     keeps_manifest: bool
     tasks: list[Task] = field(default_factory=list)
-    problems: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
+    problems: list[Failed] = field(default_factory=list)
+    passed_over: list[PassedOver] = field(default_factory=list)
 
 
-def make_plan(
+def list_tasks(
     inputs: Sequence[Path],
     out: Path,
     suffix: str | None,
     compare: bool,
     out_is_folder: bool = False,
-) -> Plan:
+) -> TaskList:
     """`suffix` is the format asked for; it applies to photos or to videos, whichever it suits."""
     suffix = suffix and _checked_suffix("." + suffix.lower().lstrip("."))
     inputs = list({os.path.abspath(path): path for path in inputs}.values())  # noqa: PTH100
@@ -59,29 +60,29 @@ def make_plan(
         and out.suffix
         and not (out_is_folder or out.is_dir())
     ):
-        plan = _plan_one_file(inputs[0], out, suffix)
+        listed = _list_one_file(inputs[0], out, suffix)
     elif out.exists() and not out.is_dir():
         raise UsageError(f"{out} is a file, but these results need a folder")
     else:
-        plan = _plan_folder(inputs, out, suffix)
+        listed = _list_folder(inputs, out, suffix)
     side_files = SideFiles()
-    for index, task in enumerate(plan.tasks):
+    for index, task in enumerate(listed.tasks):
         if found := side_files.of(Path(task.source), task.name):
-            plan.tasks[index] = task._replace(side_files=found)
+            listed.tasks[index] = task._replace(side_files=found)
     if compare:
-        photos = [task for task in plan.tasks if task.kind == "photo"]
-        plan.tasks += [
+        photos = [task for task in listed.tasks if task.kind == "photo"]
+        listed.tasks += [
             Task(task.source, task.name + COMPARISON_SUFFIX, "comparison") for task in photos
         ]
 
     sources: dict[str, str] = {}
-    for task in plan.tasks:
+    for task in listed.tasks:
         if (other := sources.setdefault(task.name, task.source)) != task.source:
             raise UsageError(
-                f"{other} and {task.source} would both become {plan.folder / task.name}; "
+                f"{other} and {task.source} would both become {listed.folder / task.name}; "
                 "name their folders instead, or give each its own -o"
             )
-    return plan
+    return listed
 
 
 def _checked_suffix(suffix: str) -> str:
@@ -96,24 +97,26 @@ def _kind(path: Path) -> Kind:
     return "video" if path.suffix.lower() in VIDEO_SUFFIXES else "photo"
 
 
-def _plan_one_file(source: Path, out: Path, suffix: str | None) -> Plan:
+def _list_one_file(source: Path, out: Path, suffix: str | None) -> TaskList:
     own = _checked_suffix(out.suffix.lower())
     if suffix and WRITERS.get(suffix, suffix) != WRITERS.get(own, own):
         raise UsageError(f"--format {suffix} contradicts the name {out.name}")
     if source.suffix.lower() in READABLE_SUFFIXES and _kind(source) != _kind(out):
         raise UsageError(f"{source} is a {_kind(source)}, and cannot become {out.name}")
-    return Plan(out.parent, keeps_manifest=False, tasks=[Task(str(source), out.name, _kind(out))])
+    return TaskList(
+        out.parent, keeps_manifest=False, tasks=[Task(str(source), out.name, _kind(out))]
+    )
 
 
-def _plan_folder(inputs: Sequence[Path], out: Path, suffix: str | None) -> Plan:
+def _list_folder(inputs: Sequence[Path], out: Path, suffix: str | None) -> TaskList:
     search, renamed = Search(out), {}
-    plan = Plan(out, keeps_manifest=True, problems=search.problems)
+    listed = TaskList(out, keeps_manifest=True, problems=search.problems)
     for source, name in _find(inputs, search):
         own, kind = source.suffix.lower(), _kind(source)
         if own not in READABLE_SUFFIXES:
             cause = f"{own or 'a file with no suffix'} is not a supported format"
-            plan.problems.append(
-                f"{source}: {cause if source.exists() else 'there is no such file'}"
+            listed.problems.append(
+                Failed(str(source), cause if source.exists() else "there is no such file")
             )
             continue
         new = (
@@ -122,17 +125,17 @@ def _plan_folder(inputs: Sequence[Path], out: Path, suffix: str | None) -> Plan:
             else DEFAULT_RESULTS.get(own, own)
         )
         if new != own:
-            renamed[len(plan.tasks)] = name.as_posix() + new
+            renamed[len(listed.tasks)] = name.as_posix() + new
             name = name.with_suffix(new)
-        plan.tasks.append(Task(str(source), name.as_posix(), kind))
+        listed.tasks.append(Task(str(source), name.as_posix(), kind))
 
     # Letter case is ignored, as it is on memory cards and on most Macs and PCs.
-    uses = Counter(task.name.casefold() for task in plan.tasks)
+    uses = Counter(task.name.casefold() for task in listed.tasks)
     for index, with_old_suffix in renamed.items():
-        if uses[plan.tasks[index].name.casefold()] > 1:
-            plan.tasks[index] = plan.tasks[index]._replace(name=with_old_suffix)
-    plan.notes = search.notes()
-    return plan
+        if uses[listed.tasks[index].name.casefold()] > 1:
+            listed.tasks[index] = listed.tasks[index]._replace(name=with_old_suffix)
+    listed.passed_over = search.passed_over()
+    return listed
 
 
 def _find(inputs: Sequence[Path], search: Search) -> Iterator[tuple[Path, Path]]:

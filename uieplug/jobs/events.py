@@ -1,0 +1,61 @@
+"""What a folder run tells its caller. A `source` is an input's path, as it was given or found."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class PassedOver:
+    """Pictures and folders that get no result, on purpose."""
+
+    reason: str
+    paths: tuple[Path, ...]
+
+
+@dataclass(frozen=True)
+class Failed:
+    """An input whose result, or one of whose side files, is not there. The run goes on."""
+
+    source: str
+    cause: str
+
+
+@dataclass(frozen=True)
+class Finished:
+    """A result is there, whole and under its name."""
+
+    source: str
+    result: Path
+    is_new: bool
+    left_out: tuple[str, ...] = ()
+    """What the input held that the result does not, if this run made it."""
+
+
+@dataclass(frozen=True)
+class SideFilesCopied:
+    source: str
+    count: int
+
+
+@dataclass(frozen=True)
+class FilesDone:
+    """Of the results that were missing. Those that failed count as done."""
+
+    done: int
+    total: int
+
+
+@dataclass(frozen=True)
+class FramesDone:
+    name: str
+    """The clip's result, within the output folder."""
+    done: int
+    total: int | None
+
+
+@dataclass(frozen=True)
+class Cancelled:
+    """The last event of a run that was cancelled. By now it has let go of the output folder."""
+
+
+Event = PassedOver | Failed | Finished | SideFilesCopied | FilesDone | FramesDone | Cancelled

@@ -1,0 +1,1 @@
+"""The migration of older manifests: all that the product knows about them."""
