@@ -33,7 +33,7 @@ CUDA_TARGETS = [f"-gencode=arch=compute_{sm},code=sm_{sm}" for sm in (75, 80, 86
 CUDA_TARGETS.append("-gencode=arch=compute_90,code=compute_90")
 
 # Each object's name, with the source and the command that compile it; then the link command.
-Plan = tuple[dict[str, tuple[Path, list[str]]], list[str]]
+Build = tuple[dict[str, tuple[Path, list[str]]], list[str]]
 
 
 def has_openmp(folder: Path) -> bool:
@@ -42,7 +42,7 @@ def has_openmp(folder: Path) -> bool:
     return subprocess.run(command, input=probe, capture_output=True).returncode == 0
 
 
-def cpu_plan(folder: Path) -> Plan:
+def cpu_build(folder: Path) -> Build:
     # On macOS a second OpenMP runtime beside torch's own aborts the process.
     openmp = ["-fopenmp"] if sys.platform != "darwin" and has_openmp(folder) else []
     compiler = [*CXX, *FLAGS, *openmp]
@@ -57,15 +57,15 @@ def cpu_plan(folder: Path) -> Plan:
     return objects, [*CXX, *LINK_FLAGS, *openmp]
 
 
-def cuda_plan(folder: Path) -> Plan:
+def cuda_build(folder: Path) -> Build:
     nvcc = ["nvcc", "-std=c++17", "-O3", "-Xcompiler=-fPIC,-fvisibility=hidden", *CUDA_TARGETS]
     objects = {source.stem: (source, nvcc) for source in sorted(CSRC.glob("cuda/*.cu"))}
     objects["module"] = (CSRC / "cuda/module.cpp", [*CXX, *FLAGS, *BINDING_FLAGS])
     return objects, ["nvcc", "-shared", "-cudart=static", *CUDA_TARGETS]
 
 
-def run_ninja(plan: Plan, folder: Path) -> Path:
-    objects, link = plan
+def run_ninja(build: Build, folder: Path) -> Path:
+    objects, link = build
     with (folder / "build.ninja").open("w", encoding="utf-8") as file:
         writer = ninja.Writer(file)
         writer.rule("compile", "$tool -MD -MF $out.d -c $in -o $out", depfile="$out.d", deps="gcc")
@@ -86,19 +86,19 @@ class BuildWithNinja(build_ext):
         target = Path(self.get_ext_fullpath(extension.name))
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
-            shutil.copy(run_ninja(PLANS[extension.name](folder), folder), target)
+            shutil.copy(run_ninja(BUILDS[extension.name](folder), folder), target)
         except (OSError, subprocess.CalledProcessError) as error:
             if not extension.optional:
                 raise
             self.warn(f"{extension.name} was not built, so plain PyTorch will run: {error}")
 
 
-PLANS = {"uieplug.runtime._cpu": cpu_plan}
+BUILDS = {"uieplug.runtime._cpu": cpu_build}
 if shutil.which("nvcc") and os.environ.get("UIEPLUG_BUILD_CUDA") != "0":
-    PLANS["uieplug.runtime._cuda"] = cuda_plan
+    BUILDS["uieplug.runtime._cuda"] = cuda_build
 OPTIONAL = os.environ.get("UIEPLUG_REQUIRE_NATIVE") != "1"
 
 setup(
-    ext_modules=[Extension(name, sources=[], optional=OPTIONAL) for name in PLANS],
+    ext_modules=[Extension(name, sources=[], optional=OPTIONAL) for name in BUILDS],
     cmdclass={"build_ext": BuildWithNinja},
 )

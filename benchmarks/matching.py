@@ -15,6 +15,7 @@ import cv2
 import numpy as np
 
 import uieplug
+from benchmarks.tables import print_table
 from uieplug.media.pairs import read_rgb, resize
 from uieplug.media.photo import convert
 
@@ -98,8 +99,6 @@ def figures(name, photos, frames):
 
 
 if __name__ == "__main__":
-    from benchmarks.quality import print_table
-
     data = Path(sys.argv[1])
     photos = [read_rgb(path) for path in sorted((data / "u45/raw").iterdir())]
     with av.open(str(data / "video/reef-720p.mp4")) as file:

@@ -17,6 +17,7 @@ import uieplug
 from benchmarks import checks
 from benchmarks.checks import noise
 from benchmarks.matching import correct_matches
+from benchmarks.tables import print_table
 from uieplug.media.frames import FrameFormat
 from uieplug.media.pairs import read_rgb, resize
 from uieplug.media.photo import Photo, convert
@@ -215,18 +216,6 @@ def harm_elsewhere(enhance, data):
     )
     found["U45 purple %, `--consistent` on all 45"] = purple_share(one_correction(u45))
     return found
-
-
-def print_table(columns):
-    print("| |", " | ".join(columns), "|\n" + "| --- " * (len(columns) + 1) + "|")
-    for row in next(iter(columns.values())):
-        print(
-            f"| {row} |",
-            " | ".join(
-                f"{column[row]:.{3 if 'UCIQE' in row else 2}f}" for column in columns.values()
-            ),
-            "|",
-        )
 
 
 def load(word):

@@ -8,8 +8,8 @@ from uieplug.models.compact.recipe import CompactRecipe
 from uieplug.pipeline.method import Method
 from uieplug.plugin import Batch
 from uieplug.profiling.profile import murky_picture
+from uieplug.training.distributed import ProcessGroup
 from uieplug.training.learner import Learner
-from uieplug.training.team import Team
 
 
 @pytest.mark.parametrize("contender", ON_CPU)
@@ -34,7 +34,7 @@ def test_training_step(race, name, contender):
     recipe = CompactRecipe(
         Method.choose(name, None, None, {}).build().train(), CompactRecipe.all_defaults()
     )
-    learner = Learner(recipe, Team(torch.device("cpu")), "float32")
+    learner = Learner(recipe, ProcessGroup(torch.device("cpu")), "float32")
     batch = Batch(*torch.rand(2, 8, 3, 128, 128), torch.zeros(8))
 
     def step():

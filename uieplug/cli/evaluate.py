@@ -93,7 +93,7 @@ def evaluate(
             raise UsageError(f"{name} names both a method and a folder of results")
         entrants[name] = scoring.Finished(name, at_home(folder), size)
     evaluation.entries = {
-        key: scoring.Entry(each.label, each.facts) for key, each in entrants.items()
+        key: scoring.MethodScores(each.label, each.facts) for key, each in entrants.items()
     }
     for problem in found.problems:
         evaluation.complain(problem)

@@ -6,7 +6,7 @@ from rich.table import Table
 
 from uieplug.cli.shell import out
 from uieplug.plugin import EnhancerSpec, MetricSpec
-from uieplug.plugin.registry import Entry, registry
+from uieplug.plugin.registry import Registered, registry
 
 
 @click.command()
@@ -31,12 +31,12 @@ def plugins(as_json: bool) -> None:
     out.print(table)
 
 
-def _facts(entry: Entry[Any], *fields: str) -> dict[str, Any]:
+def _facts(entry: Registered[Any], *fields: str) -> dict[str, Any]:
     facts = {name: getattr(entry.spec, name) for name in ("name", "summary", "citation", *fields)}
     return facts | {"package": f"{entry.package} {entry.version}"}
 
 
-def _enhancer(entry: Entry[EnhancerSpec]) -> dict[str, Any]:
+def _enhancer(entry: Registered[EnhancerSpec]) -> dict[str, Any]:
     default = entry.spec.variant(None)
     return _facts(entry, "revision", "size_multiple") | {
         "presets": list(entry.spec.presets),
@@ -47,5 +47,5 @@ def _enhancer(entry: Entry[EnhancerSpec]) -> dict[str, Any]:
     }
 
 
-def _metric(entry: Entry[MetricSpec]) -> dict[str, Any]:
+def _metric(entry: Registered[MetricSpec]) -> dict[str, Any]:
     return _facts(entry, "needs_reference", "better")

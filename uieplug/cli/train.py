@@ -50,14 +50,14 @@ def train(
     device: str,
     backend: str,
     threads: int | None,
-    **plan: Any,
+    **config: Any,
 ) -> None:
     """Train a method on your own pictures, from scratch or from --weights."""
     from uieplug.ops import use_backend
     from uieplug.pipeline.devices import choose_device, explaining_memory, use_threads
     from uieplug.training import loop
-    from uieplug.training.plan import Plan
-    from uieplug.training.team import is_leader
+    from uieplug.training.config import Config
+    from uieplug.training.distributed import is_main_process
 
     use_threads(threads)
     settings |= {
@@ -65,7 +65,7 @@ def train(
     }
     advice = "try a lower --batch-size or --setting size=..."
     with progress_bar() as bar, use_backend(backend), explaining_memory(advice):
-        task = bar.add_task("reading the pictures", total=None, visible=is_leader())
+        task = bar.add_task("reading the pictures", total=None, visible=is_main_process())
 
         def report(done: int, total: int, figures: Mapping[str, float]) -> None:
             note = ", ".join(f"{name} {value:.4g}" for name, value in figures.items())
@@ -74,7 +74,7 @@ def train(
                 say(f"step {done} of {total}: {note}")
 
         result = loop.train(
-            Plan(settings=settings, start_from=weights, **plan), choose_device(device), report
+            Config(settings=settings, start_from=weights, **config), choose_device(device), report
         )
-    if is_leader():
+    if is_main_process():
         say(f"Wrote {result}")

@@ -67,7 +67,7 @@ class Finished:
 
 
 @dataclass
-class Entry:
+class MethodScores:
     label: str
     facts: dict[str, Any]
     images: dict[str, Scores] = field(default_factory=dict)
@@ -79,7 +79,7 @@ class Evaluation:
     data: str
     size: int | None
     metrics: list[MetricSpec]
-    entries: dict[str, Entry]
+    entries: dict[str, MethodScores]
     problems: list[str] = field(default_factory=list)
 
     def complain(self, problem: str) -> None:

@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from uieplug.evaluation.scoring import Entry, Evaluation
+from uieplug.evaluation.scoring import Evaluation, MethodScores
 from uieplug.plugin import MetricSpec
 
 
@@ -67,7 +67,7 @@ def standings(evaluation: Evaluation, metric: MetricSpec) -> dict[str, Standing]
     }
 
 
-def median_time(entry: Entry) -> float | None:
+def median_time(entry: MethodScores) -> float | None:
     return median(entry.milliseconds) if entry.milliseconds else None
 
 

@@ -9,7 +9,7 @@ from dataclasses import asdict
 from typing import Any
 
 from uieplug import __version__
-from uieplug.evaluation.scoring import Entry, Evaluation
+from uieplug.evaluation.scoring import Evaluation, MethodScores
 from uieplug.evaluation.statistics import Estimate, Standing, median_time, standings
 
 ARROWS = {"higher": "↑", "lower": "↓", "zero": "→0"}
@@ -44,7 +44,7 @@ def cell(standing: Standing) -> str:
     )
 
 
-def shown_time(entry: Entry) -> str:
+def shown_time(entry: MethodScores) -> str:
     time = median_time(entry)
     return "" if time is None else f"{time:.1f}"
 
@@ -73,7 +73,7 @@ def provenance(evaluation: Evaluation) -> list[str]:
 def to_json(evaluation: Evaluation) -> str:
     by_metric = {metric.name: standings(evaluation, metric) for metric in evaluation.metrics}
 
-    def method(key: str, entry: Entry) -> dict[str, Any]:
+    def method(key: str, entry: MethodScores) -> dict[str, Any]:
         own = {name: table[key] for name, table in by_metric.items()}
         return {
             "label": entry.label,

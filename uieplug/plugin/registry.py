@@ -25,7 +25,7 @@ Spec = TypeVar("Spec", EnhancerSpec, MetricSpec)
 
 
 @dataclass(frozen=True)
-class Entry(Generic[Spec]):
+class Registered(Generic[Spec]):
     spec: Spec
     package: str
     version: str
@@ -36,9 +36,9 @@ class Catalogue(Generic[Spec]):
 
     def __init__(self, kind: str) -> None:
         self.kind = kind
-        self._by_name: dict[str, list[Entry[Spec]]] = defaultdict(list)
+        self._by_name: dict[str, list[Registered[Spec]]] = defaultdict(list)
 
-    def add(self, entry: Entry[Spec]) -> str | None:
+    def add(self, entry: Registered[Spec]) -> str | None:
         """Describes the clash, if this makes one."""
         name, rivals = entry.spec.name, self._by_name[entry.spec.name]
         if rivals and rivals[0].package == "uieplug":
@@ -53,7 +53,7 @@ class Catalogue(Generic[Spec]):
             raise PluginError(self._clash(name))
         return self._by_name[name][0].spec
 
-    def entries(self) -> list[Entry[Spec]]:
+    def entries(self) -> list[Registered[Spec]]:
         """Every entry that can be asked for."""
         return [rivals[0] for rivals in self._by_name.values() if len(rivals) == 1]
 
@@ -86,8 +86,8 @@ class Registry:
         metrics = _collect(manager.hook.uieplug_metrics, MetricSpec)
         if version and package != "uieplug":
             enhancers = [replace(spec, revision=spec.revision or version) for spec in enhancers]
-        clashes = [self.enhancers.add(Entry(spec, package, version)) for spec in enhancers]
-        clashes += [self.metrics.add(Entry(spec, package, version)) for spec in metrics]
+        clashes = [self.enhancers.add(Registered(spec, package, version)) for spec in enhancers]
+        clashes += [self.metrics.add(Registered(spec, package, version)) for spec in metrics]
         for clash in filter(None, clashes):
             self._report(clash)
 

@@ -9,8 +9,16 @@ import torch
 
 from uieplug.errors import FileError, UsageError
 from uieplug.files import write_atomically
+from uieplug.plugin.options import Options
 
 FORMAT_VERSION = 1
+
+
+def named(options: Options, settings: Options) -> dict[str, Any]:
+    """As a checkpoint's `run` has them."""
+    return {f"option {key}": value for key, value in options.items()} | {
+        f"setting {key}": value for key, value in settings.items() if key != "steps"
+    }
 
 
 def save_checkpoint(path: Path, run: dict[str, Any], state: dict[str, Any]) -> None:
@@ -26,18 +34,24 @@ class Checkpoint:
     run: dict[str, Any]
     state: dict[str, Any]
 
-    def require(self, run: dict[str, Any], defaults: dict[str, Any]) -> None:
-        """`defaults` stand for the options and settings that are newer than the file.
+    def options(self, defaults: Options) -> Options:
+        """Those that the network was built with."""
+        run = self._migrated(named(defaults, {}))
+        return {key: run[f"option {key}"] for key in defaults}
 
-        Settings that the recipe no longer has are passed over.
-        """
+    def require(self, run: dict[str, Any], defaults: dict[str, Any]) -> None:
+        """Settings that the recipe no longer has are passed over."""
         changes = [
             f"{key} was {old}, not {run[key]}"
-            for key, old in (defaults | self.run).items()
+            for key, old in self._migrated(defaults).items()
             if key in run and run[key] != old
         ]
         if changes:
             raise UsageError(f"{self.path} is from a different run: {'; '.join(changes)}")
+
+    def _migrated(self, defaults: dict[str, Any]) -> dict[str, Any]:
+        """An option or setting that is newer than the file has its default, as in a weight file."""
+        return defaults | self.run
 
 
 def load_checkpoint(path: Path) -> Checkpoint:

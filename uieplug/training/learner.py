@@ -10,7 +10,7 @@ from torch.optim import Optimizer
 from uieplug.errors import PluginError, UieplugError, UsageError
 from uieplug.pipeline.devices import is_out_of_memory
 from uieplug.plugin import Batch, Recipe
-from uieplug.training.team import Team
+from uieplug.training.distributed import ProcessGroup
 
 PRECISIONS = {"float32": torch.float32, "bfloat16": torch.bfloat16, "float16": torch.float16}
 
@@ -20,16 +20,16 @@ class DivergedError(UieplugError):
 
 
 class Learner:
-    def __init__(self, recipe: Recipe, team: Team, precision: str) -> None:
-        self.recipe, self.team, self.precision = recipe, team, PRECISIONS[precision]
+    def __init__(self, recipe: Recipe, group: ProcessGroup, precision: str) -> None:
+        self.recipe, self.group, self.precision = recipe, group, PRECISIONS[precision]
         self.network = recipe.network
         self.modules = nn.ModuleDict(
             {"network": self.network, "extras": nn.ModuleDict(recipe.extras)}
         )
-        self.modules.to(team.device)
-        recipe.network = team.share(recipe.network)
-        recipe.extras = {name: team.share(module) for name, module in recipe.extras.items()}
-        self.scaler = torch.GradScaler(team.device.type, enabled=precision == "float16")
+        self.modules.to(group.device)
+        recipe.network = group.share(recipe.network)
+        recipe.extras = {name: group.share(module) for name, module in recipe.extras.items()}
+        self.scaler = torch.GradScaler(group.device.type, enabled=precision == "float16")
         self._base_rates = [group["lr"] for group in self._groups()]
 
     def learn(self, batch: Batch, progress: float) -> dict[str, Tensor]:
@@ -37,7 +37,7 @@ class Learner:
         for group, rate in zip(self._groups(), self._base_rates, strict=True):
             group["lr"] = rate * factor
         reduced = self.precision is not torch.float32
-        with torch.autocast(self.team.device.type, self.precision if reduced else None, reduced):
+        with torch.autocast(self.group.device.type, self.precision if reduced else None, reduced):
             figures = self._step(batch)
         self.scaler.update()
         return {name: torch.as_tensor(value).detach() for name, value in figures.items()}
@@ -72,10 +72,12 @@ class Learner:
         return [group for optimiser in self.recipe.optimisers for group in optimiser.param_groups]
 
     def _update(self, loss: Tensor, optimiser: Optimizer) -> None:
-        with torch.autocast(self.team.device.type, enabled=False):
+        with torch.autocast(self.group.device.type, enabled=False):
             optimiser.zero_grad()
             self.scaler.scale(loss).backward()
-            if not self.team.mean(loss).isfinite():  # the mean, so that all processes stop together
+            if not self.group.mean(
+                loss
+            ).isfinite():  # the mean, so that all processes stop together
                 raise DivergedError("the loss is not finite")
             if limit := self.recipe.settings["clip_norm"]:
                 self.scaler.unscale_(optimiser)

@@ -1,4 +1,4 @@
-"""A training run, from its plan to its weight file."""
+"""A training run, from its config to its weight file."""
 
 import logging
 import math
@@ -21,16 +21,16 @@ from uieplug.models.tracing import trace
 from uieplug.models.weights import Record
 from uieplug.pipeline.method import Method
 from uieplug.plugin import Recipe
-from uieplug.plugin.options import Options
 from uieplug.plugin.registry import registry
 from uieplug.plugin.specs import resolve
 from uieplug.training.batches import Batches, to_batch, use_one_thread
-from uieplug.training.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
+from uieplug.training.checkpoint import Checkpoint, load_checkpoint, named, save_checkpoint
+from uieplug.training.config import Config, choose_settings, load_data
 from uieplug.training.data import fingerprint
+from uieplug.training.distributed import ProcessGroup, is_main_process, join_group
 from uieplug.training.learner import DivergedError, Learner
-from uieplug.training.plan import Plan, choose_settings, load_data
-from uieplug.training.team import Team, is_leader, join_team
-from uieplug.training.watch import PICTURES_SHOWN, Board, try_out
+from uieplug.training.tensorboard import Board
+from uieplug.training.validation import PICTURES_SHOWN, validate
 
 log = logging.getLogger(__name__)
 
@@ -44,23 +44,24 @@ Report = Callable[[int, int, Mapping[str, float]], None]
 """Is told the steps done, the steps in all, and the latest figures."""
 
 
-def train(plan: Plan, device: torch.device, report: Report = lambda *_: None) -> Path:
+def train(config: Config, device: torch.device, report: Report = lambda *_: None) -> Path:
     """Returns the weight file."""
-    with _claim(plan.out) if is_leader() else nullcontext():
-        earlier = [name for name in (CHECKPOINT, WEIGHTS, BEST) if (plan.out / name).exists()]
-        if earlier and not (plan.resume and CHECKPOINT in earlier):
+    with _claim(config.out) if is_main_process() else nullcontext():
+        earlier = [name for name in (CHECKPOINT, WEIGHTS, BEST) if (config.out / name).exists()]
+        if earlier and not (config.resume and CHECKPOINT in earlier):
             advice = "add --resume to go on with it, or " if CHECKPOINT in earlier else ""
-            raise FileError(f"{plan.out} already holds a run; {advice}choose another --out")
-        with join_team(device) as team:
-            run = Run(plan, team, load_checkpoint(plan.out / CHECKPOINT) if earlier else None)
+            raise FileError(f"{config.out} already holds a run; {advice}choose another --out")
+        with join_group(device) as group:
+            run = Run(config, group, load_checkpoint(config.out / CHECKPOINT) if earlier else None)
             try:
                 run.finish(report)
             except DivergedError as error:
                 raise DivergedError(
-                    f"stopped at step {run.step + 1}: {error}. {plan.out / CHECKPOINT} holds step "
-                    f"{run.saved_step}, the last good one saved. Try a lower --setting rate=..."
+                    f"stopped at step {run.step + 1}: {error}. {config.out / CHECKPOINT} holds "
+                    f"step {run.saved_step}, the last good one saved. "
+                    "Try a lower --setting rate=..."
                 ) from error
-    return plan.out / WEIGHTS
+    return config.out / WEIGHTS
 
 
 @contextmanager
@@ -80,51 +81,41 @@ def _claim(folder: Path) -> Iterator[None]:
                 shutil.rmtree(folder, ignore_errors=True)
 
 
-def _choose_method(plan: Plan, earlier: Checkpoint | None) -> Method:
-    """A resumed network is built as it was, whatever today's preset says.
-
-    As in a weight file, an option that is newer than the checkpoint has the spec's default.
-    """
-    options = plan.options
+def _choose_method(config: Config, earlier: Checkpoint | None) -> Method:
+    """A resumed network is built as it was, whatever today's preset says."""
+    options = config.options
     if earlier:
-        defaults = registry().enhancers[plan.method].options
-        options = {k: earlier.run.get(f"option {k}", v) for k, v in defaults.items()} | {**options}
-    return Method.choose(plan.method, plan.preset, plan.start_from, options, shipped=False)
-
-
-def _named(options: Options, settings: Options) -> dict[str, Any]:
-    return {f"option {key}": value for key, value in options.items()} | {
-        f"setting {key}": value for key, value in settings.items() if key != "steps"
-    }
+        options = {**earlier.options(registry().enhancers[config.method].options), **options}
+    return Method.choose(config.method, config.preset, config.start_from, options, shipped=False)
 
 
 class Run:
-    def __init__(self, plan: Plan, team: Team, earlier: Checkpoint | None) -> None:
-        self.plan, self.team = plan, team
-        self.method = _choose_method(plan, earlier)
+    def __init__(self, config: Config, group: ProcessGroup, earlier: Checkpoint | None) -> None:
+        self.config, self.group = config, group
+        self.method = _choose_method(config, earlier)
         if self.method.recipe is None:
-            raise UsageError(f"{plan.method} declares no recipe, so it cannot be trained")
+            raise UsageError(f"{config.method} declares no recipe, so it cannot be trained")
         recipe_type = cast(type[Recipe], resolve(self.method.recipe))
-        self.settings = choose_settings(recipe_type, plan, team)
+        self.settings = choose_settings(recipe_type, config, group)
 
-        torch.manual_seed(plan.seed)
+        torch.manual_seed(config.seed)
         network = self.method.build(untrained_ok=True)
         if not isinstance(network, nn.Module):
-            raise PluginError(f"{plan.method} has a recipe, but its factory made no torch module")
-        recipe = recipe_type(network.to(team.device).train(), self.settings)
-        self.pools, self.validation = load_data(plan, recipe, team)
-        self.learner = Learner(recipe, team, plan.precision)
+            raise PluginError(f"{config.method} has a recipe, but its factory made no torch module")
+        recipe = recipe_type(network.to(group.device).train(), self.settings)
+        self.pools, self.validation = load_data(config, recipe, group)
+        self.learner = Learner(recipe, group, config.precision)
         self.step = self.saved_step = 0
         self.best = -math.inf
         self.identity = {
-            "method": plan.method,
-            "seed": plan.seed,
-            "precision": plan.precision,
+            "method": config.method,
+            "seed": config.seed,
+            "precision": config.precision,
             "the data's fingerprint": fingerprint(*self.pools.values(), self.validation),
-            **_named(self.method.options, self.settings),
+            **named(self.method.options, self.settings),
         }
         if earlier:
-            defaults = _named(self.method.spec.options, recipe_type.all_defaults())
+            defaults = named(self.method.spec.options, recipe_type.all_defaults())
             earlier.require(self.identity, defaults)
             self._resume(earlier.state)
 
@@ -132,18 +123,18 @@ class Run:
         self.learner.load_state_dict(state["learner"])
         self.step = self.saved_step = state["step"]
         self.best = state["best"]
-        if self.team.leads:
+        if self.group.is_main:
             log.info("going on from step %d", self.step)
 
     def finish(self, report: Report) -> None:
-        if not self.team.leads:
+        if not self.group.is_main:
             for _ in self._steps():
                 pass
             return
         steps, shown = self.settings["steps"], dict[str, float]()
         review_every = min(max(1, steps // 10), MOST_STEPS_BETWEEN_REVIEWS)
         saved_at = self._save_checkpoint()
-        with closing(Board(self.plan.out / "tensorboard", self.step)) as board:
+        with closing(Board(self.config.out / "tensorboard", self.step)) as board:
             for figures in self._steps():
                 reviewing = self.step % review_every == 0 or self.step == steps
                 if reviewing or self.step % STEPS_BETWEEN_PLOTS == 0:
@@ -158,10 +149,10 @@ class Run:
 
     def _steps(self) -> Iterator[dict[str, Tensor]]:
         """Takes the remaining steps, and yields each one's figures."""
-        team, steps, seed = self.team, self.settings["steps"], self.plan.seed
+        group, steps, seed = self.group, self.settings["steps"], self.config.seed
         multiple = self.method.spec.size_multiple
-        batches = Batches(self.pools, self.settings, multiple, seed, team.rank, team.size)
-        on_gpu = team.device.type == "cuda"
+        batches = Batches(self.pools, self.settings, multiple, seed, group.rank, group.size)
+        on_gpu = group.device.type == "cuda"
         workers = min(torch.get_num_threads(), 8) if on_gpu else 0
         loader = DataLoader(
             batches,
@@ -174,16 +165,16 @@ class Run:
         for pairs, sources in loader:
             # Dropout and the recipe's own draws depend on the step alone, as the batch does.
             torch.manual_seed(
-                np.random.default_rng([seed, 3, self.step, team.rank]).integers(2**63)
+                np.random.default_rng([seed, 3, self.step, group.rank]).integers(2**63)
             )
-            figures = self.learner.learn(to_batch(pairs, sources, team.device), self.step / steps)
+            figures = self.learner.learn(to_batch(pairs, sources, group.device), self.step / steps)
             self.step += 1
             yield figures
 
     def _review(self, board: Board) -> dict[str, float]:
         samples = self.validation or next(filter(None, self.pools.values()))[:PICTURES_SHOWN]
         multiple = self.method.spec.size_multiple
-        score, sheet = try_out(self.learner.network, samples, multiple, self.team.device)
+        score, sheet = validate(self.learner.network, samples, multiple, self.group.device)
         board.show(self.step, sheet)
         if not self.validation:
             return {}
@@ -194,7 +185,7 @@ class Run:
 
     def _save_checkpoint(self) -> float:
         state = {"step": self.step, "best": self.best, "learner": self.learner.state_dict()}
-        save_checkpoint(self.plan.out / CHECKPOINT, self.identity, state)
+        save_checkpoint(self.config.out / CHECKPOINT, self.identity, state)
         self.saved_step = self.step
         return time.monotonic()
 
@@ -202,14 +193,14 @@ class Run:
         method = self.method
         training = {
             # The last two parts name a set without giving away where its owner keeps it.
-            "data": ["/".join(Path(where).parts[-2:]) for where in self.plan.data],
-            "clean": ["/".join(Path(where).parts[-2:]) for where in self.plan.clean],
+            "data": ["/".join(Path(where).parts[-2:]) for where in self.config.data],
+            "clean": ["/".join(Path(where).parts[-2:]) for where in self.config.clean],
             "pictures": {source.name.lower(): len(pool) for source, pool in self.pools.items()},
             "settings": {
                 k: Path(v).name if isinstance(v, str) else v for k, v in self.settings.items()
             },
-            "started_from": self.plan.start_from and self.plan.start_from.name,
-            "seed": self.plan.seed,
+            "started_from": self.config.start_from and self.config.start_from.name,
+            "seed": self.config.seed,
             "step": self.step,
         }
         record = Record(
@@ -217,4 +208,4 @@ class Run:
         )
         network = self.learner.network
         traced = trace(network, method.spec.revision)
-        save_weights(self.plan.out / name, network.state_dict(), record, traced)
+        save_weights(self.config.out / name, network.state_dict(), record, traced)

@@ -10,14 +10,14 @@ from uieplug.errors import FileError, UsageError
 from uieplug.plugin import Recipe, Source
 from uieplug.plugin.options import Options, override
 from uieplug.training.data import Loader, Sample
-from uieplug.training.team import Team
-from uieplug.training.watch import VALIDATION_SIDE
+from uieplug.training.distributed import ProcessGroup
+from uieplug.training.validation import VALIDATION_SIDE
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Plan:
+class Config:
     method: str
     data: Sequence[str]
     out: Path
@@ -33,32 +33,32 @@ class Plan:
     skip_bad: bool = False
 
 
-def choose_settings(recipe: type[Recipe], plan: Plan, team: Team) -> Options:
-    settings = override(recipe.all_defaults(), plan.settings, "setting")
+def choose_settings(recipe: type[Recipe], config: Config, group: ProcessGroup) -> Options:
+    settings = override(recipe.all_defaults(), config.settings, "setting")
     for key, least in {"steps": 1, "batch_size": 1, "size": 32, "rate": 0, "clip_norm": 0}.items():
         if settings[key] < least:
             raise UsageError(f"setting {key} must be at least {least}, not {settings[key]}")
     if not 0 < settings["min_crop"] <= 1:
         raise UsageError("setting min_crop must be above 0 and at most 1")
-    if settings["batch_size"] % team.size:
-        raise UsageError(f"a batch of {settings['batch_size']} cannot be split {team.size} ways")
+    if settings["batch_size"] % group.size:
+        raise UsageError(f"a batch of {settings['batch_size']} cannot be split {group.size} ways")
     return settings
 
 
 def load_data(
-    plan: Plan, recipe: Recipe, team: Team
+    config: Config, recipe: Recipe, group: ProcessGroup
 ) -> tuple[dict[Source, list[Sample]], list[Sample]]:
     """The training samples by source, and the validation samples."""
-    loader = Loader(team.size)
+    loader = Loader(group.size)
     side = math.ceil(recipe.settings["size"] / math.sqrt(recipe.settings["min_crop"]))
-    validation = loader.load([plan.validation] if plan.validation else [], 2 * VALIDATION_SIDE)
-    samples = loader.without_leaks(loader.load(plan.data, side), validation)
-    clean = loader.without_leaks(loader.load(plan.clean, side), validation)
-    for problem in loader.problems if team.leads else ():
+    validation = loader.load([config.validation] if config.validation else [], 2 * VALIDATION_SIDE)
+    samples = loader.without_leaks(loader.load(config.data, side), validation)
+    clean = loader.without_leaks(loader.load(config.clean, side), validation)
+    for problem in loader.problems if group.is_main else ():
         log.warning(problem)
-    if loader.problems and not plan.skip_bad:
+    if loader.problems and not config.skip_bad:
         raise FileError("the data has the problems named above; --skip-bad trains without those")
-    if not samples or (plan.validation and not validation):
+    if not samples or (config.validation and not validation):
         raise FileError("no usable pictures are left")
 
     unpaired = [sample for sample in samples if sample.item.reference is None]

@@ -12,18 +12,18 @@ from torch.nn.parallel import DistributedDataParallel
 
 
 @dataclass(frozen=True)
-class Team:
+class ProcessGroup:
     device: torch.device
     rank: int = 0
     size: int = 1
 
     @property
-    def leads(self) -> bool:
-        """Only the leader writes and reports."""
+    def is_main(self) -> bool:
+        """Only the main process writes and reports."""
         return self.rank == 0
 
     def share(self, module: nn.Module) -> nn.Module:
-        """The module, with its gradients averaged over the team."""
+        """The module, with its gradients averaged over the group."""
         if self.size == 1 or not any(parameter.requires_grad for parameter in module.parameters()):
             return module
         # Broadcasting buffers would break a step that runs one module twice, as a GAN's does.
@@ -36,20 +36,20 @@ class Team:
         return total / self.size
 
 
-def is_leader() -> bool:
+def is_main_process() -> bool:
     return os.environ.get("RANK", "0") == "0"
 
 
 @contextmanager
-def join_team(device: torch.device) -> Iterator[Team]:
+def join_group(device: torch.device) -> Iterator[ProcessGroup]:
     if int(os.environ.get("WORLD_SIZE", "1")) == 1:
-        yield Team(device)
+        yield ProcessGroup(device)
         return
     if device.type == "cuda":
         device = torch.device("cuda", int(os.environ["LOCAL_RANK"]))
         torch.cuda.set_device(device)
     distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
     try:
-        yield Team(device, distributed.get_rank(), distributed.get_world_size())
+        yield ProcessGroup(device, distributed.get_rank(), distributed.get_world_size())
     finally:
         distributed.destroy_process_group()

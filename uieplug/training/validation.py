@@ -1,8 +1,6 @@
-"""How a run is going: validation scores, and curves and pictures for TensorBoard."""
+"""Scoring a network while it is trained."""
 
-import logging
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 from statistics import fmean
 
 import numpy as np
@@ -14,13 +12,11 @@ from uieplug.metrics.fidelity import psnr
 from uieplug.pipeline.enhancer import run_padded
 from uieplug.training.data import Sample
 
-log = logging.getLogger(__name__)
-
 VALIDATION_SIDE = 256
 PICTURES_SHOWN = 4
 
 
-def try_out(
+def validate(
     network: nn.Module, samples: Sequence[Sample], size_multiple: int, device: torch.device
 ) -> tuple[float, Tensor]:
     """The mean PSNR at 256×256, and a sheet of a few raw, enhanced and reference pictures."""
@@ -39,29 +35,3 @@ def try_out(
     for module, mode in modes.items():
         module.training = mode
     return fmean(scores), torch.from_numpy(np.vstack(rows))
-
-
-class Board:
-    """Writes nothing where TensorBoard is not installed."""
-
-    def __init__(self, folder: Path, first_step: int) -> None:
-        self._writer = None
-        try:
-            from torch.utils.tensorboard import SummaryWriter
-        except ImportError:
-            log.info("no curves will be written: they need the `train` extra (TensorBoard)")
-        else:
-            self._writer = SummaryWriter(str(folder), purge_step=first_step + 1)
-
-    def plot(self, step: int, figures: Mapping[str, float]) -> None:
-        if self._writer:
-            for name, value in figures.items():
-                self._writer.add_scalar(name, value, step)
-
-    def show(self, step: int, sheet: Tensor) -> None:
-        if self._writer:
-            self._writer.add_image("raw, enhanced, reference", sheet, step, dataformats="HWC")
-
-    def close(self) -> None:
-        if self._writer:
-            self._writer.close()

@@ -1,0 +1,13 @@
+"""Figures as a Markdown table, with a column for each method."""
+
+
+def print_table(columns):
+    print("| |", " | ".join(columns), "|\n" + "| --- " * (len(columns) + 1) + "|")
+    for row in next(iter(columns.values())):
+        print(
+            f"| {row} |",
+            " | ".join(
+                f"{column[row]:.{3 if 'UCIQE' in row else 2}f}" for column in columns.values()
+            ),
+            "|",
+        )
