@@ -6,6 +6,7 @@ result as a photo. The status is 1 if a figure is past its limit.
 """
 
 import argparse
+import csv
 import subprocess
 import sys
 import tempfile
@@ -18,11 +19,14 @@ import cv2
 import numpy as np
 
 import uieplug
+from benchmarks import checks
+from uieplug.media.frames import FrameFormat
+from uieplug.pipeline.frames import FrameEnhancer
 
 WIDTH, HEIGHT, RATE, REST = 400, 224, 25, 0.6
 LIMITS = {"clip": (4, 14, 5), "live": (6, 20, 10)}  # mean ΔE, worst ΔE, % more burnt or black
 DART_LIMITS = {"clip": 1.5, "live": 3}
-BURNT, BLACK = 250, 8  # past the knee's middle, and so beyond what the method asked for
+BURNT, BLACK = 250, 8  # the shoulder leaves 255 at 249, so 254 would hardly ever be met
 
 
 class Move(NamedTuple):
@@ -57,20 +61,27 @@ DARTS = ("varied/004_*", 80, 0), ("varied/036_*", 50, 2), ("varied/044_*", 100, 
 
 def random_moves(data, count, seed):
     draw, photos = np.random.default_rng(seed), sorted((data / "varied").iterdir())
-    for _ in range(count):
+    for number in range(1, count + 1):
         source = draw.choice([REEF, GREEN, *[f"varied/{draw.choice(photos).name}"] * 4])
         ends = draw.permutation([(draw.random(), 0), (draw.random(), 1)]).tolist()
         move = Move(str(source), *ends, draw.uniform(0.7, 3), draw.uniform(0.35, 0.55))
-        yield f"{source}, {move.seconds:.1f} s", move._replace(first_frame=int(draw.integers(160)))
+        yield (
+            f"{number}: {source}, {move.seconds:.1f} s",
+            move._replace(first_frame=int(draw.integers(160))),
+        )
+
+
+def decoded(path):
+    with av.open(path) as file:
+        yield from file.decode(video=0)
 
 
 def pictures(data, pattern, first=0):
     (path,) = data.glob(pattern)
     if path.suffix != ".mp4":
         yield from repeat(cv2.imread(path)[..., ::-1].copy())
-    with av.open(path) as file:
-        for frame in islice(file.decode(video=0), first, None):
-            yield frame.to_ndarray(format="rgb24")
+    for frame in islice(decoded(path), first, None):
+        yield frame.to_ndarray(format="rgb24")
 
 
 def film(data, move):
@@ -113,11 +124,13 @@ def write(path, frames):
         file.mux(stream.encode(None))
 
 
+def rgb(frame):
+    """Through rgb24 it would come out a level too dark."""
+    return cv2.convertScaleAbs(frame.to_ndarray(format="gbrp16le"), alpha=1 / 257)
+
+
 def read(path):
-    """Through rgb24, frames would come out a level too dark."""
-    with av.open(path) as file:
-        deep = (frame.to_ndarray(format="gbrp16le") for frame in file.decode(video=0))
-        return [cv2.convertScaleAbs(frame, alpha=1 / 257) for frame in deep]
+    return list(map(rgb, decoded(path)))
 
 
 def results(folder, name, settings):
@@ -134,7 +147,13 @@ def delta_e(a, b):
 
 def burnt_or_black(picture):
     brightest = np.maximum.reduce(cv2.split(picture))
-    return 100 * np.mean((brightest >= BURNT) | (brightest <= BLACK))
+    return (brightest >= BURNT) | (brightest <= BLACK)
+
+
+def harm(result, photo, frame):
+    """How many more of its pixels are newly burnt or black than of the photo's, in percent."""
+    sound = ~burnt_or_black(frame)
+    return 100 * (np.mean(burnt_or_black(result) & sound) - np.mean(burnt_or_black(photo) & sound))
 
 
 def largest_jump(frames, noise):
@@ -167,10 +186,8 @@ def measure(folder, moves, settings, sheets):
         frames, steady = results(folder, f"move-{index}.mp4", settings)
         photos, figures = [enhance(frame) for frame in frames], []
         for result in steady.values():
-            pairs = list(zip(result, photos, strict=True))
-            apart = [delta_e(*pair) for pair in pairs]
-            harm = max(burnt_or_black(ours) - burnt_or_black(photo) for ours, photo in pairs)
-            figures += [np.mean(apart), max(apart), harm]
+            apart = list(map(delta_e, result, photos))
+            figures += [np.mean(apart), max(apart), max(map(harm, result, photos, frames))]
         passed.append(row(name, figures, LIMITS["clip"] + LIMITS["live"]))
         if sheets:
             picks = sorted([*np.linspace(0, len(frames) - 1, 7, dtype=int), np.argmax(apart)])
@@ -186,6 +203,30 @@ def measure(folder, moves, settings, sheets):
         jumps = [largest_jump(frames, noise) for frames in steady.values()]
         passed.append(row(name, jumps, DART_LIMITS.values()))
     return all(passed)
+
+
+def open_water(data, enhance):
+    """The green clip's patches, short of the encoder, which would take noise out."""
+    rows = csv.DictReader(checks.OPEN_WATER.read_text().splitlines())
+    centres = {int(r["frame"]): (float(r["y"]), float(r["x"])) for r in rows if r["file"] == GREEN}
+    raw = {
+        index: rgb(frame) for index, frame in enumerate(decoded(data / GREEN)) if index in centres
+    }
+    steady = FrameEnhancer(enhance, FrameFormat.of(next(decoded(data / GREEN))))
+    frames = enumerate(steady.looking_ahead(decoded(data / GREEN)))
+    clip = {index: rgb(frame) for index, frame in frames if index in centres}
+    print(
+        "\n| Open water | Chroma left: least | Turn of hue: most | Gain in noise: median | most |"
+    )
+    print("| --- " * 5 + "|")
+    for name, made in ("As photos", {i: enhance(raw[i]) for i in raw}), ("In the clip", clip):
+        changes = [
+            checks.change_in_open_water(lambda _, new=made[i]: new, [(raw[i], centres[i])])[0]
+            for i in raw
+        ]
+        chroma, turn, noise = np.transpose(changes)
+        colour = f"{min(chroma):.2f} | {max(turn):.0f}°"
+        print(f"| {name} | {colour} | {np.median(noise):.1f} | {max(noise):.1f} |")
 
 
 def main():
@@ -208,7 +249,9 @@ def main():
         for index, dart in enumerate(DARTS):
             write(folder / f"in/dart-{index}.mp4", darting(given.data, *dart))
         settings = {"method": given.method, "weights": given.weights}
-        sys.exit(not measure(folder, moves, settings, given.sheets))
+        passed = measure(folder, moves, settings, given.sheets)
+    open_water(given.data, uieplug.load(**settings))
+    sys.exit(not passed)
 
 
 if __name__ == "__main__":

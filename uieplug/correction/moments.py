@@ -18,7 +18,7 @@ Floats = NDArray[np.floating[Any]]
 
 CELLS = 8  # along the longer side: too wide to hold the shape of anything that moves
 SAMPLES_A_SIDE = 20  # of a cell
-WHOLE_EPSILON, CELL_EPSILON = 1e-4, 1e-3
+WHOLE_EPSILON, CELL_EPSILON = 1e-4, 3e-4
 MAX_GAIN = 6.0  # as for a photo
 
 
@@ -38,7 +38,7 @@ def of_cells(planes: Floats, white: float = 1.0) -> Floats:
     around = np.einsum("ay,yx...->ax...", _neighbours(down), sums)
     around = np.einsum("bx,yx...->yb...", _neighbours(across), around)
     whole = np.broadcast_to(sums.mean((0, 1)), sums.shape)
-    return _centred(np.stack([0.75 * around + 0.25 * sums, whole], axis=2))
+    return _centred(np.stack([(around + sums) / 2, whole], axis=2))
 
 
 def solve_cells(moments: Floats) -> Floats:

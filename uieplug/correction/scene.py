@@ -20,8 +20,9 @@ CUT_FLOOR, CUT_FACTOR = 3 * LEVEL, 2.5
 SECONDS_OF_MOVEMENT, FRAMES_OF_MOVEMENT = 0.24, 6  # over less, a slow pan is lost in noise
 MOST_NOISE = 1.5 * LEVEL
 STIR_FLOOR, SECONDS_STIRRED = 8 * LEVEL, 1.0
-SECONDS_BETWEEN_LOOKS = 0.24
+SECONDS_BETWEEN_LOOKS = 0.25
 NOVELTY = 0.08  # colours that have moved by this share of their range double the rate of looks
+FAST_PACE = 80  # and so does this
 
 
 @dataclass(frozen=True)
@@ -47,12 +48,12 @@ class SceneWatcher:
 
     def __init__(self) -> None:
         self._recent: deque[Glance] = deque()
-        self._changes: deque[float] = deque(maxlen=FRAMES_OF_MOVEMENT)
+        self._changes: deque[float] = deque(maxlen=4 * FRAMES_OF_MOVEMENT)
         self._usual: float | None = None
         self._stir: Floats = np.zeros(THUMBNAIL)
         self._shape: tuple[int, ...] = ()
         self._stated, self._seconds = np.inf, 0.0
-        self._looked = 0.0
+        self._looked = self._last_novelty = 0.0
         self._colours: Floats = np.zeros((1, 3))
 
     def glance(self, stated: float, thumbnail: Floats, shape: tuple[int, ...]) -> Glance:
@@ -69,15 +70,17 @@ class SceneWatcher:
         else:
             moved = abs(_sorted(thumbnail) - self._colours).max(0)
             novelty = float((moved / (np.ptp(self._colours, axis=0) + 0.2)).max()) / NOVELTY
-            waited = (self._seconds - self._looked) * (1 + novelty**3)
-            is_due = waited > SECONDS_BETWEEN_LOOKS - 1e-6
             pace, stirred = self._pace(thumbnail), self._stirred(thumbnail, step)
+            # A method's result leaps just as something has come into view, or has left it.
+            rate = 1 + max(novelty, self._last_novelty) ** 3 + pace / FAST_PACE
+            is_due = (self._seconds - self._looked) * rate > SECONDS_BETWEEN_LOOKS
             glance = Glance(thumbnail, self._seconds, step, False, stirred, pace, novelty, is_due)
         self._recent.append(glance)
         return glance
 
     def looked(self, glance: Glance) -> None:
-        self._looked, self._colours = glance.seconds, _sorted(glance.thumbnail)
+        self._looked, self._last_novelty = glance.seconds, glance.novelty
+        self._colours = _sorted(glance.thumbnail)
 
     def _is_cut(self, thumbnail: Floats) -> bool:
         """A cut changes far more than recent frames did."""
@@ -96,7 +99,7 @@ class SceneWatcher:
         ):
             recent.popleft()
         # Noise changes a picture as much in one frame as in several; movement adds up.
-        noise = min(sorted(self._changes)[len(self._changes) // 2], MOST_NOISE)
+        noise = min(1.1 * sorted(self._changes)[len(self._changes) // 4], MOST_NOISE)
         change = max(self._changes[-1], _least_change(thumbnail, recent[0].thumbnail)) - noise
         # The same turn of the camera changes a reef more than it does open water.
         texture = _quantile(abs(np.diff(thumbnail, axis=1)), 0.5) + 3 * LEVEL

@@ -77,12 +77,6 @@ class ClipSteadier(Generic[T]):
         return self._held.popleft(), Correction(torch.from_numpy(self._timeline.take()))
 
 
-class _Pending(NamedTuple):
-    look: Future[Floats]
-    origin: float
-    """When the look began, less the stream's time at that moment times PATIENCE."""
-
-
 class LiveSteadier:
     """Gives each frame its Correction at once. With `in_background`, the method has a thread."""
 
@@ -92,7 +86,8 @@ class LiveSteadier:
         self.enhancer, self.space, self.in_background = enhancer, space, in_background
         self._watcher, self._timeline = SceneWatcher(), Timeline(LIVE_DRIFT)
         self._pools: dict[int, ThreadPoolExecutor] = {}  # by process: no thread survives a fork
-        self._pending: _Pending | None = None
+        self._pending: Future[Floats] | None = None
+        self._origin = -np.inf  # the clock's time less the stream's times PATIENCE, at its latest
 
     def correction(self, view: View) -> Correction:
         glance = self._watcher.glance(view.seconds, view.thumbnail, view.shape)
@@ -118,10 +113,10 @@ class LiveSteadier:
         seen = self._collect(glance.seconds)
         if glance.wants_look and not self._pending:
             self._watcher.looked(glance)
-            future = self._pools[os.getpid()].submit(
+            self._pending = self._pools[os.getpid()].submit(
                 look, self.enhancer, self.space, view.preview()
             )
-            self._pending = _Pending(future, time.monotonic() - PATIENCE * glance.seconds)
+            self._origin = max(self._origin, time.monotonic() - PATIENCE * glance.seconds)
             # New colours are worth most of a frame's time: the old correction may burn them.
             if glance.novelty > 1 and glance.pace > 1:
                 newer = self._collect(glance.seconds + min(glance.step, USUAL_STEP))
@@ -130,10 +125,8 @@ class LiveSteadier:
 
     def _collect(self, seconds: float) -> Floats | None:
         """Frames that come faster than their timestamps wait here, lest they outrun the look."""
-        if self._pending is None:
-            return None
-        future, origin = self._pending
-        if not wait([future], max(0.0, origin + PATIENCE * seconds - time.monotonic())).done:
+        future, spare = self._pending, self._origin + PATIENCE * seconds - time.monotonic()
+        if future is None or not wait([future], max(0.0, spare)).done:
             return None
         self._pending = None
         return future.result()
