@@ -9,7 +9,10 @@ TOOLS := .venv/tools-installed
 STEADY := MALLOC_TRIM_THRESHOLD_=2000000000 MALLOC_MMAP_THRESHOLD_=2000000000
 BENCH := -m pytest -q --benchmark-columns=median,iqr --benchmark-max-time=0.5
 
-.PHONY: demo test lint bench test-gpu docs
+# ONNX Runtime would report to its makers from the moment it is imported.
+export ORT_DISABLE_TELEMETRY := 1
+
+.PHONY: demo test test-versions lint bench test-gpu docs
 
 # INPUT is read from the environment, where make puts it, so that any file name is safe.
 demo: $(INSTALLED)
@@ -18,8 +21,16 @@ demo: $(INSTALLED)
 		$(BIN)/uieplug enhance --compare -- "$$INPUT"; \
 	else $(BIN)/python tools/demo.py demo; fi
 
+# Whole files go to a process, in order, so that what their tests share is built once.
+# Idle OpenMP threads would spin on the other processes' cores.
 test: lint
-	$(BIN)/python -m pytest
+	OMP_WAIT_POLICY=passive $(BIN)/python -m pytest -n logical --maxprocesses 4 \
+		--dist loadfile --no-loadscope-reorder
+
+# Needs micromamba, for the Pythons, and 7 GB of temporary space.
+test-versions: $(TOOLS)
+	PATH="$(CURDIR)/$(BIN):$$PATH" tools/test_versions.sh oldest
+	PATH="$(CURDIR)/$(BIN):$$PATH" tools/test_versions.sh newest
 
 lint: $(TOOLS)
 	$(BIN)/ruff check .
