@@ -39,7 +39,7 @@ def ffmpeg(program, tmp_path, monkeypatch):
 def write_frames(path, frames, rate=25):
     with av.open(str(path), "w") as file:
         stream = file.add_stream("libx264", rate, {"crf": "0"})
-        stream.height, stream.width = frames[0].shape[:2]
+        stream.codec_context.height, stream.codec_context.width = frames[0].shape[:2]
         for frame in frames:
             file.mux(stream.encode(av.VideoFrame.from_ndarray(frame, "rgb24")))
         file.mux(stream.encode(None))

@@ -41,7 +41,8 @@ def watch(address, count=10):
     frames = []
 
     def has_played():
-        options = {"rtsp_transport": "tcp", "analyzeduration": "200000"}
+        options = {"analyzeduration": "200000"}
+        options |= {"rtsp_transport": "tcp"} if address.startswith("rtsp") else {}
         with (
             suppress(av.FFmpegError),
             av.open(address, container_options=options, timeout=3) as stream,

@@ -211,4 +211,8 @@ class ClipWriter:
             first = sound.layout.channels[0].name
             if sound.name.startswith("pcm") and first.startswith(("NONE", "AMBI")):
                 sound.layout = f"{sound.layout.nb_channels}c"
+        is_from_mp4 = "mov" in stream.container.format.name
+        if self._kind == "matroska" and is_from_mp4 and hasattr(sound, "initial_padding"):
+            # PyAV 19 counts what an edit list trims as padding, but `write` leaves that out.
+            cast(Any, sound).initial_padding = 0
         return copy

@@ -7,7 +7,6 @@ decodes, which keeps them to itself, and FFmpeg looks for the damage.
 import re
 from importlib.util import find_spec
 
-import imagecodecs
 import numpy as np
 
 from uieplug.media.photo import Pixels
@@ -31,6 +30,8 @@ def subsampling_of(frame_header: bytes) -> str:
 def encode(pixels: Pixels, quality: int, subsampling: str) -> bytes:
     """From (H, W, 3) RGB or (H, W, 1) grey bytes."""
     if not HAS_SIMPLEJPEG:
+        import imagecodecs
+
         factors = SUBSAMPLINGS[subsampling]
         return bytes(imagecodecs.jpeg8_encode(pixels, quality, subsampling=factors))
     import simplejpeg
@@ -42,10 +43,7 @@ def encode(pixels: Pixels, quality: int, subsampling: str) -> bytes:
 def decode(stream: bytes, colours: str) -> Pixels:
     """`colours` is RGB or CMYK."""
     if not HAS_SIMPLEJPEG:
-        try:
-            return _decode_and_check(stream, colours)
-        except imagecodecs.Jpeg8Error as error:
-            raise ValueError(error) from error
+        return _decode_and_check(stream, colours)
     import simplejpeg
 
     try:
@@ -70,8 +68,13 @@ def _is_quirk(complaint: str, stream: bytes) -> bool:
 
 
 def _decode_and_check(stream: bytes, colours: str) -> Pixels:
+    import imagecodecs
+
     def pixels_of(picture: bytes) -> Pixels:
-        return imagecodecs.jpeg8_decode(picture + END_OF_PICTURE, outcolorspace=colours)
+        try:
+            return imagecodecs.jpeg8_decode(picture + END_OF_PICTURE, outcolorspace=colours)
+        except imagecodecs.Jpeg8Error as error:
+            raise ValueError(error) from error
 
     if (end := _end_of(stream)) < 0:
         raise ValueError("it is cut off")
