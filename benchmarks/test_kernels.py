@@ -8,7 +8,7 @@ import torch
 
 from benchmarks.contenders import ON_CPU, Function, agreeing
 from uieplug import ops
-from uieplug.ops.yuv import YUV
+from uieplug.correction import operators
 
 CONTENDERS = [*ON_CPU, "native, AVX2"]
 
@@ -103,38 +103,42 @@ def test_balance(race, contender):
     )
 
 
-FRAME = torch.randint(256, (2160, 3840, 3), dtype=torch.uint8)
-GRID = 0.1 * torch.randn(12, 192, 341)
+FRAME = torch.randint(256, (2160, 3840, 3), dtype=torch.uint8).numpy()
+GRID = 0.1 * torch.randn(12, 192, 341).numpy()
 
 
 @pytest.mark.parametrize("contender", ["native", "eager", "OpenCV"])
 def test_apply(race, contender):
     """OpenCV applies a single matrix, which is less work."""
-    run = partial(ops.apply_correction, FRAME, GRID)
+    run = partial(operators.apply_grid, FRAME, GRID)
     if contender == "OpenCV":
-        matrix = (torch.eye(3, 4) + GRID[:, 0, 0].view(3, 4)).numpy()
-        run = partial(cv2.transform, FRAME.numpy(), matrix)
+        matrix = torch.eye(3, 4).numpy() + GRID[:, 0, 0].reshape(3, 4)
+        run = partial(cv2.transform, FRAME, matrix)
     race("Correction on a 4K frame", contender, run, threads=1, bytes=2 * FRAME.nbytes)
 
 
 @pytest.mark.parametrize("contender", ["native", "eager"])
 def test_apply_yuv(race, contender):
-    planes = [FRAME[:: 2 * step, :: 2 * step, 0].contiguous() for step in (1, 2, 2)]
-    out, yuv, grid = [plane.clone() for plane in planes], YUV(0.2126, 0.0722), GRID[:, :5, :8]
-    run = partial(ops.apply_correction_yuv, planes, yuv, grid, 1, out)
+    planes = [FRAME[:: 2 * step, :: 2 * step, 0].copy() for step in (1, 2, 2)]
+    out, yuv, grid = (
+        [plane.copy() for plane in planes],
+        operators.YUV(0.2126, 0.0722),
+        GRID[:, :5, :8],
+    )
+    run = partial(operators.apply_grid_yuv, planes, yuv, grid, 1, out)
     race("Correction on a 1080p YUV frame", contender, run, threads=1, bytes=3 * planes[0].nbytes)
 
 
 @pytest.mark.parametrize("contender", ["native", "eager", "OpenCV"])
 def test_shrink(race, contender):
-    run = partial(ops.shrink, FRAME, 192, 336)
+    run = partial(operators.shrink, FRAME, 192, 336)
     if contender == "OpenCV":
-        run = partial(cv2.resize, FRAME.numpy(), (336, 192), interpolation=cv2.INTER_AREA)
+        run = partial(cv2.resize, FRAME, (336, 192), interpolation=cv2.INTER_AREA)
     race("Preview of a 4K frame", contender, run, threads=1, bytes=FRAME.nbytes)
 
 
 @pytest.mark.parametrize("contender", ["native", "eager"])
 def test_fit(race, contender):
-    preview, change = torch.rand(2, 3, 192, 336)
-    run = partial(ops.fit_correction, preview, change)
+    preview, change = torch.rand(2, 3, 192, 336).numpy()
+    run = partial(operators.fit_grid, preview, change)
     race("Fit of a Correction", contender, run, threads=1, bytes=6 * preview.nbytes)

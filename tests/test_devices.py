@@ -21,7 +21,8 @@ def _broken_card(monkeypatch):
 
 @pytest.mark.usefixtures("_broken_card")
 def test_auto_takes_the_cpu_when_the_card_fails(tmp_path):
-    said = cli("enhance", save(tmp_path / "in.png"), "-o", tmp_path / "out.png").output
+    words = "enhance", save(tmp_path / "in.png"), "--backend", "torch"
+    said = cli(*words, "-o", tmp_path / "out.png").output
     assert "using the CPU" in said and (tmp_path / "out.png").exists()
     assert "a trial on it failed" in cli("doctor").output
 
@@ -44,8 +45,8 @@ def test_a_card_that_is_not_there_is_named():
 
 @pytest.mark.gpu
 def test_threads_share_a_card_from_their_first_call():
-    photo, enhance = scene(900, 600), uieplug.load()
-    assert enhance.device.type == "cuda"
+    photo, enhance = scene(900, 600), uieplug.load(device="cuda")
+    assert enhance.device == uieplug.load(backend="torch").device == "cuda"
     with ThreadPoolExecutor(4) as pool:
         results = list(pool.map(enhance, [photo] * 4))
     expected = uieplug.load(device="cpu")(photo)

@@ -8,15 +8,26 @@ from uieplug.errors import UieplugError
 
 if TYPE_CHECKING:
     from uieplug import ops
-    from uieplug.pipeline import Enhancer, LiveEnhancer, enhance, load
+    from uieplug.correction import Correction
+    from uieplug.pipeline import Enhancer, load
+    from uieplug.pipeline.one_call import enhance
+    from uieplug.pipeline.steady import LiveEnhancer
 
 __version__ = "0.2.0"
-__all__ = ["Enhancer", "LiveEnhancer", "UieplugError", "enhance", "load", "ops"]
+__all__ = ["Correction", "Enhancer", "LiveEnhancer", "UieplugError", "enhance", "load", "ops"]
+
+_HOMES = {
+    "Correction": "correction",
+    "Enhancer": "pipeline",
+    "LiveEnhancer": "pipeline.steady",
+    "enhance": "pipeline.one_call",
+    "load": "pipeline",
+}
 
 
 def __getattr__(name: str) -> Any:
     if name == "ops":
         return import_module("uieplug.ops")
-    if name in __all__:
-        return getattr(import_module("uieplug.pipeline"), name)
+    if name in _HOMES:
+        return getattr(import_module(f"uieplug.{_HOMES[name]}"), name)
     raise AttributeError(f"module 'uieplug' has no attribute {name!r}")

@@ -15,8 +15,8 @@ import torch
 from torch import Tensor, nn
 
 from uieplug.errors import UieplugError
-from uieplug.pipeline.enhancer import run_padded
 from uieplug.pipeline.method import Method
+from uieplug.pipeline.torch_network import run_padded
 from uieplug.plugin import EnhancerSpec, MetricSpec
 from uieplug.plugin.options import override
 from uieplug.plugin.registry import registry
@@ -48,11 +48,13 @@ def check_enhancer(
             preset,
             chosen,
             None,
+            enhancer.size_multiple,
             variant.recipe,
             weights,
             bool(weights and enhancer.from_file),
         )
     network = method.build(untrained_ok=True)
+    method = method.with_needs_of(network)
     if isinstance(network, nn.Module):
         network.eval()
 
@@ -60,7 +62,7 @@ def check_enhancer(
         given = batch.clone()
         try:
             with torch.no_grad():
-                result = run_padded(network, given, method.spec.size_multiple)
+                result = run_padded(network, given, method.size_multiple)
         except Exception as error:
             kind = "" if isinstance(error, UieplugError) else f"{type(error).__name__}: "
             raise AssertionError(f"{method.label}, on {case}: {kind}{error}") from error

@@ -4,11 +4,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import torch
 
-from tests.ops.twins import assert_near, random_pixels
 from tests.support import cli, delta_e, files_in, pixels_of, psnr, run, save, scene
-from uieplug import ops
 from uieplug.correction.uniform import UniformCorrection
 
 
@@ -90,7 +87,7 @@ def fitted(enhance, previews):
 
 
 def applied(correction, colours):
-    return correction.apply(torch.tensor(colours, dtype=torch.float32).T[None])[0].T.numpy()
+    return correction.apply(colours.T[None])[0].T
 
 
 def stretched(colours):
@@ -213,16 +210,3 @@ def test_a_correction_of_format_1_still_clips(survey):
     cli("enhance", survey, "--correction", "old.json")
     expected = pixels_of(survey / "left.png") * [2.0, 2, 3] - [0, 127.5, 63.75]
     assert abs(pixels_of("enhanced/left.png") - expected.clip(0, 255)).max() <= 0.5
-
-
-@pytest.mark.parametrize("dtype", [torch.uint8, torch.uint16, torch.float32])
-def test_table_kernel_matches_twin(cpu_kernels, dtype):
-    pixels, table = random_pixels(17, 31, dtype), 0.3 * torch.randn(5, 5, 5, 3)
-    with ops.use_backend("torch"):
-        expected = ops.apply_table(pixels, table, 0.7)
-    for name in ops.native.INSTRUCTION_SETS:
-        with ops.native.use_instruction_set(name):
-            assert_near(
-                ops.apply_table(pixels, table, 0.7), expected, 1.1 / ops.grid.WHITE.get(dtype, 1e5)
-            )
-            assert torch.equal(ops.apply_table(pixels, table, 0), pixels)

@@ -46,7 +46,7 @@ def test_the_file_overrules_todays_preset(tmp_path):
     changed = replace(record, options=record.options | {"balance_max_gain": 1.5}, working_size=100)
     save_weights(tmp_path / "w", load_file(UTR), changed)
     enhancer = uieplug.load("utr", tmp_path / "w")
-    assert (enhancer.network.balance.max_gain, enhancer.working_size) == (1.5, 100)
+    assert (enhancer.network.module.balance.max_gain, enhancer.working_size) == (1.5, 100)
 
 
 def test_another_methods_weights_are_refused():
@@ -102,7 +102,7 @@ def test_an_unusual_network_that_its_tensors_fill_is_loaded(tmp_path):
     method = Method.choose("utr", None, None, options, shipped=False)
     state = method.build(untrained_ok=True).state_dict()
     save_weights(tmp_path / "w", state, replace(read_record(UTR), options=method.options))
-    assert uieplug.load(weights=tmp_path / "w").network.state_dict().keys() == state.keys()
+    assert uieplug.load(weights=tmp_path / "w").network.module.state_dict().keys() == state.keys()
 
 
 @pytest.mark.parametrize("size", [0, -256, 10**9, 2.5, "256", [256], True])

@@ -2,7 +2,7 @@ import cv2
 import pytest
 import torch
 
-from tests.ops.twins import assert_correction_matches_twin, assert_near, random_pixels
+from tests.ops.twins import assert_correction_matches_twin, random_pixels
 from uieplug import ops
 
 TYPES = [torch.uint8, torch.uint16, torch.float32]
@@ -64,33 +64,3 @@ def test_floats_beyond_black_and_white_go_no_further(device, backend):
     with ops.use_backend(backend):
         assert torch.equal(ops.apply_correction(pixels, outwards), pixels)
         assert torch.equal(ops.apply_correction(pixels, -0.5 * outwards), pixels / 2)
-
-
-@pytest.mark.parametrize("dtype", TYPES)
-@pytest.mark.parametrize("backend", ["native", "torch"])
-def test_shrink_is_area_averaging(isa, dtype, backend):
-    for size, smaller in [*SIZES[:4], ((300, 97), (130, 96))]:
-        pixels = random_pixels(*size, dtype)
-        scaled = pixels.numpy() / ops.grid.WHITE.get(dtype, 1)
-        expected = cv2.resize(scaled, smaller[::-1], interpolation=cv2.INTER_AREA)
-        with ops.use_backend(backend):
-            assert_near(
-                ops.shrink(pixels, *smaller).permute(1, 2, 0), torch.from_numpy(expected), 1e-5
-            )
-
-
-@pytest.mark.parametrize("size", [(1, 1), (3, 40), (70, 67)])
-def test_fit_matches_twin(isa, size):
-    preview, weight = 0.3 * torch.rand(3, *size), torch.rand(size).round()
-    for change in (preview.sqrt().flip(0), (preview > 0.15).float()):
-        with torch.no_grad():
-            actual = ops.fit_correction(preview, change, weight)
-        assert_near(
-            actual, ops.fit_correction(preview.double(), change.double(), weight.double()), 3e-3
-        )
-
-
-def test_fit_bounds_the_gain():
-    preview = 0.5 + 0.02 * torch.randn(3, 20, 20)
-    matrices = ops.fit_correction(preview, (preview > 0.5).float()).view(3, 4, 20, 20)[:, :3]
-    assert matrices.norm(dim=1).max() == pytest.approx(ops.fit.MAX_GAIN)

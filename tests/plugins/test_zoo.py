@@ -29,11 +29,11 @@ def count(module):
 
 def untrained(name):
     method = Method.choose(name, None, None, {})
-    return Enhancer(method, method.build(untrained_ok=True), torch.device("cpu"))
+    return Enhancer(method, "cpu", untrained_ok=True)
 
 
 def test_published_parameter_counts():
-    assert {name: count(untrained(name).network) for name in PARAMETERS} == PARAMETERS
+    assert {name: count(untrained(name).network.module) for name in PARAMETERS} == PARAMETERS
     assert (count(funie.Discriminator()), count(sci.SCI()) + count(sci.Calibrator())) == (
         696_672,
         5_877,
@@ -70,7 +70,7 @@ def test_trains_with_its_own_recipe(tmp_path, name, request):
     assert ("discriminator" in said) == (name == "funie")
     torch.manual_seed(0)
     before, after = (
-        dict(untrained(name).network.named_parameters()),
+        dict(untrained(name).network.module.named_parameters()),
         load_file(tmp_path / "run/weights.safetensors"),
     )
     assert all(
@@ -86,7 +86,7 @@ def test_trains_with_its_own_recipe(tmp_path, name, request):
 )
 def test_flat_checkpoints(tmp_path, name, entries, key):
     original = untrained(name)
-    state = original.network.state_dict()
+    state = original.network.module.state_dict()
     assert len(state) == entries and key in state
     torch.save(state, tmp_path / "theirs.pth")
     assert np.array_equal(
@@ -98,7 +98,7 @@ def test_flat_checkpoints(tmp_path, name, entries, key):
 
 def test_scis_checkpoint_with_its_extras(tmp_path):
     original = untrained("sci")
-    state = {f"enhance.{key}": value for key, value in original.network.state_dict().items()}
+    state = {f"enhance.{key}": value for key, value in original.network.module.state_dict().items()}
     state |= {key.replace(".conv.", ".blocks.0."): value for key, value in state.items()}
     torch.save(state | {"calibrate.in_conv.0.bias": torch.zeros(16)}, tmp_path / "medium.pt")
     assert np.array_equal(
@@ -113,12 +113,12 @@ def test_shallow_uwnets_pickled_module(tmp_path, monkeypatch):
     )
     module = theirs.UWnet()
     module.input, module.output, module.relu = (
-        original.network.input,
-        original.network.output,
+        original.network.module.input,
+        original.network.module.output,
         torch.nn.ReLU(),
     )
     module.blocks = torch.nn.Sequential(*(theirs.ConvBlock() for _ in range(3)))
-    for block, ours in zip(module.blocks, original.network.blocks, strict=True):
+    for block, ours in zip(module.blocks, original.network.module.blocks, strict=True):
         assert isinstance(ours, shallow_uwnet.Block)
         block.conv, block.conv1, block.drop = ours.conv, ours.conv1, torch.nn.Dropout2d(0.2)
     with monkeypatch.context() as only_while_saving:

@@ -1,17 +1,34 @@
-"""The command line: the only code that prints. Commands import torch once they run, not before."""
+"""The command line: the only code that prints. A command imports only what it uses."""
+
+from collections.abc import Iterator, Mapping
+from importlib import import_module
 
 import click
 
 from uieplug import __version__
-from uieplug.cli import doctor, enhance, evaluate, export, live, plugins, profile, synth, train
 from uieplug.cli.shell import Program
 
+NAMES = "enhance", "live", "train", "synth", "evaluate", "profile", "export", "plugins", "doctor"
 
-@click.group(cls=Program, context_settings={"help_option_names": ["-h", "--help"]})
+
+class _Commands(Mapping[str, click.Command]):
+    """Each is in the module of its name."""
+
+    def __getitem__(self, name: str) -> click.Command:
+        if name not in NAMES:
+            raise KeyError(name)
+        return getattr(import_module(f"uieplug.cli.{name}"), name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(NAMES)
+
+    def __len__(self) -> int:
+        return len(NAMES)
+
+
+@click.group(
+    cls=Program, commands=_Commands(), context_settings={"help_option_names": ["-h", "--help"]}
+)
 @click.version_option(__version__, prog_name="uieplug")
 def main() -> None:
     """Give underwater photos and videos back their colour and contrast."""
-
-
-for module in (enhance, live, train, synth, evaluate, profile, export, plugins, doctor):
-    main.add_command(getattr(module, module.__name__.rpartition(".")[2]))

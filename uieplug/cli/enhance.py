@@ -4,19 +4,17 @@ import time
 from collections import Counter
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from uieplug.cli import options
-from uieplug.cli.shell import printable, progress_bar, say
+from uieplug.cli.bars import Bars, progress_bar
+from uieplug.cli.shell import printable, say
 from uieplug.jobs import events
 from uieplug.jobs.tasks import list_tasks
 from uieplug.media.folders import some_of
 from uieplug.media.video_settings import CODECS, SPEEDS, VideoSettings
-
-if TYPE_CHECKING:
-    from rich.progress import Progress
 
 
 @click.command()
@@ -132,7 +130,7 @@ def enhance(
 class _Report:
     """A line for each problem, a bar for the files, and one for the frames of the clip in hand."""
 
-    def __init__(self, bar: "Progress") -> None:
+    def __init__(self, bar: Bars) -> None:
         self.bar, self.started, self.counts = bar, time.monotonic(), Counter[str]()
         self.files, self.clip = bar.add_task("files", total=None), bar.add_task("", visible=False)
 

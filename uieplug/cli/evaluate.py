@@ -7,7 +7,9 @@ import click
 from rich.table import Table
 
 from uieplug.cli import options
-from uieplug.cli.shell import out, printable, progress_bar, say, show_table
+from uieplug.cli.bars import progress_bar
+from uieplug.cli.consoles import out, show_table
+from uieplug.cli.shell import printable, say
 from uieplug.errors import FileError, PluginError, UsageError
 from uieplug.files import at_home, write_atomically
 from uieplug.media.folders import real
@@ -71,25 +73,27 @@ def evaluate(
     from uieplug.evaluation.gallery import Gallery
     from uieplug.media.sets import find_set
     from uieplug.pipeline import Enhancer
-    from uieplug.pipeline.devices import choose_device, use_threads
-    from uieplug.pipeline.lineup import line_up
+    from uieplug.pipeline.method_list import choose_methods
+    from uieplug.runtime.threads import use as use_threads
 
     use_threads(threads)
     found, entrants = find_set(data), dict[str, scoring.Entrant]()
     evaluation = scoring.Evaluation(data, size, scoring.choose_metrics(metrics, found), {})
-    lineup = line_up(methods, preset, weights, options) if methods or weights or not results else {}
-    for key, method in lineup.items():
+    chosen = (
+        choose_methods(methods, preset, weights, options)
+        if methods or weights or not results
+        else {}
+    )
+    for key, method in chosen.items():
         try:
-            enhancer = Enhancer(
-                method, method.build(), choose_device(device), backend, resolution, strength
-            )
+            enhancer = Enhancer(method, device, backend, resolution, strength)
             entrants[key] = scoring.Running(
                 method.label.replace(method.spec.name, key, 1), enhancer
             )
         except PluginError as error:
             evaluation.complain(str(error))
     for name, folder in results.items():
-        if name in lineup:
+        if name in chosen:
             raise UsageError(f"{name} names both a method and a folder of results")
         entrants[name] = scoring.Finished(name, at_home(folder), size)
     evaluation.entries = {

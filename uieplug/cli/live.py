@@ -8,7 +8,8 @@ from rich.live import Live
 from rich.text import Text
 
 from uieplug.cli import options
-from uieplug.cli.shell import err, say
+from uieplug.cli.consoles import err
+from uieplug.cli.shell import say
 from uieplug.media.addresses import Address
 
 if TYPE_CHECKING:

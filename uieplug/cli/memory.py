@@ -1,11 +1,11 @@
 """Makes running out of memory an error that can be explained. Linux would kill the process."""
 
+import os
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-
-import psutil
 
 CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 UNTOUCHED = 256 << 20  # libraries and each thread's stack reserve memory that they never use
@@ -20,11 +20,11 @@ def limited_to_free_memory() -> Iterator[None]:
         return
     import resource
 
-    free = psutil.virtual_memory().available + psutil.swap_memory().free
+    free = _bytes("/proc/meminfo", "MemAvailable|SwapFree")
     with suppress(OSError, ValueError):
         free = min(free, int(CONTAINER_LIMIT.read_text()))
-    slack = UNTOUCHED + UNTOUCHED_A_CORE * (psutil.cpu_count() or 1)
-    limit = psutil.Process().memory_info().data + free * 9 // 10 + slack
+    slack = UNTOUCHED + UNTOUCHED_A_CORE * (os.cpu_count() or 1)
+    limit = _bytes("/proc/self/status", "VmData") + free * 9 // 10 + slack
     soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
     if soft == resource.RLIM_INFINITY:
         resource.setrlimit(resource.RLIMIT_DATA, (limit, hard))
@@ -32,3 +32,9 @@ def limited_to_free_memory() -> Iterator[None]:
         yield
     finally:
         resource.setrlimit(resource.RLIMIT_DATA, (soft, hard))
+
+
+def _bytes(table: str, rows: str) -> int:
+    """Importing psutil for this would add a thirtieth to a photo's time."""
+    text = Path(table).read_text(errors="replace")
+    return 1024 * sum(map(int, re.findall(rf"^(?:{rows}):\s*(\d+) kB", text, re.MULTILINE)))

@@ -9,7 +9,8 @@ import click
 from rich.table import Table
 
 from uieplug.cli import options
-from uieplug.cli.shell import out, printable, say, show_table
+from uieplug.cli.consoles import out, show_table
+from uieplug.cli.shell import printable, say
 from uieplug.errors import FileError, PluginError, TooLargeError
 from uieplug.files import write_atomically
 
@@ -81,21 +82,18 @@ def profile(
     """Measure methods' size, arithmetic, latency and memory. Untrained ones get random weights."""
     from uieplug.media.photo import check_size
     from uieplug.pipeline import Enhancer
-    from uieplug.pipeline.devices import choose_device, use_threads
-    from uieplug.pipeline.lineup import line_up
+    from uieplug.pipeline.method_list import choose_methods
     from uieplug.profiling.profile import profile as measure
+    from uieplug.runtime.threads import use as use_threads
 
     for size in sizes:
         check_size(*size)
     use_threads(threads)
     rows, failed = [], False
-    lineup = line_up(methods, preset, weights, options, untrained_ok=True)
-    for (key, method), backend in product(lineup.items(), backends):
+    chosen = choose_methods(methods, preset, weights, options, untrained_ok=True)
+    for (key, method), backend in product(chosen.items(), backends):
         try:
-            network = method.build(untrained_ok=True)
-            enhancer = Enhancer(
-                method, network, choose_device(device), backend, resolution, strength
-            )
+            enhancer = Enhancer(method, device, backend, resolution, strength, untrained_ok=True)
             for size in sizes:
                 rows.append(
                     {

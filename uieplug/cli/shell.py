@@ -1,4 +1,4 @@
-"""What all commands share: messages, progress bars and exit statuses."""
+"""What all commands share: messages and exit statuses."""
 
 import io
 import logging
@@ -10,16 +10,9 @@ from contextlib import contextmanager
 from typing import Any
 
 import click
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
-from rich.table import Table
 
 from uieplug.cli.memory import limited_to_free_memory
 from uieplug.errors import UieplugError, UsageError
-
-# Markup is off everywhere, so that a file called "[red].jpg" is shown as just that.
-out = Console(markup=False, highlight=False, emoji=False)
-err = Console(markup=False, highlight=False, emoji=False, stderr=True)
 
 
 def printable(text: object) -> str:
@@ -29,19 +22,8 @@ def printable(text: object) -> str:
 
 def say(message: object) -> None:
     """One line on standard error, above any progress bar."""
-    err.print(printable(message), soft_wrap=True)
-
-
-def show_table(table: Table) -> None:
-    """At its full width even on a narrow terminal: a figure that is cut short is of no use."""
-    table.width = out.measure(table, options=out.options.update_width(1000)).maximum
-    out.print(table, crop=False, width=None, soft_wrap=True)
-
-
-def progress_bar() -> Progress:
-    columns = BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
-    note = TextColumn("{task.description}", markup=False)
-    return Progress(*columns, note, console=err, transient=True, disable=not err.is_terminal)
+    sys.stderr.write(f"{printable(message)}\n")
+    sys.stderr.flush()
 
 
 class _Messages(logging.Handler):

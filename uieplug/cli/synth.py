@@ -4,7 +4,8 @@ from pathlib import Path
 import click
 
 from uieplug.cli import options
-from uieplug.cli.shell import Several, TakesSeveral, progress_bar, say
+from uieplug.cli.bars import progress_bar
+from uieplug.cli.shell import Several, TakesSeveral, say
 from uieplug.errors import FileError
 from uieplug.training.jerlov import WATER_TYPES
 

@@ -1,3 +1,4 @@
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -5,7 +6,8 @@ from typing import Any
 import click
 
 from uieplug.cli import options
-from uieplug.cli.shell import Several, TakesSeveral, err, progress_bar, say
+from uieplug.cli.bars import progress_bar
+from uieplug.cli.shell import Several, TakesSeveral, say
 
 
 @click.command(cls=TakesSeveral)
@@ -54,7 +56,8 @@ def train(
 ) -> None:
     """Train a method on your own pictures, from scratch or from --weights."""
     from uieplug.ops import use_backend
-    from uieplug.pipeline.devices import choose_device, explaining_memory, use_threads
+    from uieplug.pipeline.devices import choose_device, explaining_memory
+    from uieplug.runtime.threads import use as use_threads
     from uieplug.training import loop
     from uieplug.training.config import Config
     from uieplug.training.distributed import is_main_process
@@ -70,7 +73,7 @@ def train(
         def report(done: int, total: int, figures: Mapping[str, float]) -> None:
             note = ", ".join(f"{name} {value:.4g}" for name, value in figures.items())
             bar.update(task, completed=done, total=total, description=note)
-            if not err.is_terminal and done % max(1, total // 10) == 0:
+            if not sys.stderr.isatty() and done % max(1, total // 10) == 0:
                 say(f"step {done} of {total}: {note}")
 
         result = loop.train(

@@ -1,6 +1,7 @@
-"""What an enhancer did to a preview, as colour matrices that any size of picture can take."""
+"""What an enhancer did to previews, as colour matrices that any size of picture can take."""
 
-from uieplug.correction.local import Correction
+from uieplug.correction.base import Correction
+from uieplug.correction.local import FrameCorrection, PhotoCorrection
 from uieplug.correction.preview import Preview, preview_size
 
-__all__ = ["Correction", "Preview", "preview_size"]
+__all__ = ["Correction", "FrameCorrection", "PhotoCorrection", "Preview", "preview_size"]

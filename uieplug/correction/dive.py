@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from uieplug.correction import moments
-from uieplug.correction.moments import Floats
+from uieplug.correction.operators.arrays import Floats
 
 RESERVE = 0.2
 """The share of a picture's own contrast that is kept, however far its colours are from the fit."""

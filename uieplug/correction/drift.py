@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from uieplug.correction.moments import Floats
+from uieplug.correction.operators.arrays import Floats
 from uieplug.correction.scene import LEVEL, Glance
 
 GRAIN = 5 * LEVEL  # stands for the detail that a thumbnail lacks, which a change of gain moves

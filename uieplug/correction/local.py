@@ -1,23 +1,56 @@
+"""Corrections that differ from place to place: a photo's, and a video frame's."""
+
 from dataclasses import dataclass
-from typing import Self
+from functools import cached_property
 
-from torch import Tensor
+import numpy as np
 
-from uieplug import ops
+from uieplug.correction.base import Correction
+from uieplug.correction.operators import YUV, apply_grid, apply_grid_yuv, fit_grid
+from uieplug.correction.operators.arrays import WHITE, Floats, Pixels, bands
+from uieplug.correction.operators.yuv import Planes
 from uieplug.correction.preview import Preview
+from uieplug.runtime.backend import use_backend
 
 
-@dataclass(frozen=True)
-class Correction:
-    """A grid of local 3×4 colour matrices. It carries colour and contrast, never detail."""
+@dataclass(frozen=True, eq=False)
+class PhotoCorrection(Correction):
+    """What a method did to one preview. Other sizes take its colour and contrast, never detail."""
 
-    grid: Tensor
+    preview: Preview
+    change: Floats
+    """float32 (3, h, w): what the method added."""
+
+    @cached_property
+    def grid(self) -> Floats:
+        """A 3×4 matrix for each pixel of the preview."""
+        with use_backend(self.backend):
+            return fit_grid(self.preview.planes, self.change, self.preview.weight)
+
+    def _on_pixels(self, pixels: Pixels, strength: float) -> Pixels:
+        if pixels.shape[:2] != self.change.shape[1:]:
+            return apply_grid(pixels, self.grid, strength)
+        # The method saw this picture whole, so the result is its own.
+        white, out = WHITE[pixels.dtype], np.empty(pixels.shape, pixels.dtype)
+        for band in bands(*pixels.shape[:2]):
+            before = pixels[band]
+            after = before + np.dstack(tuple(strength * white * self.change[:, band]))
+            if white > 1:
+                out[band] = after.round().clip(0, white)
+            else:
+                out[band] = after.clip(np.minimum(before, 0), np.maximum(before, 1))
+        return out
+
+
+@dataclass(frozen=True, eq=False)
+class FrameCorrection(Correction):
+    """A few wide cells, which hold no shape and so can be smoothed over time."""
+
+    grid: Floats
     """float32 (12, h, w). The matrices give the change in colour, so zeros change nothing."""
 
-    @classmethod
-    def fit(cls, preview: Preview, change: Tensor) -> Self:
-        return cls(ops.fit_correction(preview.planes, change, preview.weight))
+    def _on_pixels(self, pixels: Pixels, strength: float) -> Pixels:
+        return apply_grid(pixels, self.grid, strength)
 
-    def apply(self, pixels: Tensor, strength: float = 1.0) -> Tensor:
-        """(H, W, 3) pixels of any size and sample type in, and the same out."""
-        return ops.apply_correction(pixels, self.grid, strength)
+    def _on_planes(self, planes: Planes, yuv: YUV, strength: float, out: Planes) -> None:
+        apply_grid_yuv(planes, yuv, self.grid, strength, out)

@@ -9,12 +9,9 @@ Moments are (..., 6, 4) arrays. The rows are for colour and for change; the colu
 covariances with colour, and then their means.
 """
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.floating[Any]]
+from uieplug.correction.operators.arrays import Floats
 
 CELLS = 8  # along the longer side: too wide to hold the shape of anything that moves
 SAMPLES_A_SIDE = 20  # of a cell

@@ -4,10 +4,13 @@ import math
 from dataclasses import dataclass
 from typing import Self
 
-import torch
-from torch import Tensor
+import numpy as np
+from numpy.typing import NDArray
 
-from uieplug import ops
+from uieplug.correction.operators import shrink
+from uieplug.correction.operators.arrays import Floats, Pixels
+
+Mask = NDArray[np.bool_]
 
 
 def preview_size(
@@ -26,31 +29,30 @@ def preview_size(
     return (new_short, new_long) if height <= width else (new_long, new_short)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Preview:
-    planes: Tensor
+    planes: Floats
     """float32 (3, h, w), with white at 1."""
-    weight: Tensor | None = None
+    weight: Floats | None = None
     """How much of each pixel is picture, where some are transparent or hold no data."""
 
     @classmethod
-    def of(cls, pixels: Tensor, size: tuple[int, int], visible: Tensor | None = None) -> Self:
+    def of(cls, pixels: Pixels, size: tuple[int, int], visible: Mask | None = None) -> Self:
         """From (H, W, 3) pixels and an (H, W) mask."""
+        if pixels.dtype.kind == "f":
+            pixels = pixels.astype(np.float32, copy=False)
         if visible is None:
-            return cls(ops.shrink(pixels, *size))
-        mask = visible[..., None].expand(-1, -1, 3)
-        bits = pixels.view(torch.int16) if pixels.dtype is torch.uint16 else pixels  # has `where`
-        sums = ops.shrink(bits.where(mask, 0).view(pixels.dtype), *size)
-        weight = ops.shrink(mask.byte(), *size)[0] * 255
-        return cls(_fill_holes(sums / weight.clamp(min=1e-9), weight > 0), weight)
+            return cls(shrink(pixels, *size))
+        mask = np.dstack([visible] * 3)
+        sums = shrink(np.where(mask, pixels, 0), *size)
+        weight = shrink(mask.astype(np.uint8), *size)[0] * 255
+        return cls(_fill_holes(sums / weight.clip(min=1e-9), weight > 0), weight)
 
 
-def _fill_holes(planes: Tensor, known: Tensor) -> Tensor:
+def _fill_holes(planes: Floats, known: Mask) -> Floats:
     """Repeats the known pixels in the holes, so that the enhancer measures the same colours."""
     source = planes[:, known]
-    holes = known.numel() - source.shape[1]
+    holes = known.size - source.shape[1]
     if source.shape[1] and holes:
-        planes[:, ~known] = source[
-            :, torch.arange(holes, device=known.device) * source.shape[1] // holes
-        ]
+        planes[:, ~known] = source[:, np.arange(holes) * source.shape[1] // holes]
     return planes

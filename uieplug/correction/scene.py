@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from uieplug.correction.moments import Floats
+from uieplug.correction.operators.arrays import Floats
 
 THUMBNAIL = 9, 16
 LEVEL = 1 / 255

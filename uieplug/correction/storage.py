@@ -3,9 +3,11 @@
 import hashlib
 import json
 from pathlib import Path
+from typing import Any
 
-import torch
+import numpy as np
 
+from uieplug.correction.operators.arrays import Floats
 from uieplug.correction.uniform import UniformCorrection, lattice
 from uieplug.errors import FileError
 
@@ -40,18 +42,13 @@ def read_correction(path: Path) -> UniformCorrection:
             raise FileError(
                 f"{path} is in correction format {version}, which needs a newer uieplug"
             )
-        matrix = torch.tensor(fields["matrix"], dtype=torch.float32).view(3, 4)
-        table = (
-            None if fields["table"] is None else torch.tensor(fields["table"], dtype=torch.float32)
-        )
+        fields = _migrated(fields, version)
+        matrix = _numbers(fields["matrix"]).reshape(3, 4)
+        table = None if fields["table"] is None else _numbers(fields["table"])
         if table is not None and (len(table) < 2 or table.shape != (len(table),) * 3 + (3,)):
             raise ValueError("its table is not a cube")
-        if not all(part.isfinite().all() for part in (matrix, table) if part is not None):
-            raise ValueError("it holds numbers that are not finite")
-        if any(part.abs().max() > LARGEST_NUMBER for part in (matrix, table) if part is not None):
-            raise ValueError("it holds numbers that are far too large")
-        folders = () if version == 1 else tuple(map(str, fields["folders"]))
-        return UniformCorrection(matrix, table, dict(fields["origin"]), folders, clips=version == 1)
+        folders = tuple(map(str, fields["folders"]))
+        return UniformCorrection(matrix, table, dict(fields["origin"]), folders, fields["clips"])
     except (ValueError, KeyError, TypeError, RuntimeError, OverflowError) as error:
         cause = f"{type(error).__name__}: {error}"
         raise FileError(
@@ -59,8 +56,24 @@ def read_correction(path: Path) -> UniformCorrection:
         ) from error
 
 
+def _migrated(fields: dict[str, Any], version: int) -> dict[str, Any]:
+    """Format 1 knew no folders, and ran straight into black and white."""
+    return fields | ({"folders": [], "clips": True} if version == 1 else {"clips": False})
+
+
+def _numbers(nested: object) -> Floats:
+    numbers = np.array(nested)
+    if numbers.dtype.kind not in "if":
+        raise ValueError("it holds something else where numbers belong")
+    if not np.isfinite(numbers).all():
+        raise ValueError("it holds numbers that are not finite")
+    if (abs(numbers.astype(float)) > LARGEST_NUMBER).any():
+        raise ValueError("it holds numbers that are far too large")
+    return numbers.astype(np.float32)
+
+
 def to_cube(correction: UniformCorrection, strength: float) -> bytes:
-    colours = lattice(CUBE_SIDE).permute(2, 1, 0, 3).reshape(1, -1, 3)  # red changes fastest
+    colours = lattice(CUBE_SIDE).transpose(2, 1, 0, 3).reshape(1, -1, 3)  # red changes fastest
     rows = (
         f"{r:.5f} {g:.5f} {b:.5f}" for r, g, b in correction.apply(colours, strength)[0].tolist()
     )

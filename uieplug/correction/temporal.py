@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from uieplug.correction.drift import towards
-from uieplug.correction.moments import Floats, solve_cells
+from uieplug.correction.moments import solve_cells
+from uieplug.correction.operators.arrays import Floats
 from uieplug.correction.scene import LEVEL, SECONDS_OF_MOVEMENT, USUAL_STEP, Glance
 
 SECONDS_TO_SETTLE = 0.3  # the window's standard deviation while the camera is still

@@ -3,27 +3,27 @@
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-import torch
-import torch.nn.functional as F
-from torch import Tensor
+import numpy as np
 
-from uieplug import ops
 from uieplug.correction import dive
-from uieplug.correction.moments import Floats
-from uieplug.ops.knee import KNEE
+from uieplug.correction.base import Correction
+from uieplug.correction.operators import YUV, apply_grid, apply_grid_yuv, apply_table
+from uieplug.correction.operators.arrays import Floats, Pixels
+from uieplug.correction.operators.knee import KNEE
+from uieplug.correction.operators.yuv import Planes
 
 
-def lattice(side: int) -> Tensor:
-    """Evenly spaced colours, (side, side, side, 3)."""
-    levels = torch.linspace(0, 1, side)
-    return torch.stack(torch.meshgrid(levels, levels, levels, indexing="ij"), dim=3)
+def lattice(side: int) -> Floats:
+    """Evenly spaced colours, float32 (side, side, side, 3)."""
+    levels = np.linspace(0, 1, side, dtype=np.float32)
+    return np.stack(np.meshgrid(levels, levels, levels, indexing="ij"), axis=3)
 
 
-@dataclass(frozen=True)
-class UniformCorrection:
-    matrix: Tensor
+@dataclass(frozen=True, eq=False)
+class UniformCorrection(Correction):
+    matrix: Floats
     """3×4: the change in colour, from (R, G, B, 1)."""
-    table: Tensor | None = None
+    table: Floats | None = None
     """(S, S, S, 3): a further change, where the matrix alone cannot follow the enhancer."""
     origin: dict[str, Any] = field(default_factory=dict)
     """The method that it was fitted to."""
@@ -36,8 +36,8 @@ class UniformCorrection:
     def fit(cls, samples: Floats, origin: dict[str, Any]) -> Self:
         """From (previews, 6, N) colours and changes."""
         matrix, table = dive.fit(samples)
-        bends = None if table is None else torch.from_numpy(table).float()
-        return cls(torch.from_numpy(matrix).float(), bends, origin)
+        bends = None if table is None else table.astype(np.float32)
+        return cls(matrix.astype(np.float32), bends, origin)
 
     @property
     def knee(self) -> float:
@@ -53,16 +53,29 @@ class UniformCorrection:
         return 1 if self.clips else 1 - dive.RESERVE
 
     @property
-    def grid(self) -> Tensor:
+    def grid(self) -> Floats:
         """The matrix, to be applied at a strength of `reach`."""
         return self.matrix.reshape(12, 1, 1) / self.reach
 
-    def apply(self, pixels: Tensor, strength: float = 1.0) -> Tensor:
-        """(H, W, 3) pixels of any sample type in, and the same out."""
-        strength *= self.reach
+    def _on_pixels(self, pixels: Pixels, strength: float) -> Pixels:
         if self.table is None:
-            return ops.apply_correction(pixels, self.grid.to(pixels.device), strength, self.knee)
-        whole = self.table + F.linear(
-            lattice(len(self.table)), self.matrix[:, :3], self.matrix[:, 3]
-        )
-        return ops.apply_table(pixels, (whole / self.reach).to(pixels.device), strength, self.knee)
+            return apply_grid(pixels, self.grid, strength * self.reach, self.knee)
+        whole = self.table + lattice(len(self.table)) @ self.matrix[:, :3].T + self.matrix[:, 3]
+        return apply_table(pixels, whole / self.reach, strength * self.reach, self.knee)
+
+    def _on_planes(self, planes: Planes, yuv: YUV, strength: float, out: Planes) -> None:
+        if self.table is None:
+            apply_grid_yuv(planes, yuv, self.grid, strength * self.reach, out, self.knee)
+        else:
+            super()._on_planes(planes, yuv, strength, out)
+
+
+@dataclass(frozen=True, eq=False)
+class TableCorrection(Correction):
+    """What a UniformCorrection comes to in another colour space."""
+
+    table: Floats
+    """(S, S, S, 3): the change in colour, with the toe and shoulder in it already."""
+
+    def _on_pixels(self, pixels: Pixels, strength: float) -> Pixels:
+        return apply_table(pixels, self.table, strength, knee=0)

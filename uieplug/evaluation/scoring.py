@@ -36,7 +36,7 @@ class Running:
     def __init__(self, label: str, enhancer: Enhancer) -> None:
         self.label, self.enhancer = label, enhancer
         self.facts = enhancer.describe() | {
-            "device": enhancer.device.type,
+            "device": enhancer.device,
             "backend": enhancer.backend,
         }
 

@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
 from itertools import chain, islice
 from pathlib import Path
 
 import av
-import torch
 from av import VideoFrame
 
 from uieplug.correction.uniform import UniformCorrection
 from uieplug.errors import FileError
 from uieplug.jobs.consistent import SAMPLE_SIZE
-from uieplug.jobs.threads import ahead, compute_threads
+from uieplug.jobs.threads import ahead
 from uieplug.media.clip_reader import damaged, open_clip, read_clip, scan_clip
 from uieplug.media.clip_writer import ClipWriter
 from uieplug.media.frames import FrameFormat
@@ -22,6 +21,7 @@ from uieplug.media.video_settings import VideoSettings
 from uieplug.pipeline import Enhancer
 from uieplug.pipeline.frames import FrameEnhancer
 from uieplug.pipeline.uniform import fit_uniform
+from uieplug.runtime import threads
 
 ITEMS_AHEAD = 8
 
@@ -38,10 +38,10 @@ def enhance_clip(
     progress: Callable[[int, int], None],
 ) -> list[str]:
     """Returns what could not be carried over."""
-    contents, cores = scan_clip(source), torch.get_num_threads()
+    contents, cores = scan_clip(source), threads.count()
     total = contents.frames
     if consistent:
-        uniform = _fit_to_clip(source, total, enhancer, cores)
+        uniform = _fit_to_clip(source, total, enhancer, cores, progress)
     with ExitStack() as stack:
         container, video = stack.enter_context(open_clip(source))
         items, start = read_clip(container, video, cores), []
@@ -69,7 +69,7 @@ def enhance_clip(
             enhance = stack.enter_context(closing(FrameEnhancer(enhancer, writer.format, uniform)))
             # Beside the encoder the Correction is light work; a network on whole frames is not.
             stack.enter_context(
-                compute_threads(cores if enhancer.working_size is None else cores // 4)
+                threads.limited_to(cores if enhancer.working_size is None else cores // 4)
             )
             enhanced = enhance.looking_ahead(chain(start, items))
             done = 0
@@ -84,13 +84,16 @@ def enhance_clip(
 
 
 def _fit_to_clip(
-    source: Path, total: int, enhancer: Enhancer, cores: int
+    source: Path, total: int, enhancer: Enhancer, cores: int, progress: Callable[[int, int], None]
 ) -> UniformCorrection | None:
+    def frames() -> Iterator[VideoFrame]:
+        for item in read_clip(container, video, cores):
+            if isinstance(item, VideoFrame):
+                progress(0, total)  # which may stop the run
+                yield item
+
     with open_clip(source) as (container, video):
-        frames = (
-            item for item in read_clip(container, video, cores) if isinstance(item, VideoFrame)
-        )
-        sample = islice(frames, 0, None, -(-total // SAMPLE_SIZE))
+        sample = islice(frames(), 0, None, -(-total // SAMPLE_SIZE))
         previews = (
             FrameEnhancer(enhancer, FrameFormat.of(frame)).srgb_preview(frame) for frame in sample
         )

@@ -2,16 +2,15 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from pathlib import Path, PurePosixPath
 
-import torch
-from torch import Tensor
-
 from uieplug.correction import Preview
+from uieplug.correction.operators.arrays import Floats
 from uieplug.correction.storage import digest_of, read_correction, to_json
 from uieplug.correction.uniform import UniformCorrection
 from uieplug.errors import FileError
@@ -28,11 +27,21 @@ SAMPLE_SIZE = 32
 PHOTOS_COMPARED = 8
 OTHER_WATER = 0.06  # apart in one channel's share of the mean colour
 
+Sampler = Callable[[Sequence[Path], int], Iterator[Preview]]
+
 
 def shared_correction(
-    plan: TaskList, enhancer: Enhancer, overwrite: bool, manifest: Manifest | None
+    plan: TaskList,
+    enhancer: Enhancer,
+    overwrite: bool,
+    manifest: Manifest | None,
+    check: Callable[[], None] = lambda: None,
 ) -> UniformCorrection | None:
-    """The one that the output folder holds for this dive, or else a new one, which it keeps."""
+    """The one that the output folder holds for this dive, or else a new one, which it keeps.
+
+    `check` is called before each photo is read, and may stop the work by raising.
+    """
+    sample = partial(_sample, enhancer, check)
     folders = defaultdict[str, list[Path]](list)
     for task in plan.tasks:
         if task.kind == "photo":
@@ -44,7 +53,7 @@ def shared_correction(
     if manifest and stored and (inputs := manifest.inputs_corrected_by(digest_of(stored))):
         if stored.origin != origin_of(enhancer):
             objection = "with another method or weights;"
-        elif stranger := _other_dive(folders, _Inputs(inputs), stored, enhancer):
+        elif stranger := _other_dive(folders, _Inputs(inputs), stored, sample):
             objection = f"to another dive than that of {stranger}; choose another -o, or"
         else:
             return stored
@@ -55,7 +64,7 @@ def shared_correction(
             )
 
     photos = [Path(task.source) for task in plan.tasks if task.kind == "photo"]
-    fitted = fit_uniform(_sample(photos, SAMPLE_SIZE, enhancer), enhancer)
+    fitted = fit_uniform(sample(photos, SAMPLE_SIZE), enhancer)
     if fitted and manifest:
         fitted = replace(fitted, folders=tuple(sorted(map(_hash, folders))))
         if stored and (digest := digest_of(stored)) != digest_of(fitted):
@@ -80,7 +89,7 @@ class _Inputs:
 
 
 def _other_dive(
-    folders: dict[str, list[Path]], used: _Inputs, stored: UniformCorrection, enhancer: Enhancer
+    folders: dict[str, list[Path]], used: _Inputs, stored: UniformCorrection, sample: Sampler
 ) -> Path | None:
     """A photo that does not belong to the stored correction's dive.
 
@@ -97,11 +106,11 @@ def _other_dive(
     else:
         new, places = list(folders), {photo.parent for each in folders.values() for photo in each}
         earlier = _first(_files_in(places), used, SAMPLE_SIZE)
-    waters = _waters(earlier, SAMPLE_SIZE, enhancer) if new else []
+    waters = _waters(sample(earlier, SAMPLE_SIZE)) if new else []
     for name in new:
         apart = [
-            min((float((water - other).abs().max()) for other in waters), default=1.0)
-            for water in _waters(folders[name], PHOTOS_COMPARED, enhancer)
+            min((float(abs(water - other).max()) for other in waters), default=1.0)
+            for water in _waters(sample(folders[name], PHOTOS_COMPARED))
         ]
         if apart and sorted(apart)[len(apart) // 2] > OTHER_WATER:
             return folders[name][0]
@@ -122,17 +131,20 @@ def _hash(name: str) -> str:
     return hashlib.sha256(ascii(name).encode()).hexdigest()[:12]
 
 
-def _waters(photos: Sequence[Path], count: int, enhancer: Enhancer) -> list[Tensor]:
+def _waters(previews: Iterable[Preview]) -> list[Floats]:
     """Each channel's share of the mean colour, which exposure leaves alone."""
-    means = (preview.planes.mean((1, 2)) for preview in _sample(photos, count, enhancer))
-    return [torch.nn.functional.normalize(mean, p=1, dim=0) for mean in means]
+    means = (preview.planes.mean((1, 2)) for preview in previews)
+    return [mean / max(mean.sum(), 1e-12) for mean in means]
 
 
-def _sample(photos: Sequence[Path], count: int, enhancer: Enhancer) -> Iterator[Preview]:
+def _sample(
+    enhancer: Enhancer, check: Callable[[], None], photos: Sequence[Path], count: int
+) -> Iterator[Preview]:
     """The first readable photo of each stretch of the dive."""
     count = min(count, len(photos))
     for stretch in range(count):
         for path in photos[stretch * len(photos) // count : (stretch + 1) * len(photos) // count]:
+            check()
             with suppress(FileError):  # it is named when its own turn comes
                 yield srgb_preview(read_photo(path), enhancer)
                 break

@@ -8,16 +8,15 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 
 import numpy as np
-import torch
 
 from uieplug.errors import UsageError
-from uieplug.jobs.threads import compute_threads
 from uieplug.media.addresses import Address
 from uieplug.media.frames import FrameFormat
 from uieplug.media.live_sink import LiveSink
 from uieplug.media.live_source import LiveSource
 from uieplug.pipeline import Enhancer
 from uieplug.pipeline.frames import FrameEnhancer
+from uieplug.runtime import threads
 
 FRAMES_REMEMBERED = 250
 
@@ -57,11 +56,13 @@ def stream(
     """Runs until `stop` is set, or a file has been played."""
     if origin.path.exists() and target.path.exists() and target.path.samefile(origin.path):
         raise UsageError(f"{target} is the input, and is never replaced")
-    figures, cores, unsent = Figures(), torch.get_num_threads(), 0
+    figures, cores, unsent = Figures(), threads.count(), 0
     with ExitStack() as stack:
         source = stack.enter_context(closing(LiveSource(origin, stop)))
         sink = stack.enter_context(closing(LiveSink(target, crf, cores, overwrite)))
-        stack.enter_context(compute_threads(cores if enhancer.working_size is None else cores // 4))
+        stack.enter_context(
+            threads.limited_to(cores if enhancer.working_size is None else cores // 4)
+        )
         enhance = None
         for frame, seconds, arrived in source:
             if (

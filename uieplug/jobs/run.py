@@ -77,7 +77,7 @@ def _run(job: Job, enhancer: Enhancer, check: Callable[[], None]) -> Iterator[Ev
         if settings.consistent:
             from uieplug.jobs.consistent import shared_correction
 
-            shared = shared_correction(listed, enhancer, job.overwrite, destination.manifest)
+            shared = shared_correction(listed, enhancer, job.overwrite, destination.manifest, check)
             settings = replace(settings, photo_correction=shared)
         worker = Worker(enhancer, settings)
         if job.save_correction:

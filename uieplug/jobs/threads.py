@@ -1,28 +1,11 @@
-"""Sharing the cores between stages that run at the same time."""
+"""Letting one stage run ahead of the next."""
 
 from collections import deque
 from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from typing import TypeVar
 
-import cv2
-import torch
-
 T = TypeVar("T")
-
-
-@contextmanager
-def compute_threads(count: int) -> Iterator[None]:
-    """Idle OpenMP threads spin, so each stage gets no more of them than it can keep busy."""
-    before = torch.get_num_threads(), cv2.getNumThreads()
-    torch.set_num_threads(max(1, count))
-    cv2.setNumThreads(max(1, count))
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before[0])
-        cv2.setNumThreads(before[1])
 
 
 def ahead(items: Iterator[T], depth: int) -> Generator[T, None, None]:

@@ -14,6 +14,7 @@ from torch import Tensor
 
 from uieplug.errors import FileError, UsageError
 from uieplug.models.weights import LARGEST_SIDE, checked_side
+from uieplug.runtime import threads
 
 WORKING_SIZE_KEY, SIZE_MULTIPLE_KEY = "uieplug.working_size", "uieplug.size_multiple"
 TYPES = {"tensor(float)": torch.float32, "tensor(float16)": torch.float16}
@@ -60,7 +61,7 @@ class OnnxNetwork:
         self.working_size = noted(WORKING_SIZE_KEY, LARGEST_SIDE)
         if self.fixed_size:
             checked_side(path, "input size", max(self.fixed_size))
-            self.working_size = math.isqrt(math.prod(self.fixed_size))
+            self.working_size, self.size_multiple = math.isqrt(math.prod(self.fixed_size)), 1
 
     @property
     def session(self) -> Any:
@@ -73,10 +74,9 @@ class OnnxNetwork:
         return torch.cat([self._enhance(picture[None]) for picture in batch.cpu()])
 
     def _enhance(self, picture: Tensor) -> Tensor:
-        height, width = size = picture.shape[2:]
+        size = picture.shape[2:]
         if self.fixed_size in (None, size):
-            padding = 0, -width % self.size_multiple, 0, -height % self.size_multiple
-            return self._run(F.pad(picture, padding, mode="replicate"))[..., :height, :width]
+            return self._run(picture)
         resized = F.interpolate(picture, self.fixed_size, mode="bilinear", antialias=True)
         return picture + F.interpolate(
             self._run(resized) - resized, size, mode="bilinear", antialias=True
@@ -102,7 +102,7 @@ def _open(path: Path) -> Any:
     except ImportError as error:
         raise UsageError("this method needs ONNX Runtime, from uieplug's `onnx` extra") from error
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads, options.log_severity_level = torch.get_num_threads(), 4
+    options.intra_op_num_threads, options.log_severity_level = threads.count(), 4
     try:
         session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
     except Exception as error:  # its error types share no base

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from uieplug.plugin import EnhancerSpec, Preset, hookimpl
+from uieplug.runtime.plan import Plan, Step
 
 SHIPPED = Path(__file__).parent / "shipped"
 WORKING_SIZE = 256
@@ -83,6 +84,11 @@ UTR = EnhancerSpec(
 )
 
 
+def _balance_plan() -> Plan:
+    settings = {"tail": FRAME["balance_tail"], "max_gain": FRAME["balance_max_gain"]}
+    return Plan([Step("colour_balance", [0], settings)])
+
+
 @hookimpl
 def uieplug_enhancers() -> list[EnhancerSpec]:
     return [
@@ -93,8 +99,15 @@ def uieplug_enhancers() -> list[EnhancerSpec]:
             "The colour balance alone",
             "uieplug.models.frame:Balance",
             working_size=WORKING_SIZE,
+            plan=_balance_plan,
         ),
-        EnhancerSpec("identity", "Changes nothing", "torch.nn:Identity", working_size=WORKING_SIZE),
+        EnhancerSpec(
+            "identity",
+            "Changes nothing",
+            "torch.nn:Identity",
+            working_size=WORKING_SIZE,
+            plan=lambda: Plan([]),
+        ),
         EnhancerSpec(
             "onnx",
             "Any exported RGB-to-RGB network, named with --weights",

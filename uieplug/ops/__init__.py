@@ -1,11 +1,10 @@
 """Fused operators, each beside its plain PyTorch twin, and the choice between them."""
 
 from uieplug.ops.attention import PooledAttention
-from uieplug.ops.backend import BACKENDS, backend_in_use, use_backend
+from uieplug.ops.backend import backend_in_use
 from uieplug.ops.balance import colour_balance
 from uieplug.ops.conv import Conv
 from uieplug.ops.depthwise import Depthwise
-from uieplug.ops.fit import fit_correction
 from uieplug.ops.frozen import freeze
 from uieplug.ops.grid import apply_correction
 from uieplug.ops.gru import SeparableConvGRU
@@ -15,9 +14,7 @@ from uieplug.ops.mix import mix_colours
 from uieplug.ops.norm import ChannelNorm, NormPReLU
 from uieplug.ops.positions import position_encoding
 from uieplug.ops.resample import cell_statistics, max_pool, resize
-from uieplug.ops.shrink import shrink
-from uieplug.ops.table import apply_table
-from uieplug.ops.yuv import apply_correction_yuv
+from uieplug.runtime.backend import BACKENDS, use_backend
 
 __all__ = [
     "BACKENDS",
@@ -29,13 +26,10 @@ __all__ = [
     "PooledAttention",
     "SeparableConvGRU",
     "apply_correction",
-    "apply_correction_yuv",
-    "apply_table",
     "backend_in_use",
     "cell_statistics",
     "colour_balance",
     "depthwise_pair",
-    "fit_correction",
     "freeze",
     "haze_cues",
     "haze_matrices",
@@ -45,6 +39,5 @@ __all__ = [
     "mix_colours",
     "position_encoding",
     "resize",
-    "shrink",
     "use_backend",
 ]

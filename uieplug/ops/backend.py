@@ -1,67 +1,28 @@
 """Whether a native kernel or its PyTorch twin runs."""
 
-import threading
 import warnings
-from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
 import torch
 from torch import Tensor
 from torch.utils._python_dispatch import is_in_torch_dispatch_mode
 
-from uieplug.errors import BackendError, UsageError
-from uieplug.ops import native
+from uieplug.runtime.backend import choice, decline, has_kernels, use_backend
 
-BACKENDS = ("auto", "native", "torch")
 CUDA_REALS = (torch.float32, torch.float16, torch.bfloat16)
-
-
-class _Choice(threading.local):
-    backend = "auto"
-
-
-_choice = _Choice()
-
-
-@contextmanager
-def use_backend(name: str) -> Iterator[None]:
-    """Chooses, for this thread, between kernels and twins.
-
-    "auto" takes a kernel wherever one can run, "native" raises where it cannot, and "torch"
-    always takes the twin.
-    """
-    if name not in BACKENDS:
-        raise UsageError(f"unknown backend {name!r}; choose from {', '.join(BACKENDS)}")
-    previous, _choice.backend = _choice.backend, name
-    try:
-        yield
-    finally:
-        _choice.backend = previous
 
 
 def backend_in_use(device: torch.device) -> str:
     """Resolves the current choice to "native" or "torch"."""
-    return "native" if _wants_kernels() and _has_kernels(device.type) else "torch"
+    return "native" if _wants_kernels() and has_kernels(device.type) else "torch"
 
 
 def _wants_kernels() -> bool:
     # Compilers and exporters get the twins, which they can see into.
     return not (
-        torch.compiler.is_compiling() or _choice.backend == "torch" or torch._C._is_tracing()
+        torch.compiler.is_compiling() or choice.backend == "torch" or torch._C._is_tracing()
     )
-
-
-def _has_kernels(device: str) -> bool:
-    return device in native.kernels or _decline(
-        f"no native kernels for {device}: {native.missing.get(device, 'none are written for it')}"
-    )
-
-
-def _decline(reason: str) -> bool:
-    if _choice.backend == "native":
-        raise BackendError(reason)
-    return False
 
 
 def is_observed(*tensors: Tensor) -> bool:
@@ -75,13 +36,7 @@ def is_observed(*tensors: Tensor) -> bool:
 
 def is_cpu_float(x: Tensor) -> bool:
     """Whether a kernel that exists for float32 on the CPU alone can take `x`."""
-    return _wants_kernels() and x.is_cpu and x.dtype is torch.float32 and _has_kernels("cpu")
-
-
-def is_cpu_pixels(x: Tensor) -> bool:
-    """The same, for one that also takes 8-bit and 16-bit samples."""
-    is_sample = x.dtype in (torch.uint8, torch.uint16, torch.float32)
-    return _wants_kernels() and x.is_cpu and is_sample and _has_kernels("cpu")
+    return _wants_kernels() and x.is_cpu and x.dtype is torch.float32 and has_kernels("cpu")
 
 
 def is_cpu_inference(x: Tensor, *, has_weights: bool = False) -> bool:
@@ -104,11 +59,11 @@ class Kernel:
         if not _wants_kernels() or x.numel() == 0:
             return False
         device = "cpu" if x.is_cpu else "cuda" if x.is_cuda else x.device.type
-        if not _has_kernels(device):
+        if not has_kernels(device):
             return False
         if x.dtype not in (self.cpu if x.is_cpu else self.cuda):
-            return _decline(f"{self.name} has no {device} kernel for {x.dtype}")
-        return x.is_cpu or _choice.backend == "native" or self._is_trusted(x.device, x.dtype)
+            return decline(f"{self.name} has no {device} kernel for {x.dtype}")
+        return x.is_cpu or choice.backend == "native" or self._is_trusted(x.device, x.dtype)
 
     def _is_trusted(self, device: torch.device, dtype: torch.dtype) -> bool:
         if (device, dtype) not in self._verdicts:

@@ -1,6 +1,5 @@
-"""`load` and `enhance`: from a method's name to enhanced pixels."""
+"""From a method's name to a Correction, and to enhanced pixels."""
 
-from uieplug.pipeline.enhancer import Enhancer, enhance, load
-from uieplug.pipeline.steady import LiveEnhancer
+from uieplug.pipeline.enhancer import Enhancer, load
 
-__all__ = ["Enhancer", "LiveEnhancer", "enhance", "load"]
+__all__ = ["Enhancer", "load"]

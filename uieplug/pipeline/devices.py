@@ -4,20 +4,22 @@ import logging
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-
-import cv2
-import torch
-import torch.nn.functional as F
+from typing import TYPE_CHECKING
 
 from uieplug.errors import BackendError, TooLargeError, UsageError
+
+if TYPE_CHECKING:
+    import torch
 
 log = logging.getLogger(__name__)
 
 _OUT_OF_MEMORY = ("allocate memory", "out of memory", "bad_alloc", "Insufficient memory")
 
 
-def choose_device(name: str) -> torch.device:
-    """Takes a card only once something has run on it."""
+def choose_device(name: str) -> "torch.device":
+    """For torch. It takes a card only once something has run on it."""
+    import torch
+
     if name == "auto":
         if not torch.cuda.is_available():
             return torch.device("cpu")
@@ -35,21 +37,14 @@ def choose_device(name: str) -> torch.device:
 
 def card_fault(name: str) -> str | None:
     """Why a trial fails. PyTorch also sees cards that are full, or too old for its kernels."""
+    import torch
+
     try:
         ones = torch.ones(1, 2, 4, 4, device=name)
-        total = F.conv2d(ones @ ones, ones).item()
+        total = torch.conv2d(ones @ ones, ones).item()
     except Exception as error:
         return str(error).strip().partition("\n")[0]
     return None if total == 128 else f"a trial sum came to {total}, not 128"
-
-
-def use_threads(count: int | None) -> None:
-    """For the whole process. None leaves torch's choice, which is all cores."""
-    if count is not None:
-        if count < 1:
-            raise UsageError(f"threads must be at least 1, not {count}")
-        torch.set_num_threads(count)
-        cv2.setNumThreads(count)
 
 
 def is_out_of_memory(error: BaseException) -> bool:

@@ -11,13 +11,13 @@ from torch import Tensor, nn
 from uieplug import ops
 from uieplug.errors import PluginError, UsageError
 from uieplug.models.onnx import SIZE_MULTIPLE_KEY, WORKING_SIZE_KEY
-from uieplug.pipeline.method import Method, Network
+from uieplug.pipeline.method import Method, Module
 
 
 class _AnySize(nn.Module):
     """Pads and crops inside the graph, so that its users need not know the size multiple."""
 
-    def __init__(self, network: Network, multiple: int) -> None:
+    def __init__(self, network: Module, multiple: int) -> None:
         super().__init__()
         self.network, self.multiple = network, multiple
 
@@ -36,7 +36,9 @@ def to_onnx(method: Method) -> bytes:
     """From `picture`, RGB float32 (1, 3, H, W) in [0, 1], to `enhanced`."""
     if not (find_spec("onnx") and find_spec("onnxscript")):
         raise UsageError("exporting needs onnx and onnxscript, from uieplug's `onnx` extra")
-    module = _AnySize(method.build(), method.spec.size_multiple).eval().requires_grad_(False)
+    network = method.build()
+    method = method.with_needs_of(network)
+    module = _AnySize(network, method.size_multiple).eval().requires_grad_(False)
     free = {2: torch.export.Dim.DYNAMIC, 3: torch.export.Dim.DYNAMIC}
     logging.disable(logging.WARNING)  # the exporter is talkative about its own internals
     try:
@@ -59,7 +61,7 @@ def to_onnx(method: Method) -> bytes:
     for node in model.graph.node:
         del node.metadata_props[:]  # stack traces, with the paths of this machine
     # So that the `onnx` method shows it the very previews that the network itself would see.
-    model.metadata_props.add(key=SIZE_MULTIPLE_KEY, value=str(method.spec.size_multiple))
+    model.metadata_props.add(key=SIZE_MULTIPLE_KEY, value=str(method.size_multiple))
     if method.working_size:
         model.metadata_props.add(key=WORKING_SIZE_KEY, value=str(method.working_size))
     return model.SerializeToString()

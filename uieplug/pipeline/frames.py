@@ -7,27 +7,28 @@ from typing import TypeVar
 
 import cv2
 import numpy as np
-import torch
 from av import VideoFrame
 from av.video.reformatter import VideoReformatter
-from torch import Tensor
 
-from uieplug import ops
 from uieplug.correction import Correction, Preview
+from uieplug.correction.operators import YUV, change_in_rgb
+from uieplug.correction.operators.arrays import Floats
+from uieplug.correction.operators.yuv import Planes
 from uieplug.correction.scene import THUMBNAIL
 from uieplug.correction.uniform import UniformCorrection
 from uieplug.media import colour
 from uieplug.media.frames import FULL_RANGE, FrameFormat
-from uieplug.ops.yuv import YUV, change_in_rgb
 from uieplug.pipeline.enhancer import Enhancer
 from uieplug.pipeline.steady import ClipSteadier, LiveSteadier, View
 from uieplug.pipeline.uniform import in_srgb, uniform_in
+from uieplug.runtime import threads
 
 T = TypeVar("T")
-Planes = list[Tensor]
-Paint = Callable[[Planes, Planes], None]
+Paint = Callable[[Planes, YUV, Planes], None]
 
 MOST_BYTES_AHEAD = 256 << 20  # 21 frames of 4K, or 10 at ten bits
+
+threads.tell_libraries()  # OpenCV is among them now
 
 
 class FrameEnhancer:
@@ -49,13 +50,10 @@ class FrameEnhancer:
         self._live = LiveSteadier(enhancer, self.space, in_background=in_background)
         self._reformatter = VideoReformatter()
         self._fixed: Paint | None = None
-        if uniform and uniform.table is None and self.space is None:
-            self._fixed = partial(self._by_matrix, uniform)
-        elif uniform:
-            apply = uniform_in(self.space, uniform)
-            self._fixed = partial(self._in_rgb, lambda rgb: apply(rgb, 1))
+        if uniform:
+            self._fixed = uniform_in(self.space, enhancer.adopt(uniform)).apply_to_planes
         elif enhancer.working_size is None:
-            self._fixed = partial(self._in_rgb, self._enhance_whole)
+            self._fixed = self._enhance_whole
 
     def __call__(self, frame: VideoFrame, seconds: float) -> VideoFrame:
         """For a live stream, whose next frames are not known."""
@@ -81,8 +79,7 @@ class FrameEnhancer:
         yield from starmap(self._correct, steadier.flush())
 
     def srgb_preview(self, frame: VideoFrame) -> Preview:
-        planes = self._preview(self._conform(frame))
-        return in_srgb(Preview(planes.to(self.enhancer.device)), self.space)
+        return in_srgb(self._preview(self._conform(frame)), self.space)
 
     def close(self) -> None:
         self._live.close()
@@ -91,47 +88,38 @@ class FrameEnhancer:
         return self.format.conform(frame, self._reformatter)
 
     def _view(self, frame: VideoFrame, seconds: float) -> View:
-        thumbnail = self._shrink(frame, THUMBNAIL, samples=8).numpy()
+        thumbnail = np.dstack(tuple(self._shrink(frame, THUMBNAIL, samples=8)))
         return View(seconds, thumbnail, (frame.height, frame.width), partial(self._preview, frame))
 
-    def _preview(self, frame: VideoFrame) -> Tensor:
+    def _preview(self, frame: VideoFrame) -> Preview:
         size = self.enhancer.preview_size(frame.height, frame.width)
-        return self._shrink(frame, size, samples=2).permute(2, 0, 1).contiguous()
+        return Preview(self._shrink(frame, size, samples=2))
 
-    def _shrink(self, frame: VideoFrame, size: tuple[int, int], samples: int) -> Tensor:
-        """RGB (h, w, 3). Of a large plane only about `samples` a pixel are read, each way."""
+    def _shrink(self, frame: VideoFrame, size: tuple[int, int], samples: int) -> Floats:
+        """RGB (3, h, w). Of a large plane only about `samples` a pixel are read, each way."""
         small = []
         for plane in self.format.planes(frame):
             step = max(1, min(plane.shape[0] // size[0], plane.shape[1] // size[1]) // samples)
             sparse = plane[step // 2 :: step, step // 2 :: step].astype(np.float32)
             small.append(cv2.resize(sparse, size[::-1], interpolation=cv2.INTER_AREA))
-        return self.yuv.rgb(torch.from_numpy(np.dstack(small))).clamp(0, 1)
+        return self.yuv.rgb(np.stack(small)).clip(0, 1)
 
     def _correct(self, frame: VideoFrame, correction: Correction) -> VideoFrame:
-        return self._paint(frame, partial(self._by_grid, correction.grid))
+        return self._paint(frame, correction.apply_to_planes)
 
     def _paint(self, frame: VideoFrame, paint: Paint) -> VideoFrame:
         result = self.format.new_frame((frame.height, frame.width))
-        source = [
-            torch.from_numpy(np.require(p, requirements="W")) for p in self.format.planes(frame)
-        ]
-        with self.enhancer.running():
-            paint(source, [torch.from_numpy(plane) for plane in self.format.planes(result)])
+        paint(self.format.planes(frame), self.yuv, self.format.planes(result))
         result.pts, result.duration = frame.pts, frame.duration
         if frame.time_base:
             result.time_base = frame.time_base
         return result
 
-    def _by_grid(self, grid: Tensor, source: Planes, target: Planes) -> None:
-        ops.apply_correction_yuv(source, self.yuv, grid, self.enhancer.strength, target)
+    def _enhance_whole(self, planes: Planes, yuv: YUV, out: Planes) -> None:
+        enhancer = self.enhancer
 
-    def _by_matrix(self, uniform: UniformCorrection, source: Planes, target: Planes) -> None:
-        strength = uniform.reach * self.enhancer.strength
-        ops.apply_correction_yuv(source, self.yuv, uniform.grid, strength, target, uniform.knee)
+        def enhance(rgb: Floats) -> Floats:
+            correction = enhancer.estimate_from(enhancer.preview(rgb), self.space)
+            return correction.apply_to_pixels(rgb, strength=1)
 
-    def _in_rgb(self, correct: Callable[[Tensor], Tensor], source: Planes, target: Planes) -> None:
-        change_in_rgb(source, self.yuv, correct, self.enhancer.strength, target)
-
-    def _enhance_whole(self, rgb: Tensor) -> Tensor:
-        planes = rgb.permute(2, 0, 1).contiguous().to(self.enhancer.device)
-        return rgb + self.enhancer.change(planes, self.space).permute(1, 2, 0).cpu()
+        change_in_rgb(planes, yuv, enhance, enhancer.strength, out)

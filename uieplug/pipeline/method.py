@@ -1,32 +1,39 @@
 """From a name, a preset, a weight file and options to a network."""
 
+import math
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
-
-from torch import Tensor, nn
+from typing import TYPE_CHECKING, Any, Self
 
 from uieplug.errors import FileError, PluginError, UieplugError, UsageError
 from uieplug.files import fingerprint
-from uieplug.models.state import NoLargerThan, load_weights
-from uieplug.models.weights import read_record
+from uieplug.models.weights import read_record, read_runner
 from uieplug.plugin import EnhancerSpec
 from uieplug.plugin.options import Options, override, recorded
 from uieplug.plugin.registry import DEFAULT_METHOD, registry
 from uieplug.plugin.specs import Code, resolve
+from uieplug.runtime.backend import takes_kernels
+from uieplug.runtime.runner import Runner
 
-Network = Callable[[Tensor], Tensor]
+if TYPE_CHECKING:
+    from torch import Tensor
+
+Module = Callable[["Tensor"], "Tensor"]
+"""What a spec's factory makes: a torch module, or a function."""
 
 
 @dataclass(frozen=True)
 class Method:
+    """The one description of a method and its needs."""
+
     spec: EnhancerSpec
     preset: str | None
     options: dict[str, Any]
     working_size: int | None
+    size_multiple: int
     recipe: Code | None
     weights: Path | None = None
     is_foreign: bool = False
@@ -65,9 +72,8 @@ class Method:
                 raise FileError(f"{weights} is damaged, or is not a uieplug weight file")
             chosen = override(variant.options, options)
             preset = preset or spec.default_preset
-            return cls(
-                spec, preset, chosen, variant.working_size, variant.recipe, weights, bool(weights)
-            )
+            sizes = variant.working_size, spec.size_multiple
+            return cls(spec, preset, chosen, *sizes, variant.recipe, weights, bool(weights))
 
         if record.method != spec.name or preset not in (None, record.preset):
             raise UsageError(f"{weights} holds weights for {_label(record.method, record.preset)}")
@@ -80,11 +86,16 @@ class Method:
                 )
         recipe = spec.variant(record.preset if record.preset in spec.presets else None).recipe
         newer = frozenset(trained.keys() - record.options.keys())
-        return cls(spec, record.preset, trained, record.working_size, recipe, weights, False, newer)
+        sizes = record.working_size, spec.size_multiple
+        return cls(spec, record.preset, trained, *sizes, recipe, weights, False, newer)
 
     @property
     def label(self) -> str:
         return _label(self.spec.name, self.preset)
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        return (self.weights, *self.weight_files) if self.weights else self.weight_files
 
     def describe(self) -> dict[str, Any]:
         """All that decides this method's results, for manifests and reports."""
@@ -93,17 +104,37 @@ class Method:
     @cached_property
     def _description(self) -> dict[str, Any]:
         """Kept, since a training run may replace the files while their network is in use."""
-        files = [self.weights, *self.weight_files] if self.weights else self.weight_files
         options = {k: v for k, v in self.options.items() if k not in self.unrecorded}
         return {
             "method": self.spec.name,
             **({"revision": self.spec.revision} if self.spec.revision else {}),
             "preset": self.preset,
             "options": recorded(options),
-            "weights": fingerprint(*files) if files else None,
+            "weights": fingerprint(*self.files) if self.files else None,
         }
 
-    def build(self, *, untrained_ok: bool = False) -> Network:
+    def with_needs_of(self, module: Module) -> Self:
+        """An enhancer may state what only its weight file told it. That is read here alone."""
+        return replace(
+            self,
+            working_size=getattr(module, "working_size", self.working_size),
+            size_multiple=math.lcm(self.size_multiple, getattr(module, "size_multiple", 1)),
+            weight_files=tuple(map(Path, getattr(module, "weight_files", ()))),
+        )
+
+    def runner(self) -> Runner | None:
+        """For a method that has a plan, where the current backend takes the CPU's kernels."""
+        if self.weights and not self.is_foreign:
+            return read_runner(self.weights, self.spec.revision) if takes_kernels() else None
+        if self.spec.plan and not self.spec.needs_weights and takes_kernels():
+            return Runner(resolve(self.spec.plan)(**self.options), {})
+        return None
+
+    def build(self, *, untrained_ok: bool = False) -> Module:
+        from torch import nn
+
+        from uieplug.models.state import load_weights
+
         spec = self.spec
         if self.weights is None and spec.needs_weights and not (untrained_ok and spec.factory):
             preset = f" --preset {self.preset}" if self.preset else ""
@@ -131,6 +162,8 @@ class Method:
 
     def _size_guard(self) -> AbstractContextManager[object]:
         """For a weight file whose options are not a preset's, and so may be anything."""
+        from uieplug.models.state import NoLargerThan
+
         usual = self.spec.variant(self.preset if self.preset in self.spec.presets else None).options
         claims = [f"{k}={v!s:.40}" for k, v in self.options.items() if v != usual.get(k)]
         if not (self.weights and claims):

@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
-from uieplug.correction import Preview
+from uieplug.correction import Correction, Preview
+from uieplug.correction.preview import Mask
 from uieplug.correction.uniform import UniformCorrection
 from uieplug.media import srgb
 from uieplug.media.colour import ColourSpace
@@ -14,24 +14,19 @@ from uieplug.media.spaces import colour_space
 from uieplug.pipeline.enhancer import Enhancer
 from uieplug.pipeline.uniform import in_srgb, uniform_in
 
-Mask = NDArray[np.bool_] | None
-
 
 def enhance_photo(
     photo: Photo, enhancer: Enhancer, uniform: UniformCorrection | None = None
 ) -> Photo:
     """With the enhancer's own correction for this photo or, given `uniform`, with that one."""
-
-    def correct(pixels: Pixels, visible: Mask, space: ColourSpace | None) -> Pixels:
-        if uniform is None:
-            return enhancer.enhance_pixels(pixels, enhancer.strength, visible, space)
-        with enhancer.running():
-            apply = uniform_in(space, uniform)
-            return apply(enhancer.upload(pixels), enhancer.strength).cpu().numpy()
-
     visible = photo.visible()
     pixels, space = _perceptual(photo, visible)
-    result = correct(pixels, visible, space)
+    correction: Correction
+    if uniform is None:
+        correction = enhancer.estimate_from(enhancer.preview(pixels, visible), space)
+    else:
+        correction = uniform_in(space, enhancer.adopt(uniform))
+    result = correction.apply_to_pixels(pixels)
     if pixels is not photo.pixels:
         back = srgb.to_linear if _is_linear(photo) else np.asarray
         original = _as_float(photo.pixels, visible)
@@ -51,11 +46,7 @@ def enhance_photo(
 def srgb_preview(photo: Photo, enhancer: Enhancer) -> Preview:
     visible = photo.visible()
     pixels, space = _perceptual(photo, visible)
-    with enhancer.running():
-        preview = enhancer.preview(
-            enhancer.upload(pixels), None if visible is None else enhancer.upload(visible)
-        )
-    return in_srgb(preview, space)
+    return in_srgb(enhancer.preview(pixels, visible), space)
 
 
 def _is_linear(photo: Photo) -> bool:
@@ -63,12 +54,12 @@ def _is_linear(photo: Photo) -> bool:
     return space is not None and space.is_linear
 
 
-def _as_float(pixels: Pixels, visible: Mask) -> Pixels:
+def _as_float(pixels: Pixels, visible: Mask | None) -> Pixels:
     pixels = pixels if visible is None else np.where(visible[..., None], pixels, 0)
     return pixels if pixels.dtype.kind == "f" else convert(pixels, np.float32)
 
 
-def _perceptual(photo: Photo, visible: Mask) -> tuple[Pixels, ColourSpace | None]:
+def _perceptual(photo: Photo, visible: Mask | None) -> tuple[Pixels, ColourSpace | None]:
     """Pixels that the kernels take. Floats are held to [0, 1], or one glint would outweigh its
     surroundings in the fit. Linear light gets sRGB's curve, or its shadows would have no say."""
     space = colour_space(photo)

@@ -8,18 +8,15 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
-import torch
 from numpy.typing import ArrayLike
-from torch import Tensor
 
-from uieplug import ops
-from uieplug.correction import Correction, moments
-from uieplug.correction.moments import Floats
+from uieplug.correction import Correction, FrameCorrection, Preview, moments
+from uieplug.correction.base import checked_image
+from uieplug.correction.operators.arrays import Floats, Pixels
 from uieplug.correction.scene import THUMBNAIL, USUAL_STEP, Glance, SceneWatcher
 from uieplug.correction.temporal import LIVE_DRIFT, RECORDED_DRIFT, SECONDS_AHEAD, Timeline
 from uieplug.media.colour import ColourSpace
-from uieplug.media.photo import Pixels
-from uieplug.pipeline.enhancer import Enhancer, checked_image, load
+from uieplug.pipeline.enhancer import Enhancer, load
 
 T = TypeVar("T")
 
@@ -33,17 +30,13 @@ class View(NamedTuple):
     thumbnail: Floats
     """(h, w, 3) RGB."""
     shape: tuple[int, ...]
-    preview: Callable[[], Tensor]
-    """Makes (3, h, w) RGB."""
+    preview: Callable[[], Preview]
 
 
-def look(enhancer: Enhancer, space: ColourSpace | None, preview: Tensor) -> Floats:
+def look(enhancer: Enhancer, space: ColourSpace | None, preview: Preview) -> Floats:
     """Runs the method, for the moments of a frame's cells."""
-    with enhancer.running():
-        change = enhancer.change(preview.to(enhancer.device), space).cpu()
-    return moments.of_cells(
-        np.concatenate([preview.numpy(), change.numpy()]), space.white if space else 1
-    )
+    both = np.concatenate([preview.planes, enhancer.estimate_from(preview, space).change])
+    return moments.of_cells(both, space.white if space else 1)
 
 
 class ClipSteadier(Generic[T]):
@@ -74,7 +67,7 @@ class ClipSteadier(Generic[T]):
             yield self._release()
 
     def _release(self) -> tuple[T, Correction]:
-        return self._held.popleft(), Correction(torch.from_numpy(self._timeline.take()))
+        return self._held.popleft(), self.enhancer.adopt(FrameCorrection(self._timeline.take()))
 
 
 class LiveSteadier:
@@ -100,7 +93,7 @@ class LiveSteadier:
             self._watcher.looked(glance)
             seen = look(self.enhancer, self.space, view.preview())
         self._timeline.add(glance, seen)
-        return Correction(torch.from_numpy(self._timeline.take()))
+        return self.enhancer.adopt(FrameCorrection(self._timeline.take()))
 
     def close(self) -> None:
         if pool := self._pools.pop(os.getpid(), None):
@@ -145,21 +138,15 @@ class LiveEnhancer:
 
     def __call__(self, frame: ArrayLike, timestamp: float | None = None) -> Pixels:
         """An RGB (H, W, 3) array in, and the same out. `timestamp`, in seconds, defaults to now."""
-        array, enhancer = checked_image(frame), self.enhancer
+        pixels, enhancer = checked_image(frame), self.enhancer
         if enhancer.working_size is None:
-            return enhancer(array)
-        dtype = np.float32 if array.dtype.kind == "f" else array.dtype
-        pixels = torch.from_numpy(np.require(array, dtype, ["C", "W"]))
+            return enhancer(pixels)
         step = max(1, len(pixels) // (8 * THUMBNAIL[0]))
         with enhancer.running():
-            thumbnail = ops.shrink(pixels[::step, ::step], *THUMBNAIL).permute(1, 2, 0).numpy()
+            thumbnail = Preview.of(pixels[::step, ::step], THUMBNAIL).planes.transpose(1, 2, 0)
             now = time.monotonic() if timestamp is None else timestamp
-            correction = self._steadier.correction(
-                View(now, thumbnail, array.shape, lambda: enhancer.preview(pixels).planes)
-            )
-            return (
-                correction.apply(pixels, enhancer.strength).numpy().astype(array.dtype, copy=False)
-            )
+            view = View(now, thumbnail, pixels.shape, lambda: enhancer.preview(pixels))
+            return self._steadier.correction(view).apply_to_pixels(pixels)
 
     def close(self) -> None:
         self._steadier.close()

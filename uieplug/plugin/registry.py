@@ -1,11 +1,12 @@
 """Finds the plugins, and keeps a broken one from harming the rest."""
 
 import logging
+import threading
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib import import_module
-from importlib.metadata import entry_points
 from typing import Generic, TypeVar
 
 import pluggy
@@ -34,8 +35,8 @@ class Registered(Generic[Spec]):
 class Catalogue(Generic[Spec]):
     """Specs by name. A built-in one wins a clash; between plugins, neither does."""
 
-    def __init__(self, kind: str) -> None:
-        self.kind = kind
+    def __init__(self, kind: str, find_plugins: Callable[[], None]) -> None:
+        self.kind, self._find_plugins = kind, find_plugins
         self._by_name: dict[str, list[Registered[Spec]]] = defaultdict(list)
 
     def add(self, entry: Registered[Spec]) -> str | None:
@@ -47,6 +48,8 @@ class Catalogue(Generic[Spec]):
         return self._clash(name) if len(rivals) > 1 else None
 
     def __getitem__(self, name: str) -> Spec:
+        if name not in self._by_name or self._by_name[name][0].package != "uieplug":
+            self._find_plugins()
         if name not in self._by_name:
             raise unknown(self.kind, name, self._by_name)
         if len(self._by_name[name]) > 1:
@@ -55,6 +58,7 @@ class Catalogue(Generic[Spec]):
 
     def entries(self) -> list[Registered[Spec]]:
         """Every entry that can be asked for."""
+        self._find_plugins()
         return [rivals[0] for rivals in self._by_name.values() if len(rivals) == 1]
 
     def _clash(self, name: str) -> str:
@@ -63,12 +67,30 @@ class Catalogue(Generic[Spec]):
 
 
 class Registry:
+    """Installed plugins are imported only once a listing, or a name not built in, is asked for."""
+
     def __init__(self) -> None:
-        self.enhancers = Catalogue[EnhancerSpec]("method")
-        self.metrics = Catalogue[MetricSpec]("metric")
-        self.problems: list[str] = []
+        self.enhancers = Catalogue[EnhancerSpec]("method", self._find_plugins)
+        self.metrics = Catalogue[MetricSpec]("metric", self._find_plugins)
+        self._problems: list[str] = []
+        self._has_looked, self._looking = False, threading.RLock()
         for module in BUILT_IN:
             self.register(import_module(module), "uieplug", __version__)
+
+    @property
+    def problems(self) -> list[str]:
+        self._find_plugins()
+        return self._problems
+
+    def _find_plugins(self) -> None:
+        with self._looking:
+            if not self._has_looked:
+                self._has_looked = True  # first, since a plugin may ask for a method on import
+                self._register_installed()
+
+    def _register_installed(self) -> None:
+        from importlib.metadata import entry_points
+
         for point in sorted(entry_points(group=hooks.GROUP), key=lambda point: point.value):
             package = (point.dist.name, point.dist.version) if point.dist else (point.name, "")
             try:
@@ -92,7 +114,7 @@ class Registry:
             self._report(clash)
 
     def _report(self, problem: str) -> None:
-        self.problems.append(problem)
+        self._problems.append(problem)
         log.warning(problem)
 
 

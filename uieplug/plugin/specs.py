@@ -67,6 +67,8 @@ class EnhancerSpec:
     """The Recipe subclass that trains it."""
     from_file: Code | None = None
     """Like `factory`, but first takes the path of a weight file in someone else's format."""
+    plan: Code | None = None
+    """For a method without weights: takes the options, and returns the same as a runtime `Plan`."""
     revision: str | None = None
     """Results made at another revision are stale. By default it is the package's version.
 

@@ -3,20 +3,22 @@
 import tempfile
 from collections.abc import Callable
 from functools import partial
+from operator import attrgetter
 from pathlib import Path
 from statistics import median
 from typing import Any, TypeVar
 
 import cv2
 import numpy as np
-from torch import Tensor, nn
+import torch
+from torch import nn
 
-from uieplug.correction import Correction
+from uieplug.correction.operators.arrays import Floats
 from uieplug.files import write_atomically
 from uieplug.media.formats import encode_photo, read_photo
 from uieplug.media.photo import Photo, Pixels
 from uieplug.pipeline import Enhancer
-from uieplug.pipeline.enhancer import blend
+from uieplug.pipeline.torch_network import TorchNetwork
 from uieplug.profiling.arithmetic import FLOPS_A_MAC, counting_macs
 from uieplug.profiling.breakdown import main_parts, spent_in, total
 from uieplug.profiling.machine import machine
@@ -28,15 +30,14 @@ T = TypeVar("T")
 
 
 def profile(enhancer: Enhancer, width: int, height: int, runs: int | None = None) -> dict[str, Any]:
-    picture, device, network = murky_picture(width, height), enhancer.device, enhancer.network
+    picture, device = murky_picture(width, height), torch.device(enhancer.device)
     times = time_runs(lambda: enhancer(picture), device, runs)
-    with enhancer.running():
-        seen = enhancer.preview(enhancer.upload(picture)).planes[None]
-        with counting_macs() as count:
-            enhancer.run_network(seen)
-            macs = count()
-    is_module = isinstance(network, nn.Module)
-    weights = list(network.parameters()) if isinstance(network, nn.Module) else []
+    seen, network = enhancer.preview(picture).planes, _in_torch(enhancer)
+    with counting_macs() as count:
+        network(seen)
+        macs = count()
+    is_module = isinstance(network.module, nn.Module)
+    weights = list(network.module.parameters()) if isinstance(network.module, nn.Module) else []
     memory = (
         extra_memory(lambda: enhancer(picture), device)
         + picture.nbytes
@@ -46,7 +47,7 @@ def profile(enhancer: Enhancer, width: int, height: int, runs: int | None = None
     return {
         **enhancer.describe(),
         "size": f"{width}x{height}",
-        "network_size": f"{seen.shape[3]}x{seen.shape[2]}",
+        "network_size": f"{seen.shape[2]}x{seen.shape[1]}",
         "device": device.type,
         "backend": enhancer.backend,
         "parameters": sum(w.numel() for w in weights)
@@ -61,7 +62,7 @@ def profile(enhancer: Enhancer, width: int, height: int, runs: int | None = None
         },
         "frames_per_second": 1000 / median(times),
         "peak_memory_mb": memory / 2**20,
-        "modules": _modules(enhancer, network, seen) if isinstance(network, nn.Module) else [],
+        "modules": _modules(enhancer, network, seen),
         "stages_ms": _stages(enhancer, picture),
         **machine(device),
     }
@@ -76,12 +77,20 @@ def murky_picture(width: int, height: int) -> Pixels:
     return picture
 
 
-def _modules(enhancer: Enhancer, network: nn.Module, seen: Tensor) -> list[dict[str, Any]]:
-    run, meter = partial(enhancer.run_network, seen), partial(clock, enhancer.device)
+def _in_torch(enhancer: Enhancer) -> TorchNetwork:
+    """A plan has no modules to count, so for one the same weights are loaded into torch."""
+    network = enhancer.network
+    return network if isinstance(network, TorchNetwork) else TorchNetwork(enhancer.method, "cpu")
+
+
+def _modules(enhancer: Enhancer, network: TorchNetwork, seen: Floats) -> list[dict[str, Any]]:
+    if not isinstance(module := network.module, nn.Module):
+        return []
+    run, meter = partial(network, seen), partial(clock, torch.device(network.device))
     with enhancer.running():
-        times = [spent_in(network, run, meter) for _ in range(BREAKDOWN_RUNS)]
+        times = [spent_in(module, run, meter) for _ in range(BREAKDOWN_RUNS)]
         with counting_macs() as count:
-            macs = spent_in(network, run, count)
+            macs = spent_in(module, run, count)
     return [
         {
             "name": name,
@@ -89,36 +98,35 @@ def _modules(enhancer: Enhancer, network: nn.Module, seen: Tensor) -> list[dict[
             "macs": int(total(part, macs)),
             "ms": median(total(part, spent) for spent in times),
         }
-        for name, part in main_parts(network)
+        for name, part in main_parts(module)
     ]
 
 
 def _stages(enhancer: Enhancer, picture: Pixels) -> dict[str, float]:
     """From one JPEG file to another."""
     times: dict[str, list[float]] = {}
+    device = torch.device(enhancer.device)
 
     def timed(stage: str, work: Callable[..., T], *arguments: Any) -> T:
-        start = clock(enhancer.device)
+        start = clock(device)
         result = work(*arguments)
-        times.setdefault(stage, []).append(clock(enhancer.device) - start)
+        times.setdefault(stage, []).append(clock(device) - start)
         return result
 
-    with tempfile.TemporaryDirectory() as folder, enhancer.running():
+    with tempfile.TemporaryDirectory() as folder:
         source, target = Path(folder, "in.jpg"), Path(folder, "out.jpg")
         source.write_bytes(encode_photo(Photo(picture, subsampling="420"), ".jpg"))
         for _ in range(BREAKDOWN_RUNS):
-            pixels = timed("decode", lambda: enhancer.upload(read_photo(source).pixels))
+            pixels = timed("decode", read_photo, source).pixels
             preview = timed("preview", enhancer.preview, pixels)
-            change = timed("network", enhancer.change, preview.planes)
-            if change.shape[1:] == pixels.shape[:2]:
-                result = timed("apply", blend, pixels, change, enhancer.strength)
-            else:
-                correction = timed("fit", Correction.fit, preview, change)
-                result = timed("apply", correction.apply, pixels, enhancer.strength)
+            correction = timed("network", enhancer.estimate_from, preview)
+            if preview.planes.shape[1:] != pixels.shape[:2]:
+                timed("fit", attrgetter("grid"), correction)
+            result = timed("apply", correction.apply_to_pixels, pixels)
             data = timed("encode", _encode, result)
             timed("write", write_atomically, target, data)
     return {stage: median(values) for stage, values in times.items()}
 
 
-def _encode(pixels: Tensor) -> bytes:
-    return encode_photo(Photo(pixels.cpu().numpy(), subsampling="420"), ".jpg")
+def _encode(pixels: Pixels) -> bytes:
+    return encode_photo(Photo(pixels, subsampling="420"), ".jpg")

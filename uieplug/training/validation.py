@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from uieplug.media.pairs import resize
 from uieplug.metrics.fidelity import psnr
-from uieplug.pipeline.enhancer import run_padded
+from uieplug.pipeline.torch_network import run_padded
 from uieplug.training.data import Sample
 
 VALIDATION_SIDE = 256

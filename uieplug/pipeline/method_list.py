@@ -10,7 +10,7 @@ from uieplug.plugin.options import Options, unknown
 from uieplug.plugin.registry import registry
 
 
-def line_up(
+def choose_methods(
     words: Sequence[str],
     preset: str | None,
     weights: Path | None,

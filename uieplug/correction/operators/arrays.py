@@ -1,0 +1,42 @@
+"""What the operators take. Kernels see bare pointers, so nothing reaches them unchecked."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Pixels = NDArray[Any]
+"""RGB (H, W, 3)."""
+Floats = NDArray[np.floating[Any]]
+
+WHITE: dict[np.dtype[Any], int] = {
+    np.dtype(np.uint8): 255,
+    np.dtype(np.uint16): 65535,
+    np.dtype(np.float32): 1,
+}
+BAND_PIXELS = 1 << 15
+"""How much of a large picture a twin works on at a time, to stay small and in the cache."""
+
+
+def dense_pixels(pixels: Pixels) -> Pixels:
+    if pixels.ndim != 3 or pixels.shape[2] != 3 or pixels.size == 0:
+        raise ValueError(f"pixels must be (H, W, 3), not {pixels.shape}")
+    if pixels.dtype not in WHITE:
+        raise ValueError(f"pixels must be uint8, uint16 or float32, not {pixels.dtype}")
+    return np.require(pixels, requirements=["C", "A"])
+
+
+def dense_floats(name: str, values: Floats, *shape: int | None) -> Floats:
+    """As float32. None stands for any length but 0."""
+    if values.ndim != len(shape) or any(
+        size == 0 or wanted not in (None, size)
+        for size, wanted in zip(values.shape, shape, strict=True)
+    ):
+        raise ValueError(f"{name} must have shape {shape}, not {values.shape}")
+    return np.require(values, np.float32, ["C", "A"])
+
+
+def bands(height: int, width: int) -> Iterator[slice]:
+    rows = max(1, BAND_PIXELS // width)
+    return (slice(top, top + rows) for top in range(0, height, rows))

@@ -1,0 +1,68 @@
+"""A Correction's grid of colour matrices, interpolated bilinearly and applied to pixels."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from uieplug.correction.operators.arrays import (
+    WHITE,
+    Floats,
+    Pixels,
+    bands,
+    dense_floats,
+    dense_pixels,
+)
+from uieplug.correction.operators.knee import KNEE, settled
+from uieplug.runtime import native
+from uieplug.runtime.backend import takes_kernels
+
+
+def apply_grid(pixels: Pixels, grid: Floats, strength: float = 1.0, knee: float = KNEE) -> Pixels:
+    """Corrects (H, W, 3) pixels of uint8, uint16 or float32, and returns the same type.
+
+    `grid` is (12, h, w): a 3×4 matrix a cell, which gives the *change* in RGB from (R, G, B, 1).
+    The result rolls off within `knee` of black and white, and is then blended with the input by
+    `strength`.
+    """
+    pixels = dense_pixels(pixels)
+    height, width, _ = pixels.shape
+    grid = no_larger_than(grid, height, width)
+    if not takes_kernels():
+        return apply_grid_twin(pixels, grid, strength, knee)
+    out, cells = np.empty_like(pixels), (grid, *grid.shape[1:])
+    native.call("apply_correction", pixels, height, width, *cells, strength, knee, out)
+    return out
+
+
+def no_larger_than(grid: Floats, height: int, width: int) -> Floats:
+    """The kernels only ever enlarge a grid, so cells that share a pixel are averaged."""
+    grid = dense_floats("the grid", grid, 12, None, None)
+    for axis, pixels in ((1, height), (2, width)):
+        if (cells := grid.shape[axis]) > pixels:
+            edges = np.arange(pixels + 1) * cells
+            spans = map(range, edges[:-1] // pixels, -(-edges[1:] // pixels))
+            grid = np.stack([grid.take(span, axis).mean(axis) for span in spans], axis)
+    return np.ascontiguousarray(grid)
+
+
+def apply_grid_twin(pixels: Pixels, grid: Floats, strength: float, knee: float) -> Pixels:
+    height, width, _ = pixels.shape
+    white, out = WHITE[pixels.dtype], np.empty(pixels.shape, pixels.dtype)
+    left, right, share = _taps(width, grid.shape[2])
+    wide = grid.take(left, 2)
+    wide += share * (grid.take(right, 2) - wide)
+    above, below, share = _taps(height, grid.shape[1])
+    for band in bands(height, width):
+        matrices = wide.take(above[band], 1)
+        matrices += share[band, None] * (wide.take(below[band], 1) - matrices)
+        before = pixels[band].transpose(2, 0, 1).astype(np.float32, order="C")
+        after = before + white * matrices[3::4]
+        for channel in range(3):
+            after += matrices[channel::4] * before[channel]
+        out[band] = settled(before, after, white, strength, knee).transpose(1, 2, 0)
+    return out
+
+
+def _taps(samples: int, cells: int) -> tuple[NDArray[np.intp], NDArray[np.intp], Floats]:
+    """The cells on either side of each sample, and its share of the way to the second."""
+    at = ((np.arange(samples) + 0.5) * (cells / samples) - 0.5).clip(0, cells - 1)
+    return at.astype(np.intp), np.ceil(at).astype(np.intp), (at % 1).astype(np.float32)

@@ -1,0 +1,49 @@
+"""A three-dimensional colour table, applied to pixels."""
+
+import numpy as np
+
+from uieplug.correction.operators.arrays import (
+    WHITE,
+    Floats,
+    Pixels,
+    bands,
+    dense_floats,
+    dense_pixels,
+)
+from uieplug.correction.operators.knee import KNEE, settled
+from uieplug.runtime import native
+from uieplug.runtime.backend import takes_kernels
+
+
+def apply_table(pixels: Pixels, table: Floats, strength: float = 1.0, knee: float = KNEE) -> Pixels:
+    """Like `apply_grid`, with the change looked up in an (S, S, S, 3) table."""
+    pixels, side = dense_pixels(pixels), len(table)
+    table = dense_floats("the table", table, side, side, side, 3)
+    if side < 2:
+        raise ValueError("the table must have two points a side or more")
+    if not takes_kernels():
+        return _table_twin(pixels, table, strength, knee)
+    padded, out = np.zeros((side, side, side, 4), np.float32), np.empty_like(pixels)
+    padded[..., :3] = table
+    native.call("apply_table", pixels, pixels.size // 3, padded, side, strength, knee, out)
+    return out
+
+
+def _table_twin(pixels: Pixels, table: Floats, strength: float, knee: float) -> Pixels:
+    white, side, out = WHITE[pixels.dtype], len(table), np.empty_like(pixels)
+    planes, steps = table.reshape(-1, 3).T.copy(), np.array([side * side, side, 1])
+
+    def between(corner: Pixels, shares: Floats, axis: int) -> Floats:
+        if axis == 3:
+            return planes.take(corner, 1)
+        low, high = (between(at, shares, axis + 1) for at in (corner, corner + steps[axis]))
+        return low + shares[axis] * (high - low)
+
+    for band in bands(*pixels.shape[:2]):
+        before = pixels[band].transpose(2, 0, 1).astype(np.float32, order="C")
+        at = np.fmax(before, 0).clip(max=white) * ((side - 1) / white)  # NaN becomes black
+        cell = np.floor(at).clip(max=side - 2)
+        change = between(np.tensordot(steps, cell.astype(np.intp), 1), at - cell, 0)
+        after = settled(before, before + white * change, white, strength, knee)
+        out[band] = after.transpose(1, 2, 0)
+    return out
