@@ -32,6 +32,15 @@ def test_no_change_and_no_strength_are_exact(kernel_or_twin, rng, dtype):
 
 
 @pytest.mark.parametrize("dtype", TYPES)
+def test_reusing_the_pixels_memory_changes_nothing(kernel, rng, dtype):
+    for apply, shape in ((apply_grid, (12, 4, 5)), (apply_table, (3, 3, 3, 3))):
+        pixels, numbers = random_pixels(rng, 37, 301, dtype), rng.normal(0, 0.3, shape)
+        expected, read_only = apply(pixels, numbers), np.broadcast_to(pixels, pixels.shape)
+        assert np.array_equal(apply(read_only, numbers, reuse=True), expected)
+        assert apply(pixels, numbers, reuse=True) is pixels and np.array_equal(pixels, expected)
+
+
+@pytest.mark.parametrize("dtype", TYPES)
 def test_shrink_is_area_averaging(kernel_or_twin, rng, dtype):
     for size, smaller in [*SIZES, ((300, 97), (130, 96))]:
         pixels = random_pixels(rng, *size, dtype)

@@ -1,5 +1,7 @@
 """What all commands share: messages and exit statuses."""
 
+import atexit
+import gc
 import io
 import logging
 import os
@@ -54,6 +56,7 @@ class Program(click.Group):
         """The program's own entry. Tests call `main`, where an unforeseen error must fail them."""
         if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows cannot take "↑"
             sys.stdout.reconfigure(errors="backslashreplace")
+        atexit.register(gc.freeze)  # or Python searches all objects for cycles, several times
         try:
             return super().__call__(*arguments, **settings)
         except Exception as error:

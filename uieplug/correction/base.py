@@ -28,14 +28,16 @@ class Correction(ABC):
         """An RGB (H, W, 3) array of uint8, uint16 or floats in [0, 1] in, and the same out."""
         return self.apply_to_pixels(checked_image(image), strength)
 
-    def apply_to_pixels(self, pixels: Pixels, strength: float | None = None) -> Pixels:
-        """`apply`, without its pass over the values."""
+    def apply_to_pixels(
+        self, pixels: Pixels, strength: float | None = None, *, reuse: bool = False
+    ) -> Pixels:
+        """`apply`, without its pass over the values. With `reuse` it may overwrite `pixels`."""
         strength = self.strength if strength is None else checked_strength(strength)
         with use_backend(self.backend):
             if pixels.dtype in WHITE:
-                return self._on_pixels(pixels, strength)
+                return self._on_pixels(pixels, strength, reuse)
             single = pixels.astype(np.float32)  # only the change is rounded to it, not the picture
-            result = pixels + (self._on_pixels(single, strength) - single)
+            result = pixels + (self._on_pixels(single, strength, reuse=False) - single)
         return result.clip(np.minimum(pixels, 0), np.maximum(pixels, 1)).astype(pixels.dtype)
 
     def apply_to_planes(self, planes: Planes, yuv: YUV, out: Planes) -> None:
@@ -43,11 +45,11 @@ class Correction(ABC):
             self._on_planes(planes, yuv, self.strength, out)
 
     @abstractmethod
-    def _on_pixels(self, pixels: Pixels, strength: float) -> Pixels:
+    def _on_pixels(self, pixels: Pixels, strength: float, reuse: bool) -> Pixels:
         """They are uint8, uint16 or float32."""
 
     def _on_planes(self, planes: Planes, yuv: YUV, strength: float, out: Planes) -> None:
-        change_in_rgb(planes, yuv, lambda rgb: self._on_pixels(rgb, 1), strength, out)
+        change_in_rgb(planes, yuv, lambda rgb: self._on_pixels(rgb, 1, reuse=False), strength, out)
 
 
 def checked_image(image: ArrayLike) -> Pixels:

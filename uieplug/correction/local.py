@@ -7,7 +7,7 @@ import numpy as np
 
 from uieplug.correction.base import Correction
 from uieplug.correction.operators import YUV, apply_grid, apply_grid_yuv, fit_grid
-from uieplug.correction.operators.arrays import WHITE, Floats, Pixels, bands
+from uieplug.correction.operators.arrays import WHITE, Floats, Pixels, bands, room_for
 from uieplug.correction.operators.yuv import Planes
 from uieplug.correction.preview import Preview
 from uieplug.runtime.backend import use_backend
@@ -27,11 +27,11 @@ class PhotoCorrection(Correction):
         with use_backend(self.backend):
             return fit_grid(self.preview.planes, self.change, self.preview.weight)
 
-    def _on_pixels(self, pixels: Pixels, strength: float) -> Pixels:
+    def _on_pixels(self, pixels: Pixels, strength: float, reuse: bool) -> Pixels:
         if pixels.shape[:2] != self.change.shape[1:]:
-            return apply_grid(pixels, self.grid, strength)
+            return apply_grid(pixels, self.grid, strength, reuse=reuse)
         # The method saw this picture whole, so the result is its own.
-        white, out = WHITE[pixels.dtype], np.empty(pixels.shape, pixels.dtype)
+        white, out = WHITE[pixels.dtype], room_for(pixels, reuse)
         for band in bands(*pixels.shape[:2]):
             before = pixels[band]
             after = before + np.dstack(tuple(strength * white * self.change[:, band]))
@@ -49,8 +49,8 @@ class FrameCorrection(Correction):
     grid: Floats
     """float32 (12, h, w). The matrices give the change in colour, so zeros change nothing."""
 
-    def _on_pixels(self, pixels: Pixels, strength: float) -> Pixels:
-        return apply_grid(pixels, self.grid, strength)
+    def _on_pixels(self, pixels: Pixels, strength: float, reuse: bool) -> Pixels:
+        return apply_grid(pixels, self.grid, strength, reuse=reuse)
 
     def _on_planes(self, planes: Planes, yuv: YUV, strength: float, out: Planes) -> None:
         apply_grid_yuv(planes, yuv, self.grid, strength, out)

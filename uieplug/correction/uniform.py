@@ -57,11 +57,13 @@ class UniformCorrection(Correction):
         """The matrix, to be applied at a strength of `reach`."""
         return self.matrix.reshape(12, 1, 1) / self.reach
 
-    def _on_pixels(self, pixels: Pixels, strength: float) -> Pixels:
+    def _on_pixels(self, pixels: Pixels, strength: float, reuse: bool) -> Pixels:
         if self.table is None:
-            return apply_grid(pixels, self.grid, strength * self.reach, self.knee)
+            return apply_grid(pixels, self.grid, strength * self.reach, self.knee, reuse=reuse)
         whole = self.table + lattice(len(self.table)) @ self.matrix[:, :3].T + self.matrix[:, 3]
-        return apply_table(pixels, whole / self.reach, strength * self.reach, self.knee)
+        return apply_table(
+            pixels, whole / self.reach, strength * self.reach, self.knee, reuse=reuse
+        )
 
     def _on_planes(self, planes: Planes, yuv: YUV, strength: float, out: Planes) -> None:
         if self.table is None:
@@ -77,5 +79,5 @@ class TableCorrection(Correction):
     table: Floats
     """(S, S, S, 3): the change in colour, with the toe and shoulder in it already."""
 
-    def _on_pixels(self, pixels: Pixels, strength: float) -> Pixels:
-        return apply_table(pixels, self.table, strength, knee=0)
+    def _on_pixels(self, pixels: Pixels, strength: float, reuse: bool) -> Pixels:
+        return apply_table(pixels, self.table, strength, knee=0, reuse=reuse)

@@ -37,7 +37,10 @@ class PlannedNetwork:
 
     def __init__(self, method: Method, runner: Runner) -> None:
         self.method, self._runner = method, runner
-        if method.weights:  # a damaged file is refused now, and not once for each picture
+        # A user's damaged file is refused now, and not once for each picture.
+        if method.weights and all(
+            method.weights != p.weights for p in method.spec.presets.values()
+        ):
             self(np.zeros((3, 1, 1), np.float32))
 
     def __call__(self, picture: Floats) -> Floats:

@@ -27,6 +27,11 @@ def dense_pixels(pixels: Pixels) -> Pixels:
     return np.require(pixels, requirements=["C", "A"])
 
 
+def room_for(pixels: Pixels, reuse: bool) -> Pixels:
+    """For a result. Touching a photo's worth of fresh memory can cost more than correcting it."""
+    return pixels if reuse and pixels.flags.writeable else np.empty(pixels.shape, pixels.dtype)
+
+
 def dense_floats(name: str, values: Floats, *shape: int | None) -> Floats:
     """As float32. None stands for any length but 0."""
     if values.ndim != len(shape) or any(

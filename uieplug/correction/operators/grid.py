@@ -10,25 +10,28 @@ from uieplug.correction.operators.arrays import (
     bands,
     dense_floats,
     dense_pixels,
+    room_for,
 )
 from uieplug.correction.operators.knee import KNEE, settled
 from uieplug.runtime import native
 from uieplug.runtime.backend import takes_kernels
 
 
-def apply_grid(pixels: Pixels, grid: Floats, strength: float = 1.0, knee: float = KNEE) -> Pixels:
+def apply_grid(
+    pixels: Pixels, grid: Floats, strength: float = 1.0, knee: float = KNEE, *, reuse: bool = False
+) -> Pixels:
     """Corrects (H, W, 3) pixels of uint8, uint16 or float32, and returns the same type.
 
     `grid` is (12, h, w): a 3×4 matrix a cell, which gives the *change* in RGB from (R, G, B, 1).
     The result rolls off within `knee` of black and white, and is then blended with the input by
-    `strength`.
+    `strength`. With `reuse`, it may take the place of `pixels`.
     """
     pixels = dense_pixels(pixels)
     height, width, _ = pixels.shape
     grid = no_larger_than(grid, height, width)
     if not takes_kernels():
         return apply_grid_twin(pixels, grid, strength, knee)
-    out, cells = np.empty_like(pixels), (grid, *grid.shape[1:])
+    out, cells = room_for(pixels, reuse), (grid, *grid.shape[1:])
     native.call("apply_correction", pixels, height, width, *cells, strength, knee, out)
     return out
 

@@ -9,13 +9,16 @@ from uieplug.correction.operators.arrays import (
     bands,
     dense_floats,
     dense_pixels,
+    room_for,
 )
 from uieplug.correction.operators.knee import KNEE, settled
 from uieplug.runtime import native
 from uieplug.runtime.backend import takes_kernels
 
 
-def apply_table(pixels: Pixels, table: Floats, strength: float = 1.0, knee: float = KNEE) -> Pixels:
+def apply_table(
+    pixels: Pixels, table: Floats, strength: float = 1.0, knee: float = KNEE, *, reuse: bool = False
+) -> Pixels:
     """Like `apply_grid`, with the change looked up in an (S, S, S, 3) table."""
     pixels, side = dense_pixels(pixels), len(table)
     table = dense_floats("the table", table, side, side, side, 3)
@@ -23,7 +26,7 @@ def apply_table(pixels: Pixels, table: Floats, strength: float = 1.0, knee: floa
         raise ValueError("the table must have two points a side or more")
     if not takes_kernels():
         return _table_twin(pixels, table, strength, knee)
-    padded, out = np.zeros((side, side, side, 4), np.float32), np.empty_like(pixels)
+    padded, out = np.zeros((side, side, side, 4), np.float32), room_for(pixels, reuse)
     padded[..., :3] = table
     native.call("apply_table", pixels, pixels.size // 3, padded, side, strength, knee, out)
     return out
