@@ -33,6 +33,9 @@ def main(data, folder):
 
     idle, start_up = enhance(*photos("idle", 1, 16, 16))
     print(f"One tiny photo: {idle:.0f} MB, {start_up:.1f} s")
+    twelve = folder / "twelve.jpg"
+    cv2.imwrite(str(twelve), cv2.imread(str(data / "camera/2024_10_08_10-37-22.JPG"))[:3000, :4000])
+    print(f"12 megapixels: {enhance(twelve, '-o', folder / 'twelve-out.jpg')[0]:.0f} MB")
     for backend in ("native", "torch"):
         photo = data / "camera/2024_10_08_10-37-22.JPG"
         peak, _ = enhance(photo, "-o", folder / backend, "--backend", backend)

@@ -53,6 +53,6 @@ def staging(path: Path) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
-def write_atomically(path: Path, data: bytes) -> None:
+def write_atomically(path: Path, data: bytes | bytearray) -> None:
     with staging(path) as partial:
         partial.write_bytes(data)

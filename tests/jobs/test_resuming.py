@@ -1,5 +1,6 @@
 import os
 import shutil
+import zlib
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -67,6 +68,36 @@ def test_a_result_of_an_unrecorded_revision_is_made_again_and_compared(here):
     assert "1 finished before" in dim()
     install("1.1", gain=float("nan"))  # it would fail if it ran once more
     assert "1 finished before" in dim()
+
+
+def test_a_tiff_that_was_packed_otherwise_is_still_the_same_result(here, monkeypatch):
+    (here / "dive/a.png").unlink()
+    tifffile.imwrite("dive/a.tif", scene(), photometric="rgb")
+    install("1.0")
+    with monkeypatch.context() as earlier:
+        earlier.setattr("imagecodecs.deflate_encode", lambda data, level: zlib.compress(data, 1))
+        dim()
+    as_version_1(here / "enhanced")
+    dim("-o", "today")
+    before = Path("enhanced/a.tif").read_bytes()
+    assert before != Path("today/a.tif").read_bytes()
+    install("2.0", gain=0.9)
+    assert "is not what this command makes" in dim(status=1)
+    for gain in (0.5, float("nan")):  # it would fail if it ran once more
+        install("1.1", gain=gain)
+        assert "1 finished before" in dim()
+    assert Path("enhanced/a.tif").read_bytes() == before
+
+
+def test_a_photo_that_changes_while_it_is_enhanced_gets_no_result(here):
+    def meddle(batch):
+        save(here / "dive/a.png", scene(water="3"))
+        return batch
+
+    spec = EnhancerSpec("dim", "Meddles", lambda: meddle)
+    registry().register(SimpleNamespace(uieplug_enhancers=hookimpl(lambda: spec)), "dim", "1")
+    assert "it changed while it was being read" in dim(status=1)
+    assert not Path("enhanced/a.png").exists()
 
 
 def test_a_saved_correction_outlives_the_plugins_version():

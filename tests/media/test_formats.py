@@ -2,6 +2,7 @@ import io
 import struct
 import zlib
 
+import cv2
 import imagecodecs
 import numpy as np
 import pillow_heif
@@ -16,8 +17,9 @@ from tests.media import profiles
 from tests.media.files import enhanced
 from tests.support import cli, delta_e, files_in, pixels_of, psnr, save, scene
 from uieplug.errors import FileError
-from uieplug.media import srgb
+from uieplug.media import colour, srgb
 from uieplug.media.formats import encode_photo, read_photo
+from uieplug.media.icc import from_icc
 from uieplug.media.photo import Photo, convert
 from uieplug.pipeline.photos import enhance_photo
 
@@ -286,3 +288,32 @@ def test_heic(tmp_path, mode, dtype, bits):
     assert psnr(result, np.rot90(scene(), -1)) > 34
     again = pillow_heif.open_heif(enhanced(tmp_path / "a.HEIC", ".heic"), convert_hdr_to_8bit=False)
     assert (again.info["bit_depth"], again.size) == (bits, (64, 96))
+
+
+def test_a_tiff_packs_only_the_strips_that_shrink_and_other_programs_read_both_kinds(tmp_path):
+    pixels = np.zeros((512, 1024, 3), np.uint16)
+    pixels[:170] = np.random.default_rng(0).integers(0, 65536, pixels[:170].shape)
+    (path := tmp_path / "a.tif").write_bytes(encode_photo(Photo(pixels), ".tif"))
+    with tifffile.TiffFile(path) as file:
+        noisy, flat, *_ = file.pages.first.databytecounts
+    assert flat < 0.01 * pixels[:170].nbytes < pixels[:170].nbytes < noisy
+    assert np.array_equal(cv2.imread(str(path), cv2.IMREAD_UNCHANGED)[..., ::-1], pixels)
+
+
+@pytest.mark.parametrize("name", ["P3", "Adobe RGB", "PQ", "narrow", "table"])
+def test_a_change_made_in_srgb_is_the_change_seen_in_srgb(name):
+    space = {
+        "P3": lambda: from_icc(profiles.display_p3()),
+        "Adobe RGB": colour.adobe_rgb,
+        "PQ": lambda: colour.from_codes(9, colour.PQ),
+        "narrow": lambda: colour.in_narrow_range(None),
+        "table": lambda: from_icc(profiles.camera()),
+    }[name]()
+    rng = np.random.default_rng(0)
+    planes = (rng.uniform(0.25, 0.5, (40, 50)) + rng.uniform(0, 0.02, (3, 40, 50))).astype("f")
+    wanted = space.to_srgb(rng.uniform(0.15, 0.55, planes.shape))
+    inside = ((wanted > 0.02) & (wanted < 0.98)).all(axis=0)  # of both gamuts
+    assert inside.mean() > 0.2
+    change = space.change_through_srgb(planes, lambda seen: wanted)
+    assert np.abs(space.to_srgb(planes + change) - wanted)[:, inside].max() < 1 / 255
+    assert not space.change_through_srgb(planes, lambda seen: seen).any()

@@ -15,6 +15,7 @@ from uieplug.jobs.resuming import ADVICE, UNSURE, objection
 from uieplug.jobs.tasks import Task, TaskList
 from uieplug.jobs.worker import Order, Outcome
 from uieplug.media.folders import STATE_FOLDER, real
+from uieplug.media.formats import are_the_same_tiff
 
 RECORDS = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "uieplug", "clips")
 
@@ -91,10 +92,13 @@ class Destination:
             is_new = self.overwrite or not os.path.lexists(target)
             if not is_new and task.name not in self._to_compare:
                 raise FileError(f"{target} has appeared meanwhile; {ADVICE}")
+            stamps = outcome.stamps
             if not is_new and not filecmp.cmp(order.staged, target, shallow=False):
-                raise FileError(f"{target} {UNSURE}")
+                if not are_the_same_tiff(order.staged, target):
+                    raise FileError(f"{target} {UNSURE}")
+                stamps = stamps[0], Stamp.of(target, is_result=True)
             make_folder(target.parent)
-            self.record(task.name, task.source, made_with, outcome.stamps)
+            self.record(task.name, task.source, made_with, stamps)
             if is_new:
                 order.staged.replace(target)
             self._results.add(_identity(target))

@@ -34,6 +34,13 @@ class Stamp(NamedTuple):
             digest = hashlib.file_digest(file, "sha256").hexdigest()
         return cls(status.st_size, _time(status, is_result), digest)
 
+    @classmethod
+    def of_bytes(
+        cls, data: bytes | bytearray, status: os.stat_result, *, is_result: bool = False
+    ) -> Self:
+        """For a file that is in memory. `status` is from before reading it, or after writing it."""
+        return cls(len(data), _time(status, is_result), hashlib.sha256(data).hexdigest())
+
     def fits(self, path: Path, *, is_result: bool = False) -> bool:
         status = path.stat()
         untouched = _time(status, is_result) == self.time

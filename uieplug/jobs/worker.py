@@ -10,7 +10,7 @@ from uieplug.errors import FileError, UieplugError
 from uieplug.files import sync
 from uieplug.jobs.manifest import Stamp
 from uieplug.jobs.tasks import Kind
-from uieplug.media.formats import encode_photo, left_out, read_photo, ready_for
+from uieplug.media.formats import decode_photo, encode_photo, left_out, read_bytes, ready_for
 from uieplug.media.metadata import stripped
 from uieplug.media.video_settings import VideoSettings
 from uieplug.pipeline import Enhancer
@@ -59,13 +59,13 @@ class Worker:
                 raise FileError(
                     "it is not a regular file" if order.source.exists() else "there is no such file"
                 )
-            source = Stamp.of(order.source)
             with explaining_memory("try fewer --threads, or a lower --resolution"):
-                notes = self._clip(order, progress) if order.kind == "video" else self._photo(order)
+                made = self._clip(order, progress) if order.kind == "video" else self._photo(order)
+            source, result, notes = made
             sync(order.staged)
             if not source.fits(order.source):
                 raise FileError("it changed while it was being read")
-            return Outcome((source, Stamp.of(order.staged, is_result=True)), tuple(notes))
+            return Outcome((source, result), tuple(notes))
         except (UieplugError, OSError) as error:
             cause = getattr(error, "strerror", None) or str(error)
         except Exception as error:  # one odd file must not end a survey's run
@@ -73,9 +73,12 @@ class Worker:
         order.staged.unlink(missing_ok=True)
         return Outcome(error=cause)
 
-    def _photo(self, order: Order) -> list[str]:
-        suffix = order.staged.suffix
-        before = ready_for(read_photo(order.source), suffix)
+    def _photo(self, order: Order) -> tuple[Stamp, Stamp, list[str]]:
+        suffix, status = order.staged.suffix, order.source.stat()
+        data = read_bytes(order.source)
+        source, before = Stamp.of_bytes(data, status), decode_photo(data, order.source.suffix)
+        del data  # an uncompressed file is as large as its pixels
+        before = ready_for(before, suffix)
         if self.settings.strip_metadata:
             before = replace(before, metadata=stripped(before.metadata))
         after = enhance_photo(before, self.enhancer, self.settings.photo_correction)
@@ -84,14 +87,15 @@ class Worker:
 
             after = side_by_side(before, after)
         del before  # a large photo's worth of memory, before the encoder takes its own
-        order.staged.write_bytes(encode_photo(after, suffix))
-        return left_out(after, suffix)
+        order.staged.write_bytes(data := encode_photo(after, suffix))
+        result = Stamp.of_bytes(data, order.staged.stat(), is_result=True)
+        return source, result, left_out(after, suffix)
 
-    def _clip(self, order: Order, progress: Progress) -> list[str]:
+    def _clip(self, order: Order, progress: Progress) -> tuple[Stamp, Stamp, list[str]]:
         from uieplug.jobs.clip import enhance_clip  # PyAV takes a moment to import
 
-        settings = self.settings
-        return enhance_clip(
+        settings, source = self.settings, Stamp.of(order.source)
+        notes = enhance_clip(
             order.source,
             order.staged,
             self.enhancer,
@@ -101,3 +105,4 @@ class Worker:
             strip_metadata=settings.strip_metadata,
             progress=progress,
         )
+        return source, Stamp.of(order.staged, is_result=True), notes

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Self
 
 import numpy as np
@@ -60,29 +60,61 @@ class ColourSpace:
 
     def to_light(self, planes: Pixels) -> Pixels:
         """(3, ...) values in [0, 1] to linear sRGB, which may lie outside [0, 1]."""
-        light = np.interp(planes, LEVELS, self.curve) + (planes - planes.clip(0, 1))
-        return np.tensordot(self.matrix, light, 1)
+        inside = planes.clip(0, 1)
+        return mixed(self.matrix, _looked_up(self.curve, inside) + (planes - inside))
 
-    def from_light(self, light: Pixels) -> Pixels:
-        own = np.tensordot(np.linalg.inv(self.matrix), light, 1)
-        return np.interp(own, self.curve, LEVELS) + (own - self.curve[-1]).clip(min=0)
+    def _from_light(self, light: Pixels) -> Pixels:
+        own = mixed(np.linalg.inv(self.matrix), light)
+        low, high, levels = self._inverse_curve
+        place = ((_root(own) - low) / (high - low)).clip(0, 1)
+        return _looked_up(levels, place) + (own - float(self.curve[-1])).clip(min=0)
+
+    def change_towards(self, planes: Pixels, light: Pixels, goal: Pixels) -> Pixels:
+        """What takes `planes`, whose light is `light`, to `goal`; exactly 0 where those agree."""
+        return self._from_light(goal) - self._from_light(light)
 
     def to_srgb(self, planes: Pixels) -> Pixels:
-        return srgb.from_linear(self.to_light(planes).clip(0, 1)).astype(np.float32)
+        return _shown(self.to_light(planes))
 
     def change_through_srgb(self, planes: Pixels, enhance: Callable[[Pixels], Pixels]) -> Pixels:
         """How `planes` change when `enhance` sees them as sRGB; exactly 0 if it does nothing."""
         light = self.to_light(planes)
-        seen = self.to_srgb(planes)
+        seen = _shown(light)
+        result = enhance(seen)
+        # Highlights keep their rise above white. A colour outside sRGB stays there only
+        # while the enhancer leaves it alone, or a cast would outlive its correction.
+        touched = (8 * np.abs(result - seen).max(axis=0)).clip(max=1)
+        gain = (srgb.to_linear(result) - srgb.to_linear(seen)) * light.clip(min=1)
+        goal = light + gain - touched * light.clip(max=0)
+        return self.change_towards(planes, light, goal).astype(np.float32, copy=False)
 
-        def restored(result: Pixels) -> Pixels:
-            # Highlights keep their rise above white. A colour outside sRGB stays there only
-            # while the enhancer leaves it alone, or a cast would outlive its correction.
-            untouched = (1 - 8 * np.abs(result - seen).max(axis=0)).clip(min=0)
-            inside = srgb.to_linear(result.astype(np.float64))
-            return self.from_light(inside * light.clip(min=1) + untouched * light.clip(max=0))
+    @cached_property
+    def _inverse_curve(self) -> tuple[float, float, Pixels]:
+        """The levels at even steps of the light's root, from the first number to the second."""
+        low, high = _root(self.curve[[0, -1]]).tolist()
+        roots = np.linspace(low, max(high, low + 1e-6), 4 * len(LEVELS))
+        return low, float(roots[-1]), np.interp(roots * np.abs(roots), self.curve, LEVELS)
 
-        return (restored(enhance(seen)) - restored(seen)).astype(np.float32)
+
+def mixed(matrix: Pixels, planes: Pixels) -> Pixels:
+    """Not through BLAS, whose threads would spin beside a folder's other photos."""
+    return np.einsum("ij,j...->i...", matrix.astype(planes.dtype), planes)
+
+
+def _looked_up(table: Pixels, place: Pixels) -> Pixels:
+    """`np.interp` for a table over even steps of [0, 1], which needs no search."""
+    table, place = table.astype(place.dtype), place * (len(table) - 1)
+    below = np.floor(place)
+    index, rises = below.astype(np.intp), np.diff(table, append=table[-1:])
+    return table.take(index, mode="clip") + rises.take(index, mode="clip") * (place - below)
+
+
+def _root(light: Pixels) -> Pixels:
+    return np.copysign(np.sqrt(np.abs(light)), light)
+
+
+def _shown(light: Pixels) -> Pixels:
+    return srgb.from_linear(light.clip(0, 1)).astype(np.float32, copy=False)
 
 
 SRGB = ColourSpace(srgb.to_linear(LEVELS), np.eye(3))

@@ -29,20 +29,28 @@ BRIGHTEST_FLOAT_MEDIAN, SURELY_FILL = 4, 1e30
 
 def read_photo(path: Path) -> Photo:
     """Raises FileError with the cause, but not the name, which the caller has."""
+    return decode_photo(read_bytes(path), path.suffix)
+
+
+def read_bytes(path: Path) -> bytes:
+    """A file that is no photo, or is too large, is refused unread."""
     try:
         if not path.is_file():  # reading a pipe would wait for ever
             raise FileError(
                 "it is not a regular file" if path.exists() else "there is no such file"
             )
-        with path.open("rb") as file:
-            # A RAW file would pass for a TIFF of its small preview.
-            name = "raw" if path.suffix.lower() in RAW_SUFFIXES else format_of(file.read(32))
+        with path.open("rb", buffering=0) as file:  # a buffer would cost a copy of the whole
+            _reader_of(file.read(32), path.suffix)
             if path.stat().st_size > LARGEST_FILE:
                 raise FileError(f"it is over the limit of {LARGEST_FILE >> 30} GB")
             file.seek(0)
-            data = file.read()
+            return file.readall()
     except OSError as error:
         raise FileError(error.strerror or str(error)) from error
+
+
+def decode_photo(data: bytes, suffix: str) -> Photo:
+    name = _reader_of(data[:32], suffix)
     try:
         photo = replace(_module(name).decode(data), format=name)
     except (FileError, MemoryError):
@@ -53,7 +61,7 @@ def read_photo(path: Path) -> Photo:
     return photo
 
 
-def encode_photo(photo: Photo, suffix: str) -> bytes:
+def encode_photo(photo: Photo, suffix: str) -> bytes | bytearray:
     current = replace(photo, metadata=without_stale_pictures(photo.metadata))
     return _module(WRITERS[suffix.lower()]).encode(current)
 
@@ -97,6 +105,16 @@ def left_out(photo: Photo, suffix: str) -> list[str]:
     return [*photo.lost, *metadata.lost, *(what for what, is_lost in lost.items() if is_lost)]
 
 
+def are_the_same_tiff(one: Path, other: Path) -> bool:
+    """In pixels and metadata. Deflate's bytes depend on the library that packed them."""
+    if WRITERS.get(one.suffix.lower()) != "tiff":
+        return False
+    try:
+        return encode_photo(read_photo(one), ".tif") == encode_photo(read_photo(other), ".tif")
+    except FileError:
+        return False
+
+
 def _check_float_scale(photo: Photo) -> None:
     if photo.pixels.dtype.kind != "f":
         return
@@ -107,6 +125,11 @@ def _check_float_scale(photo: Photo) -> None:
         sample = sample[sample < sample.max()]
     if sample.size and (median := np.median(sample)) > BRIGHTEST_FLOAT_MEDIAN:
         raise FileError(f"its float samples lie around {median:.4g}; scale them so that white is 1")
+
+
+def _reader_of(start: bytes, suffix: str) -> str:
+    # A RAW file would pass for a TIFF of its small preview.
+    return "raw" if suffix.lower() in RAW_SUFFIXES else format_of(start)
 
 
 def format_of(start: bytes) -> str:

@@ -3,20 +3,21 @@
 import struct
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from typing import Self
 
 import numpy as np
 
 from uieplug.media import srgb
-from uieplug.media.colour import HLG, LEVELS, PQ, ColourSpace, from_codes
+from uieplug.media.colour import HLG, LEVELS, PQ, ColourSpace, from_codes, mixed
 from uieplug.media.photo import Pixels
 
 SRGB_TO_XYZ_D50 = np.array(
     [[0.43607, 0.38515, 0.14307], [0.22249, 0.71687, 0.06061], [0.01392, 0.09708, 0.71410]]
 )
 TABLES = {b"A2B0", b"D2B0"}
-NEWTON_STEPS, NEAR_ENOUGH = 12, 2e-4
+ROUGH_STEPS, NEWTON_STEPS, NEAR_ENOUGH = 4, 12, 2e-4
+CELLS = 20  # along each side of the cube of stored slopes
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,27 +40,48 @@ class TableSpace(ColourSpace):
     def to_light(self, planes: Pixels) -> Pixels:
         return self.forward(planes.reshape(3, -1).clip(0, 1)).reshape(planes.shape)
 
-    def from_light(self, light: Pixels) -> Pixels:
-        """By damped Newton steps: a camera's or scanner's profile has no table for the way back."""
-        goal = _evenly(light.reshape(3, -1))
-        values = super().from_light(light).reshape(3, -1).clip(0, 1)
+    def change_towards(self, planes: Pixels, light: Pixels, goal: Pixels) -> Pixels:
+        start = (planes + super().change_towards(planes, light, goal)).clip(0, 1)
+        found = self._search(start.reshape(3, -1), _evenly(goal.reshape(3, -1)))
+        change = found.reshape(planes.shape) - planes.clip(0, 1)
+        return change * (goal != light).any(axis=0)
+
+    def _search(self, values: Pixels, goal: Pixels) -> Pixels:
+        """By Newton steps: a camera's or scanner's profile has no table for the way back.
+
+        Stored slopes bring most colours there. The rest get their own slopes, and damping.
+        """
         miss = goal - _evenly(self.forward(values))
         damping, active = np.full(goal.shape[1], 1e-3), np.arange(goal.shape[1])
-        for _ in range(NEWTON_STEPS):
-            active = active[np.abs(miss[:, active]).max(axis=0) > NEAR_ENOUGH]
+        for turn in range(ROUGH_STEPS + NEWTON_STEPS):
+            active = active[np.abs(miss.take(active, 1)).max(axis=0) > NEAR_ENOUGH]
             if not active.size:
                 break
-            here, error = values[:, active], miss[:, active]
-            step = self._step(here, goal[:, active] - error, error, damping[active])
-            trial = (here + step).clip(0, 1)
-            left = goal[:, active] - _evenly(self.forward(trial))
+            here, error, wanted = (each.take(active, 1) for each in (values, miss, goal))
+            if is_rough := turn < ROUGH_STEPS:
+                cells = np.ravel_multi_index(
+                    tuple((here * CELLS).astype(int)), (CELLS,) * 3, "clip"
+                )
+                inverses = self._rough_inverses.take(cells, 2)
+            else:
+                inverses = self._inverses(here, wanted - error, damping[active])
+            trial = (here + (inverses * error).sum(axis=1)).clip(0, 1)
+            left = wanted - _evenly(self.forward(trial))
             better = np.square(left).sum(axis=0) < np.square(error).sum(axis=0)
-            values[:, active[better]], miss[:, active[better]] = trial[:, better], left[:, better]
-            damping[active] *= np.where(better, 0.5, 10)
-            active = active[np.abs(trial - here).max(axis=0) > NEAR_ENOUGH / 4]
-        return values.reshape(light.shape)
+            values[:, active] = np.where(better, trial, here)
+            miss[:, active] = np.where(better, left, error)
+            if not is_rough:
+                damping[active] *= np.where(better, 0.5, 10)
+                active = active[np.abs(trial - here).max(axis=0) > NEAR_ENOUGH / 4]
+        return values
 
-    def _step(self, values: Pixels, seen: Pixels, error: Pixels, damping: Pixels) -> Pixels:
+    @cached_property
+    def _rough_inverses(self) -> Pixels:
+        centres = (np.indices((CELLS,) * 3, np.float32).reshape(3, -1) + 0.5) / CELLS
+        return self._inverses(centres, _evenly(self.forward(centres)), np.full(CELLS**3, 1e-3))
+
+    def _inverses(self, values: Pixels, seen: Pixels, damping: Pixels) -> Pixels:
+        """(3, 3, n): for each colour, the matrix that turns a miss into a step."""
         nudges = np.where(values < 0.5, 2e-3, -2e-3)
         slopes = np.stack(
             [
@@ -68,7 +90,7 @@ class TableSpace(ColourSpace):
             ]
         ).transpose(2, 0, 1)
         normal = slopes @ slopes.mT + damping[:, None, None] * np.eye(3)
-        return np.linalg.solve(normal, slopes @ error.T[..., None])[..., 0].T
+        return np.linalg.solve(normal, slopes).transpose(1, 2, 0).astype(np.float32, order="C")
 
 
 def _evenly(light: Pixels) -> Pixels:
@@ -127,7 +149,7 @@ def _through_lcms(profile: bytes, planes: Pixels) -> Pixels:
         outcolorspace="xyz",
         intent=imagecodecs.CMS.INTENT.PERCEPTUAL,
     )
-    return np.linalg.inv(SRGB_TO_XYZ_D50) @ xyz[0].T
+    return mixed(np.linalg.inv(SRGB_TO_XYZ_D50), np.ascontiguousarray(xyz[0].T))
 
 
 def _tags(profile: bytes) -> dict[bytes, memoryview]:

@@ -92,11 +92,14 @@ class Structure:
         return self.append(table + bytes(4))
 
     def finish(self, first: Mapping[int, Entry]) -> bytes:
+        return bytes(self.finish_in_place(first))
+
+    def finish_in_place(self, first: Mapping[int, Entry]) -> bytearray:
         """The whole structure, with `first` as its only picture's directory."""
         offset = self.append_directory(first)
         assert isinstance(self.data, bytearray)
         struct.pack_into(f"{self.order}I", self.data, 4, offset)
-        return bytes(self.data)
+        return self.data
 
     def _unpack(self, code: str, offset: int) -> int:
         return struct.unpack_from(self.order + code, self.data, offset)[0]

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
-from PIL import ImageCms, JpegImagePlugin
 
 from uieplug.errors import FileError
 from uieplug.media import jpeg_codec, trailer, xmp
@@ -143,6 +142,8 @@ def _join(segments: list[Segment], scan: memoryview) -> bytes:
 
 
 def _from_inks(stream: bytes, icc: bytes) -> Pixels:
+    from PIL import ImageCms, JpegImagePlugin  # slow to import, and CMYK is rare
+
     image = JpegImagePlugin.JpegImageFile(io.BytesIO(stream))
     if icc[16:20] == b"CMYK":
         srgb = ImageCms.createProfile("sRGB")

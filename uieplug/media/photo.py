@@ -1,6 +1,8 @@
 """A decoded photo, whatever its format was."""
 
 from dataclasses import dataclass, field, replace
+from functools import reduce
+from operator import and_, or_
 from typing import Any, Self
 
 import numpy as np
@@ -93,10 +95,14 @@ class Photo:
         masks: list[Any] = [] if self.alpha is None else [self.alpha > 0]
         if self.coverage is not None:
             masks.append(self.coverage)
-        if self.no_data is not None:
-            masks.append((self.pixels != self.no_data).any(axis=2))
-        if self.pixels.dtype.kind == "f":
-            masks.append(((self.pixels > LOWEST_FLOAT) & (self.pixels < HIGHEST_FLOAT)).all(axis=2))
+        if self.no_data is not None:  # NumPy's own `any` is slow along an axis of three
+            masks.append(reduce(or_, np.moveaxis(self.pixels != self.no_data, 2, 0)))
+        # NaN fails these comparisons, as it does the next ones.
+        if self.pixels.dtype.kind == "f" and not (
+            LOWEST_FLOAT < self.pixels.min() <= self.pixels.max() < HIGHEST_FLOAT
+        ):
+            is_light = (self.pixels > LOWEST_FLOAT) & (self.pixels < HIGHEST_FLOAT)
+            masks.append(reduce(and_, np.moveaxis(is_light, 2, 0)))
         mask = np.logical_and.reduce(masks)
         return None if mask.all() else mask
 

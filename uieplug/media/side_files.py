@@ -10,7 +10,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
-from xml.etree import ElementTree
 
 NAMING_THE_PICTURE = (".tab", ".map", ".kml")  # MapInfo, OziExplorer, a ground overlay
 AFTER_THE_STEM = (
@@ -75,6 +74,8 @@ def _without_statistics(data: bytes) -> bytes:
     """A GIS would stretch the result's colours by the input's histograms."""
     if not re.search(b"<Histograms|STATISTICS_", data):
         return data
+    from xml.etree import ElementTree  # slow to import, and few pictures have such a file
+
     try:
         root = ElementTree.fromstring(data)
     except ElementTree.ParseError:

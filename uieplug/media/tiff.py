@@ -3,11 +3,14 @@
 import io
 import math
 import struct
-import zlib
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
+from typing import Literal
 
+import imagecodecs
 import numpy as np
 import tifffile
 
@@ -26,8 +29,9 @@ from uieplug.media.ifd import (
     Structure,
 )
 from uieplug.media.metadata import CREDENTIALS, PHOTOSHOP_IPTC, iptc_block, photoshop_blocks
-from uieplug.media.photo import MAX_PIXELS, Metadata, Photo, check_size, convert, white
+from uieplug.media.photo import MAX_PIXELS, Metadata, Photo, Pixels, check_size, convert, white
 from uieplug.media.trailer import PICTURES
+from uieplug.runtime import threads
 
 XMP, IPTC, PHOTOSHOP, ICC, NO_DATA, C2PA = 700, 33723, 34377, 34675, 42113, 52545
 LAYERS, X_RESOLUTION, RESOLUTION_UNIT, INCH = 37724, 282, 296, 2
@@ -36,6 +40,7 @@ LAYOUT_TAGS = {254, 255, 256, 257, 258, 259, 262, 263, 266, 273, 277, 278, 279, 
 LAYOUT_TAGS |= {320, 322, 323, 324, 325, 330, 338, 339, 340, 341, 347, *range(512, 522), 529, 530}
 LAYOUT_TAGS |= {531, 532}
 STRIP_BYTES, MOST_OVERVIEWS = 1 << 20, 64
+TRIAL_BYTES, TRIAL_EVERY, WORTH_DEFLATING = 1 << 12, 1 << 17, 0.85
 INVERTED_GREY, GREY, RGB, PALETTE, YCBCR = 0, 1, 2, 3, 6
 UNSPECIFIED, PREMULTIPLIED, ALPHA = 0, 1, 2  # kinds of extra sample
 
@@ -107,7 +112,7 @@ def _overviews(pages: Iterable[object]) -> int:
 
 
 def _read_pixels(page: tifffile.TiffPage, no_data: float | None) -> Photo:
-    planes = page.asarray(squeeze=False, maxworkers=1)[:, 0]
+    planes = page.asarray(squeeze=False, maxworkers=threads.count())[:, 0]
     channels = np.moveaxis(planes, 0, 2).reshape(page.imagelength, page.imagewidth, -1)
     if page.photometric == PALETTE and page.colormap is not None:
         index = channels[..., 0]
@@ -142,7 +147,7 @@ def _as_sample(value: float | None, dtype: np.dtype[np.generic]) -> float | None
     return value if value.is_integer() and 0 <= value <= white(dtype) else None
 
 
-def encode(photo: Photo) -> bytes:
+def encode(photo: Photo) -> bytearray:
     """Deflate-compressed strips, appended to the EXIF so that none of its offsets moves."""
     metadata, structure, tags = photo.metadata, Structure(), {}
     with suppress(struct.error):
@@ -161,13 +166,11 @@ def encode(photo: Photo) -> bytes:
     height, width, count = channels.shape
     is_float, rows = channels.dtype.kind == "f", max(1, STRIP_BYTES // channels[0].nbytes)
     offsets, sizes = [], []
-    for strip in np.split(channels, range(rows, height, rows)):
-        values = strip if is_float else np.diff(strip, axis=1, prepend=np.zeros_like(strip[:, :1]))
-        packed = zlib.compress(
-            values.astype(channels.dtype.newbyteorder(structure.order)).tobytes(), 1
-        )
-        offsets.append(structure.append(packed))
-        sizes.append(len(packed))
+    strips = np.split(channels, range(rows, height, rows))
+    with ThreadPoolExecutor(threads.count()) as pool:
+        for packed in pool.map(partial(_packed, order=structure.order), strips):
+            offsets.append(structure.append(packed))
+            sizes.append(len(packed))
     if len(structure.data) > 0xFF000000:
         raise FileError("the result is over TIFF's limit of 4 GB")
 
@@ -192,4 +195,16 @@ def encode(photo: Photo) -> bytes:
         tags.setdefault(IPTC, Entry(LONG, iptc + bytes(-len(iptc) % 4)))
     blobs = {XMP: Entry(BYTE, metadata.xmp), ICC: Entry(UNDEFINED, metadata.icc)}
     blobs[PHOTOSHOP] = Entry(BYTE, metadata.photoshop)
-    return structure.finish(tags | {tag: entry for tag, entry in blobs.items() if entry.value})
+    return structure.finish_in_place(
+        tags | {tag: entry for tag, entry in blobs.items() if entry.value}
+    )
+
+
+def _packed(strip: Pixels, order: Literal["<", ">"]) -> bytes:
+    """A strip that would hardly shrink, as noisy floats do not, is stored at a copy's speed."""
+    if strip.dtype.kind != "f":
+        strip = np.diff(strip, axis=1, prepend=np.zeros_like(strip[:, :1]))
+    data = strip.astype(strip.dtype.newbyteorder(order), copy=False).reshape(-1).view(np.uint8)
+    trial = np.concatenate([data[at : at + TRIAL_BYTES] for at in range(0, len(data), TRIAL_EVERY)])
+    shrinks = len(imagecodecs.deflate_encode(trial, 1)) < WORTH_DEFLATING * len(trial)
+    return bytes(imagecodecs.deflate_encode(data, 1 if shrinks else 0))
