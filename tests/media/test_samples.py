@@ -182,7 +182,9 @@ def test_linear_light_is_not_cut_to_8_bits(tmp_path):
 
 def test_a_table_is_inverted_without_a_table_for_the_way_back():
     space, values = from_icc(profiles.camera()), np.random.default_rng(0).random((3, 2000))
-    assert np.abs(space.from_light(space.to_light(values)) - values).max() < 2 / 255
+    grey = np.full_like(values, 0.5)
+    change = space.change_towards(grey, space.to_light(grey), space.to_light(values))
+    assert np.abs(grey + change - values).max() < 2 / 255
 
 
 def test_a_profile_that_names_an_hdr_curve(tmp_path):

@@ -1,10 +1,12 @@
 """Enhancing a decoded photo, whatever its sample type, colour space and holes."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from uieplug.correction import Correction, Preview
+from uieplug.correction.operators.arrays import bands
 from uieplug.correction.preview import Mask
 from uieplug.correction.uniform import UniformCorrection
 from uieplug.media import srgb
@@ -28,11 +30,7 @@ def enhance_photo(
         correction = uniform_in(space, enhancer.adopt(uniform))
     result = correction.apply_to_pixels(pixels)
     if pixels is not photo.pixels:
-        back = srgb.to_linear if _is_linear(photo) else np.asarray
-        original = _as_float(photo.pixels, visible)
-        # A highlight changes as white does, in proportion.
-        result = original + (back(result) - back(pixels)) * original.clip(min=1)
-        result = convert(result, photo.pixels.dtype)
+        result = _restored(photo, visible, pixels, result)
     if photo.no_data is not None:
         # A corrected pixel must not become a hole, in any band.
         step = 1 if white(result.dtype) > 1 else np.finfo(result.dtype).eps
@@ -54,18 +52,34 @@ def _is_linear(photo: Photo) -> bool:
     return space is not None and space.is_linear
 
 
-def _as_float(pixels: Pixels, visible: Mask | None) -> Pixels:
-    pixels = pixels if visible is None else np.where(visible[..., None], pixels, 0)
-    return pixels if pixels.dtype.kind == "f" else convert(pixels, np.float32)
+def _float_bands(photo: Photo, visible: Mask | None) -> Iterator[tuple[slice, Pixels]]:
+    """A few rows at a time, so that each step on them stays in the cache. Holes are black."""
+    for band in bands(*photo.pixels.shape[:2]):
+        pixels = photo.pixels[band]
+        if visible is not None and not visible[band].all():
+            pixels = np.where(visible[band, :, None], pixels, 0)
+        yield band, pixels if pixels.dtype.kind == "f" else convert(pixels, np.float32)
 
 
 def _perceptual(photo: Photo, visible: Mask | None) -> tuple[Pixels, ColourSpace | None]:
     """Pixels that the kernels take. Floats are held to [0, 1], or one glint would outweigh its
     surroundings in the fit. Linear light gets sRGB's curve, or its shadows would have no say."""
-    space = colour_space(photo)
-    if photo.pixels.dtype.kind != "f" and not _is_linear(photo):
+    space, is_linear = colour_space(photo), _is_linear(photo)
+    if photo.pixels.dtype.kind != "f" and not is_linear:
         return photo.pixels, space
-    pixels = _as_float(photo.pixels, visible).clip(0, 1).astype(np.float32, copy=False)
-    if space is not None and space.is_linear:
-        return srgb.from_linear(pixels), space.with_srgb_curve()
-    return pixels, space
+    pixels = np.empty(photo.pixels.shape, np.float32)
+    for band, original in _float_bands(photo, visible):
+        held = original.clip(0, 1).astype(np.float32, copy=False)
+        pixels[band] = srgb.from_linear(held) if is_linear else held
+    return pixels, space.with_srgb_curve() if space and is_linear else space
+
+
+def _restored(photo: Photo, visible: Mask | None, before: Pixels, after: Pixels) -> Pixels:
+    """The photo's own pixels, changed as `_perceptual`'s were. It may use up `after`."""
+    back, dtype = srgb.to_linear if _is_linear(photo) else np.asarray, photo.pixels.dtype
+    result = after if dtype == after.dtype else np.empty(after.shape, dtype)
+    for band, original in _float_bands(photo, visible):
+        # A highlight changes as white does, in proportion.
+        change = (back(after[band]) - back(before[band])) * original.clip(1, np.inf)
+        result[band] = convert(original + change, dtype)
+    return result
