@@ -81,7 +81,9 @@ class Worker:
         before = ready_for(before, suffix)
         if self.settings.strip_metadata:
             before = replace(before, metadata=stripped(before.metadata))
-        after = enhance_photo(before, self.enhancer, self.settings.photo_correction)
+        after = enhance_photo(
+            before, self.enhancer, self.settings.photo_correction, reuse=order.kind != "comparison"
+        )
         if order.kind == "comparison":
             from uieplug.media.comparison import side_by_side  # it imports OpenCV
 

@@ -18,9 +18,16 @@ from uieplug.pipeline.uniform import in_srgb, uniform_in
 
 
 def enhance_photo(
-    photo: Photo, enhancer: Enhancer, uniform: UniformCorrection | None = None
+    photo: Photo,
+    enhancer: Enhancer,
+    uniform: UniformCorrection | None = None,
+    *,
+    reuse: bool = False,
 ) -> Photo:
-    """With the enhancer's own correction for this photo or, given `uniform`, with that one."""
+    """With the enhancer's own correction for this photo or, given `uniform`, with that one.
+
+    With `reuse` it may overwrite the photo's pixels, which is faster than filling fresh memory.
+    """
     visible = photo.visible()
     pixels, space = _perceptual(photo, visible)
     correction: Correction
@@ -28,7 +35,8 @@ def enhance_photo(
         correction = enhancer.estimate_from(enhancer.preview(pixels, visible), space)
     else:
         correction = uniform_in(space, enhancer.adopt(uniform))
-    result = correction.apply_to_pixels(pixels)
+    is_plain = pixels is photo.pixels and visible is None and photo.no_data is None
+    result = correction.apply_to_pixels(pixels, reuse=reuse and is_plain)
     if pixels is not photo.pixels:
         result = _restored(photo, visible, pixels, result)
     if photo.no_data is not None:
