@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support import COMMAND, cli, paired_set, run
+from tests.support import COMMAND, cli, paired_set, run, save
 from uieplug.cli import main
 
 
@@ -15,6 +15,12 @@ def test_an_unforeseen_error_gets_one_line_unless_more_is_asked_for(monkeypatch,
     monkeypatch.setenv("UIEPLUG_TRACEBACK", "1")
     with pytest.raises(ZeroDivisionError):
         main(["plugins"])
+
+
+def test_a_run_needs_no_standard_error(tmp_path):
+    words = "enhance", save(tmp_path / "a.jpg"), "-o", tmp_path / "b.jpg", "--method", "balance"
+    run("sh", "-c", '"$@" 2>&-', "sh", *COMMAND, *words)
+    assert (tmp_path / "b.jpg").exists()
 
 
 def test_a_name_that_starts_with_a_tilde_is_a_name(tmp_path, monkeypatch):

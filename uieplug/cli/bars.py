@@ -1,10 +1,11 @@
 """Progress bars, which appear on a terminal once the work has gone on for a moment."""
 
-import sys
 import threading
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
+
+from uieplug.cli.shell import on_terminal
 
 T = TypeVar("T")
 
@@ -61,7 +62,7 @@ class Bars:
 @contextmanager
 def progress_bar() -> Iterator[Bars]:
     bars = Bars()
-    if not sys.stderr.isatty():
+    if not on_terminal():
         yield bars
         return
     timer = threading.Timer(SECONDS_UNSEEN, bars.show)

@@ -24,8 +24,13 @@ def printable(text: object) -> str:
 
 def say(message: object) -> None:
     """One line on standard error, above any progress bar."""
-    sys.stderr.write(f"{printable(message)}\n")
-    sys.stderr.flush()
+    if sys.stderr:  # a service may be started without one
+        sys.stderr.write(f"{printable(message)}\n")
+        sys.stderr.flush()
+
+
+def on_terminal() -> bool:
+    return bool(sys.stderr and sys.stderr.isatty())
 
 
 class _Messages(logging.Handler):

@@ -1,4 +1,3 @@
-import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -7,7 +6,7 @@ import click
 
 from uieplug.cli import options
 from uieplug.cli.bars import progress_bar
-from uieplug.cli.shell import Several, TakesSeveral, say
+from uieplug.cli.shell import Several, TakesSeveral, on_terminal, say
 
 
 @click.command(cls=TakesSeveral)
@@ -73,7 +72,7 @@ def train(
         def report(done: int, total: int, figures: Mapping[str, float]) -> None:
             note = ", ".join(f"{name} {value:.4g}" for name, value in figures.items())
             bar.update(task, completed=done, total=total, description=note)
-            if not sys.stderr.isatty() and done % max(1, total // 10) == 0:
+            if not on_terminal() and done % max(1, total // 10) == 0:
                 say(f"step {done} of {total}: {note}")
 
         result = loop.train(

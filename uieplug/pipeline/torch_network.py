@@ -11,11 +11,13 @@ from uieplug.correction.operators.arrays import Floats
 from uieplug.errors import PluginError, UieplugError
 from uieplug.pipeline.devices import choose_device, is_out_of_memory
 from uieplug.pipeline.method import Method
+from uieplug.runtime import threads
 
 
 class TorchNetwork:
     def __init__(self, method: Method, device: str, *, untrained_ok: bool = False) -> None:
         self.module = method.build(untrained_ok=untrained_ok)
+        threads.tell_libraries()  # a plugin may have brought OpenCV
         self.method = method.with_needs_of(self.module)
         self._device = choose_device(device)
         self.device, self.backend = self._device.type, ops.backend_in_use(self._device)
