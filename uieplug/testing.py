@@ -16,6 +16,7 @@ from torch import Tensor, nn
 
 from uieplug.errors import UieplugError
 from uieplug.pipeline.method import Method
+from uieplug.pipeline.network import PlannedNetwork
 from uieplug.pipeline.torch_network import run_padded
 from uieplug.plugin import EnhancerSpec, MetricSpec
 from uieplug.plugin.options import override
@@ -34,7 +35,7 @@ def check_enhancer(
     weights: Path | None = None,
     **options: Any,
 ) -> None:
-    """Shape, range, odd and tiny sizes, flat and black pictures, batches and determinism.
+    """Shape, range, odd and tiny sizes, flat and black pictures, batches, determinism and any plan.
 
     A network that has no weights is checked with random ones.
     """
@@ -87,6 +88,10 @@ def check_enhancer(
     apart = torch.cat([run("one of a batch", picture[None]) for picture in batch])
     agree = torch.allclose(together, apart, rtol=0, atol=BATCH_TOLERANCE)
     _require(agree, f"{method.label} lets the pictures of a batch affect each other")
+    if runner := method.runner():
+        planned = torch.from_numpy(PlannedNetwork(method, runner)(batch[0].numpy()))
+        agree = torch.allclose(planned, apart[0], rtol=0, atol=BATCH_TOLERANCE)
+        _require(agree, f"{method.label} has a plan that does something else")
 
 
 def check_metric(metric: str | MetricSpec) -> None:

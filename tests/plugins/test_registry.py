@@ -9,6 +9,7 @@ from uieplug.cli import main
 from uieplug.errors import PluginError
 from uieplug.plugin import EnhancerSpec, MetricSpec
 from uieplug.plugin.registry import registry
+from uieplug.runtime.plan import Plan
 from uieplug.testing import check_enhancer, check_metric
 
 
@@ -40,6 +41,13 @@ def test_every_metric_conforms(name):
 def test_the_checks_catch_a_faulty_enhancer(function, cause):
     with pytest.raises(AssertionError, match=cause):
         check_enhancer(EnhancerSpec("faulty", "", lambda: function))
+
+
+def test_a_faulty_plan_is_caught(cpu_kernels):
+    with pytest.raises(AssertionError, match="plan that does something else"):
+        check_enhancer(EnhancerSpec("dim", "", lambda: lambda x: x / 2, plan=lambda: Plan([])))
+    with pytest.raises(PluginError, match="cannot build dim: ZeroDivisionError"):
+        check_enhancer(EnhancerSpec("dim", "", lambda: lambda x: x / 2, plan=lambda: 1 / 0))
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,8 @@
 """From a name, a preset, a weight file and options to a network."""
 
 import math
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -127,7 +127,8 @@ class Method:
         if self.weights and not self.is_foreign:
             return read_runner(self.weights, self.spec.revision) if takes_kernels() else None
         if self.spec.plan and not self.spec.needs_weights and takes_kernels():
-            return Runner(resolve(self.spec.plan)(**self.options), {})
+            with self._blaming_the_plugin():
+                return Runner(resolve(self.spec.plan)(**self.options), {})
         return None
 
     def build(self, *, untrained_ok: bool = False) -> Module:
@@ -143,22 +144,27 @@ class Method:
                 f"{self.label} has no trained weights: name a file with --weights"
                 f"{training if self.recipe else ''}"
             )
-        try:
+        with self._blaming_the_plugin():
             if self.is_foreign and spec.from_file:
                 return resolve(spec.from_file)(self.weights, **self.options)
             assert spec.factory is not None
             factory = resolve(spec.factory)
             with self._size_guard():
                 network = factory(**self.options)
+        if self.weights and isinstance(network, nn.Module):
+            load_weights(network, self.weights)
+        return network
+
+    @contextmanager
+    def _blaming_the_plugin(self) -> Iterator[None]:
+        try:
+            yield
         except UieplugError:
             raise
         except Exception as error:
             raise PluginError(
                 f"cannot build {self.label}: {type(error).__name__}: {error}"
             ) from error
-        if self.weights and isinstance(network, nn.Module):
-            load_weights(network, self.weights)
-        return network
 
     def _size_guard(self) -> AbstractContextManager[object]:
         """For a weight file whose options are not a preset's, and so may be anything."""
