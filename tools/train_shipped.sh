@@ -32,5 +32,5 @@ git -C "$(dirname "$0")" show "eac1063:uieplug/models/shipped/$method.safetensor
 train --out "$out/small" --weights "$out/start.safetensors" --steps 3500 --setting rate=0.0015 "$@"
 
 # The rest is at the size that previews have.
-settings+=(size=256 rate=0.0005)
-train --out "$out" --weights "$out/small/weights.safetensors" --steps 400 --seed 1 "$@"
+settings+=(size=256 rate=0.0007 evenness=6)
+train --out "$out" --weights "$out/small/weights.safetensors" --steps 500 --seed 1 "$@"

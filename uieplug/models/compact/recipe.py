@@ -39,6 +39,7 @@ class CompactRecipe(Recipe):
         "flip": True,
         "look": "reference",
         "trust": 0.7,  # with a look: the reference's share of a target, where there is one
+        "evenness": 0.0,  # with a look: the weight of the penalty on patches of wrong colour
     }
 
     def __init__(self, network: nn.Module, settings: Options) -> None:
@@ -68,6 +69,7 @@ class CompactRecipe(Recipe):
             raw, target, water, nudged = self._restyle(batch, self.look)
             result, beside = self.network(torch.cat([raw, nudged])).split(len(raw))
             loss = _look_loss(result, target, water) + _jumps(result[: len(beside)], beside)
+            loss = loss + self.settings["evenness"] * _mottling(result - target)
         update(loss, self.optimisers[0])
         return {"loss": loss}
 
@@ -96,6 +98,12 @@ def _jumps(result: Tensor, beside: Tensor) -> Tensor:
     change = result - beside
     moved = (change - 0.6 * lightness(change)).abs().mean((1, 2, 3))
     return (moved - 1.5 / 255).relu().mean()
+
+
+def _mottling(error: Tensor) -> Tensor:
+    """Errors of colour that change within a few cells: mint patches on sand, and halos."""
+    colour = F.avg_pool2d(error - lightness(error), 4)
+    return (colour - blur(colour, 2)).abs().mean() + (blur(colour) - blur(colour, 5)).abs().mean()
 
 
 def _look_loss(result: Tensor, target: Tensor, water: Tensor) -> Tensor:
