@@ -31,6 +31,10 @@ mkdir -p "$out"
 git -C "$(dirname "$0")" show "eac1063:uieplug/models/shipped/$method.safetensors" >"$out/start.safetensors"
 train --out "$out/small" --weights "$out/start.safetensors" --steps 3500 --setting rate=0.0015 "$@"
 
-# The rest is at the size that previews have.
+# Then the size that previews have.
 settings+=(size=256 rate=0.0007 evenness=6)
-train --out "$out" --weights "$out/small/weights.safetensors" --steps 500 --seed 1 "$@"
+train --out "$out/large" --weights "$out/small/weights.safetensors" --steps 500 --seed 1 "$@"
+
+# The last stage evens out the answer to a changing cast.
+settings+=(size=160 rate=0.0005 caution=4)
+train --out "$out" --weights "$out/large/weights.safetensors" --steps 500 --batch-size 12 --seed 2 "$@"

@@ -40,6 +40,7 @@ class CompactRecipe(Recipe):
         "look": "reference",
         "trust": 0.7,  # with a look: the reference's share of a target, where there is one
         "evenness": 0.0,  # with a look: the weight of the penalty on patches of wrong colour
+        "caution": 0.0,  # with a look: of further penalties on jumps and on drained water
     }
 
     def __init__(self, network: nn.Module, settings: Options) -> None:
@@ -68,8 +69,11 @@ class CompactRecipe(Recipe):
         else:
             raw, target, water, nudged = self._restyle(batch, self.look)
             result, beside = self.network(torch.cat([raw, nudged])).split(len(raw))
-            loss = _look_loss(result, target, water) + _jumps(result[: len(beside)], beside)
+            change = result[: len(beside)] - beside
+            loss = _look_loss(result, target, water) + _jumps(change, 1.5)
             loss = loss + self.settings["evenness"] * _mottling(result - target)
+            further = _jumps(change, 1.1) + 0.5 * _drained(result, target, water)
+            loss = loss + self.settings["caution"] * further
         update(loss, self.optimisers[0])
         return {"loss": loss}
 
@@ -88,16 +92,22 @@ class CompactRecipe(Recipe):
             )
             scene, grain = Scene(raw), dives.grain(raw)
             target = look(scene).lerp(batch.reference, trust)
-            nudged = (raw + grain + dives.nudge(raw, dive, balanced))[: -(-len(raw) // 4)]
+            count = len(raw) if self.settings["caution"] else -(-len(raw) // 4)
+            nudged = (raw + grain + dives.nudge(raw, dive, balanced))[:count]
             raw, target, nudged = (x.clamp(0, 1) for x in (raw + grain, target + grain, nudged))
             return raw, target, scene.open_water, nudged
 
 
-def _jumps(result: Tensor, beside: Tensor) -> Tensor:
-    """How far a nudge moves a result beyond a level or two, above all in colour."""
-    change = result - beside
+def _jumps(change: Tensor, levels: float) -> Tensor:
+    """How far a nudge moves a result beyond so many levels, above all in colour."""
     moved = (change - 0.6 * lightness(change)).abs().mean((1, 2, 3))
-    return (moved - 1.5 / 255).relu().mean()
+    return (moved - levels / 255).relu().mean()
+
+
+def _drained(result: Tensor, target: Tensor, water: Tensor) -> Tensor:
+    """The chroma that open water lacks."""
+    ours, wanted = (x.amax(1, keepdim=True) - x.amin(1, keepdim=True) for x in (result, target))
+    return ((wanted - ours).relu() * water).mean()
 
 
 def _mottling(error: Tensor) -> Tensor:
