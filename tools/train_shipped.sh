@@ -15,9 +15,9 @@ settings=(
   share_unpaired=0.72 share_simulated=0.08 share_clean=0.2
 )
 if [[ $method == utr ]]; then
-  photos+=({lsui,ufo120}/train) settings+=(look=gentle trust=0.8 share_paired=0.25)
+  photos+=({lsui,ufo120}/train) settings+=(look=gentle trust=0.8 share_paired=0.25) large=300
 else
-  photos+=(lsui/train/raw{,} ufo120/train/raw) settings+=(look=vivid)
+  photos+=(lsui/train/raw{,} ufo120/train/raw) settings+=(look=vivid) large=500
 fi
 
 train() {
@@ -33,7 +33,7 @@ train --out "$out/small" --weights "$out/start.safetensors" --steps 3500 --setti
 
 # Then the size that previews have.
 settings+=(size=256 rate=0.0007 evenness=6)
-train --out "$out/large" --weights "$out/small/weights.safetensors" --steps 500 --seed 1 "$@"
+train --out "$out/large" --weights "$out/small/weights.safetensors" --steps "$large" --seed 1 "$@"
 
 # The last stage evens out the answer to a changing cast.
 settings+=(size=160 rate=0.0005 caution=4)
