@@ -1,4 +1,4 @@
-// The soft toe and shoulder of a Correction; uieplug/ops/knee.py gives the definition.
+// The soft toe and shoulder of a Correction; uieplug/correction/operators/knee.py gives the definition.
 #pragma once
 
 #include "call.h"

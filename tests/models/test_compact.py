@@ -5,7 +5,7 @@ import torch
 from torch import nn
 
 from tests.support import scene
-from uieplug.models.compact import dives, mends
+from uieplug.models.compact import augmentations, colour_fixes
 from uieplug.models.compact.looks import LOOKS, need, vivid
 from uieplug.models.compact.muon import Muon, orthogonalised
 from uieplug.models.compact.scene import Scene
@@ -41,7 +41,7 @@ def test_a_slope_of_light_is_not_texture():
 
 @pytest.mark.parametrize("drained", [(0.95, 0.95, 0.95), (0.5, 0.45, 0.3), (0.0, 0.0, 0.1)])
 def test_white_khaki_or_black_water_gets_its_green_back(drained):
-    kept = mends.kept_water(flat(*drained), Scene(rock_under_open_water()))
+    kept = colour_fixes.kept_water(flat(*drained), Scene(rock_under_open_water()))
     red, green, blue = kept[0, :, 10, 48]
     assert green - red > 0.2 and green > blue > red and 0.35 < green < 0.96
     assert kept[0, :, 80, 48].tolist() == pytest.approx(drained, abs=0.02)
@@ -49,26 +49,33 @@ def test_white_khaki_or_black_water_gets_its_green_back(drained):
 
 def test_pale_sand_loses_cyan_and_dark_rock_does_not():
     under_water = Scene(flat(0.1, 0.6, 0.6))
-    sand, rock = (mends.pale_things(flat(r, r + 0.2, r + 0.2), under_water) for r in (0.7, 0.1))
+    sand, rock = (
+        colour_fixes.pale_things(flat(r, r + 0.2, r + 0.2), under_water) for r in (0.7, 0.1)
+    )
     assert (sand[:, 1] - sand[:, 0]).max() < 0.15
     torch.testing.assert_close(rock, flat(0.1, 0.3, 0.3))
 
 
 def test_a_red_wash_goes_and_a_starfish_stays():
     water, red = Scene(flat(*GREEN_WATER)), flat(0.7, 0.4, 0.4)
-    washed = mends.no_washes(red, water)
+    washed = colour_fixes.no_washes(red, water)
     assert (washed[:, 0] - washed[:, 1]).max() < 0.06
 
     starfish = flat(0.5, 0.5, 0.5)
     starfish[..., 40:50, 40:50] = red[..., 40:50, 40:50]
-    torch.testing.assert_close(mends.no_washes(starfish, water), starfish)
+    torch.testing.assert_close(colour_fixes.no_washes(starfish, water), starfish)
 
 
 @pytest.mark.parametrize("colour", [(0.7, 0.3, 0.3), (0.55, 0.35, 0.75)], ids=["red", "purple"])
 def test_a_colour_that_the_camera_saw_stays(colour):
     picture = flat(0.5, 0.5, 0.5)
     picture[..., 40:50, 40:50] = flat(*colour, side=10)
-    for mend in (mends.natural_hues, mends.no_washes, mends.pale_things, mends.kept_water):
+    for mend in (
+        colour_fixes.natural_hues,
+        colour_fixes.no_washes,
+        colour_fixes.pale_things,
+        colour_fixes.kept_water,
+    ):
         torch.testing.assert_close(mend(picture, Scene(picture)), picture, atol=0.01, rtol=0)
 
 
@@ -95,7 +102,7 @@ def test_empty_water_is_its_own_target():
 def test_samples_stay_in_range_and_near_the_balance(look, size):
     photo = as_batch(scene(*size))
     photos = torch.cat([photo, 0 * photo, 0 * photo + 1]).repeat(40, 1, 1, 1)
-    raw = dives.other_cameras(dives.other_waters(photos), colour_balance(photos))
+    raw = augmentations.other_cameras(augmentations.other_waters(photos), colour_balance(photos))
     target = look(Scene(raw))
     for pictures in (raw, target):
         assert pictures.min() >= 0 and pictures.max() <= 1

@@ -97,7 +97,7 @@ def uieplug_enhancers() -> list[EnhancerSpec]:
         EnhancerSpec(
             "balance",
             "The colour balance alone",
-            "uieplug.models.frame:Balance",
+            "uieplug.models.wrappers:Balance",
             working_size=WORKING_SIZE,
             plan=_balance_plan,
         ),

@@ -1,4 +1,4 @@
-// The Correction's local least squares; uieplug/ops/fit.py gives the definition.
+// The Correction's local least squares; uieplug/correction/operators/fit.py gives the definition.
 #include "simd.h"
 
 namespace uieplug::ISA {

@@ -8,7 +8,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from uieplug.models.compact.mends import kept_water, natural_hues, no_washes, pale_things
+from uieplug.models.compact.colour_fixes import kept_water, natural_hues, no_washes, pale_things
 from uieplug.models.compact.scene import Scene, lightness, mean, quantiles, ramp
 from uieplug.ops.balance import TAIL
 

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.optim import AdamW, Optimizer
 
 from uieplug.losses import added_purple, l1_ssim, rms
-from uieplug.models.compact import dives
+from uieplug.models.compact import augmentations
 from uieplug.models.compact.looks import LOOKS
 from uieplug.models.compact.muon import Muon
 from uieplug.models.compact.scene import Scene, blur, lightness
@@ -84,16 +84,16 @@ class CompactRecipe(Recipe):
         with torch.autocast(source.device.type, enabled=False):
             # A reference speaks only for its own photo, so pairs stay as they are.
             is_free = source == Source.UNPAIRED
-            dive = torch.where(is_free, dives.other_waters(batch.raw), batch.raw)
+            dive = torch.where(is_free, augmentations.other_waters(batch.raw), batch.raw)
             balanced = colour_balance(dive)
-            raw = torch.where(is_free, dives.other_cameras(dive, balanced), dive)
+            raw = torch.where(is_free, augmentations.other_cameras(dive, balanced), dive)
             trust = (source == Source.PAIRED) * self.settings["trust"] + (
                 source == Source.SIMULATED
             )
-            scene, grain = Scene(raw), dives.grain(raw)
+            scene, grain = Scene(raw), augmentations.grain(raw)
             target = look(scene).lerp(batch.reference, trust)
             count = len(raw) if self.settings["caution"] else -(-len(raw) // 4)
-            nudged = (raw + grain + dives.nudge(raw, dive, balanced))[:count]
+            nudged = (raw + grain + augmentations.nudge(raw, dive, balanced))[:count]
             raw, target, nudged = (x.clamp(0, 1) for x in (raw + grain, target + grain, nudged))
             return raw, target, scene.open_water, nudged
 

@@ -4,10 +4,10 @@ from typing import Any
 from torch import Tensor, nn
 
 from uieplug import ops
-from uieplug.models.frame import framed
 from uieplug.models.mcfr.blocks import AFAE, KFSA, RDAM, BasicBlock, MakeKFSA
 from uieplug.models.mcfr.mffd import MFFD
 from uieplug.models.unet import Decoder, Encoder, level_widths
+from uieplug.models.wrappers import framed
 
 
 class MCFRNet(nn.Module):

@@ -5,11 +5,11 @@ from torch import Tensor, nn
 
 from uieplug import ops
 from uieplug.errors import UsageError
-from uieplug.models.frame import framed
 from uieplug.models.plugin import FRAME
 from uieplug.models.unet import Decoder, Encoder, level_widths
 from uieplug.models.utr.bottleneck import GlobalContext, ResidualBlock
 from uieplug.models.utr.rmsfm import RMSFM
+from uieplug.models.wrappers import framed
 
 conv_block = partial(ops.Conv, batch_norm=True, activation="relu")
 
