@@ -1,8 +1,10 @@
 """What the program itself prints when things go wrong."""
 
+import gc
+
 import pytest
 
-from tests.support import COMMAND, cli, paired_set, run, save
+from tests.support import COMMAND, cli, paired_set, run, save, wait_until
 from uieplug.cli import main
 
 
@@ -15,6 +17,12 @@ def test_an_unforeseen_error_gets_one_line_unless_more_is_asked_for(monkeypatch,
     monkeypatch.setenv("UIEPLUG_TRACEBACK", "1")
     with pytest.raises(ZeroDivisionError):
         main(["plugins"])
+
+
+def test_garbage_is_collected_again_once_the_program_has_started():
+    with pytest.raises(SystemExit):
+        main(["--version"])
+    wait_until(gc.isenabled)
 
 
 def test_a_run_needs_no_standard_error(tmp_path):

@@ -7,6 +7,7 @@ import logging
 import os
 import re
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -15,6 +16,8 @@ import click
 
 from uieplug.cli.memory import limited_to_free_memory
 from uieplug.errors import UieplugError, UsageError
+
+SECONDS_TO_START = 1.0
 
 
 def printable(text: object) -> str:
@@ -51,6 +54,18 @@ def _showing_messages() -> Iterator[None]:
         logger.setLevel(level)
 
 
+def _spare_collections() -> None:
+    """Python searches for cycles all through the imports and again at exit, and finds next to none.
+
+    That would be a tenth of one photo's time.
+    """
+    gc.disable()
+    timer = threading.Timer(SECONDS_TO_START, gc.enable)
+    timer.daemon = True
+    timer.start()
+    atexit.register(gc.freeze)
+
+
 class Program(click.Group):
     """Turns the user's errors into one line, and status 2 for a wrong call or else 1."""
 
@@ -61,7 +76,7 @@ class Program(click.Group):
         """The program's own entry. Tests call `main`, where an unforeseen error must fail them."""
         if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows cannot take "↑"
             sys.stdout.reconfigure(errors="backslashreplace")
-        atexit.register(gc.freeze)  # or Python searches all objects for cycles, several times
+        _spare_collections()
         try:
             return super().__call__(*arguments, **settings)
         except Exception as error:
