@@ -100,7 +100,10 @@ def _open(path: Path) -> Any:
     try:
         import onnxruntime
     except ImportError as error:
-        raise UsageError("this method needs ONNX Runtime, from uieplug's `onnx` extra") from error
+        raise UsageError(
+            "this method needs ONNX Runtime, from uieplug's `onnx` extra; "
+            "it may not exist yet for this version of Python"
+        ) from error
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads, options.log_severity_level = threads.count(), 4
     try:
