@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+from scipy import ndimage
+from uieplug_classic.filters import median
 
 import uieplug
 from tests.support import psnr, scene
@@ -46,3 +48,9 @@ def test_lifts_a_veil(name, options):
         uieplug.enhance(scene(), name, **options).std((0, 1)).mean()
         > 1.2 * scene().std((0, 1)).mean()
     )
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (9, 40), (33, 20)])
+def test_the_median_is_scipys(shape):
+    plane = np.random.default_rng(0).random(shape)
+    assert np.array_equal(median(plane, 15), ndimage.median_filter(plane, 15))

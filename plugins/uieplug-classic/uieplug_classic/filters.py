@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from scipy import ndimage
 from skimage.morphology import reconstruction
@@ -33,8 +34,20 @@ def blur(x: Array, sigma: float) -> Array:
 
 def top_colours(picture: Array, score: Array) -> Array:
     """The thousandth of the pixels with the highest score."""
-    order = np.argsort(-score.ravel(order="F"), kind="stable")[: max(1, score.size // 1000)]
-    return picture.reshape(-1, 3, order="F")[order]  # ties fall as they do in MATLAB
+    scores, count = score.ravel(order="F"), max(1, score.size // 1000)  # ties fall as in MATLAB
+    best = np.flatnonzero(scores >= np.partition(scores, -count)[-count])
+    order = best[np.argsort(-scores[best], kind="stable")[:count]]
+    return picture[np.unravel_index(order, score.shape, order="F")]
+
+
+def median(x: Array, size: int) -> Array:
+    """SciPy's median filter, to the bit, by NumPy's selection, which is vectorised."""
+    padded, middle, result = np.pad(x, size // 2, "symmetric"), size * size // 2, np.empty_like(x)
+    for y, row in enumerate(result):
+        # Transposed, each window is one run of memory.
+        columns = padded[y : y + size].T.ravel()
+        row[:] = np.partition(sliding_window_view(columns, size * size)[::size], middle)[:, middle]
+    return result
 
 
 def fill_holes(x: Array) -> Array:

@@ -8,6 +8,7 @@ from uieplug_classic.filters import (
     TINY,
     Array,
     fill_holes,
+    median,
     normalised,
     top_colours,
     unveil,
@@ -32,9 +33,7 @@ def water_colour(picture: Array) -> Array:
 
 def transmission(picture: Array, water: Array) -> Array:
     """Ucolor takes this map as its second input."""
-    departure = ndimage.median_filter(
-        (np.abs(picture - water) / np.maximum(water, 1 - water)).max(2), 15
-    )
+    departure = median((np.abs(picture - water) / np.maximum(water, 1 - water)).max(2), 15)
     return 0.2 + normalised(departure) * (departure.max() - 0.2)
 
 
