@@ -77,4 +77,4 @@ def _small_jpeg(picture: Pixels) -> bytes:
     height, width, _ = picture.shape
     scale = min(1, LONGEST_SIDE / max(height, width))
     small = resize(picture, max(1, round(width * scale)), max(1, round(height * scale)))
-    return encode_photo(Photo(small, subsampling="420"), ".jpg")
+    return bytes(encode_photo(Photo(small, subsampling="420"), ".jpg"))

@@ -89,8 +89,8 @@ class Worker:
 
             after = side_by_side(before, after)
         del before  # a large photo's worth of memory, before the encoder takes its own
-        order.staged.write_bytes(data := encode_photo(after, suffix))
-        result = Stamp.of_bytes(data, order.staged.stat(), is_result=True)
+        order.staged.write_bytes(encoded := encode_photo(after, suffix))
+        result = Stamp.of_bytes(encoded, order.staged.stat(), is_result=True)
         return source, result, left_out(after, suffix)
 
     def _clip(self, order: Order, progress: Progress) -> tuple[Stamp, Stamp, list[str]]:

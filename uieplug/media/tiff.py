@@ -204,7 +204,7 @@ def _packed(strip: Pixels, order: Literal["<", ">"]) -> bytes:
     """A strip that would hardly shrink, as noisy floats do not, is stored at a copy's speed."""
     if strip.dtype.kind != "f":
         strip = np.diff(strip, axis=1, prepend=np.zeros_like(strip[:, :1]))
-    data = strip.astype(strip.dtype.newbyteorder(order), copy=False).reshape(-1).view(np.uint8)
-    trial = np.concatenate([data[at : at + TRIAL_BYTES] for at in range(0, len(data), TRIAL_EVERY)])
+    data = strip.astype(strip.dtype.newbyteorder(order), copy=False).tobytes()
+    trial = b"".join(data[at : at + TRIAL_BYTES] for at in range(0, len(data), TRIAL_EVERY))
     shrinks = len(imagecodecs.deflate_encode(trial, 1)) < WORTH_DEFLATING * len(trial)
     return bytes(imagecodecs.deflate_encode(data, 1 if shrinks else 0))

@@ -129,4 +129,4 @@ def _stages(enhancer: Enhancer, picture: Pixels) -> dict[str, float]:
 
 
 def _encode(pixels: Pixels) -> bytes:
-    return encode_photo(Photo(pixels, subsampling="420"), ".jpg")
+    return bytes(encode_photo(Photo(pixels, subsampling="420"), ".jpg"))
