@@ -1,6 +1,5 @@
 """Peak memory of whole commands, each in a process of its own: python -m benchmarks.memory DATA"""
 
-import os
 import subprocess
 import sys
 import tempfile
@@ -11,6 +10,13 @@ import cv2
 
 from uieplug.profiling.profile import murky_picture
 
+# A child's peak starts at its parent's size, so a small process stands between.
+PEAK_OF = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
 
 def enhance(*words):
     """Peak megabytes, and seconds."""
@@ -18,9 +24,10 @@ def enhance(*words):
         time.perf_counter(),
         [sys.executable, "-m", "uieplug", "enhance", "--device", "cpu", *words],
     )
-    _, status, usage = os.wait4(subprocess.Popen(command, stderr=subprocess.DEVNULL).pid, 0)
-    assert status == 0
-    return usage.ru_maxrss / 1024, time.perf_counter() - start
+    peak = subprocess.check_output(
+        [sys.executable, "-c", PEAK_OF, *command], stderr=subprocess.DEVNULL
+    )
+    return int(peak) / 1024, time.perf_counter() - start
 
 
 def main(data, folder):
