@@ -27,6 +27,14 @@ def test_auto_takes_the_cpu_when_the_card_fails(tmp_path):
     assert "a trial on it failed" in cli("doctor").output
 
 
+@pytest.mark.parametrize("method", ["mcfr", "utr", "balance", "identity"])
+def test_auto_takes_the_cpu_for_a_plan_without_asking_for_a_card(cpu_kernels, monkeypatch, method):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: 1 / 0)
+    assert uieplug.load(method).device == "cpu"
+    with pytest.raises(ZeroDivisionError):
+        uieplug.load(method, backend="torch")
+
+
 @pytest.mark.usefixtures("_broken_card")
 def test_naming_a_card_that_fails_is_an_error():
     with pytest.raises(uieplug.UieplugError, match="--device cpu"):
