@@ -72,7 +72,7 @@ class CompactRecipe(Recipe):
             change = result[: len(beside)] - beside
             loss = _look_loss(result, target, water) + _jumps(change, 1.5)
             loss = loss + self.settings["evenness"] * _mottling(result - target)
-            further = _jumps(change, 1.1) + 0.5 * _drained(result, target, water)
+            further = 5 * _jumps(change, 1.1) + 0.2 * _drained(result, target, water)
             loss = loss + self.settings["caution"] * further
         update(loss, self.optimisers[0])
         return {"loss": loss}
