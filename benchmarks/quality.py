@@ -127,7 +127,6 @@ def figures(enhance, data, held_out=False):
     }
     found["U45 UIQM, median"] = np.median([uiqm(p) for p in once])  # one block can swamp a mean
     found["U45 purple %"] = purple_share(once)
-    found["U45 PSNR from the raw photos"] = mean_psnr(once, u45)
     found["U45 second pass PSNR"] = mean_psnr(map(enhance, once), once)
     gains = (
         correct_matches(p, enhance, seed) / max(1, correct_matches(p, np.asarray, seed))
@@ -150,6 +149,7 @@ def two_sided(enhance, data):
     found = {}
     for name, folder in (("varied", data / "varied"), ("U45", data / "u45/raw")):
         small, whole = pictures(folder), [read_rgb(path) for path in sorted(folder.iterdir())]
+        found[f"{name}, PSNR from the raw photos"] = mean_psnr(map(enhance, small), small)
         found[f"{name}, photos missed"] = checks.missed(enhance, small)
         found[f"{name}, step in ΔE"] = checks.step(enhance, small)
         found[f"{name}, photos clipped"] = checks.clipped(enhance, small)
@@ -189,6 +189,11 @@ def as_video(enhancer, picture):
     return convert(result.to_ndarray(format="gbrp16le"), np.uint8)
 
 
+def with_one_correction(enhance, photos):
+    uniform = fit_uniform((srgb_preview(Photo(p), enhance) for p in photos), enhance)
+    return [enhance_photo(Photo(p), enhance, uniform).pixels for p in photos]
+
+
 def harm_elsewhere(enhance, data):
     """The limits on purple, noise and clean photos, beyond 256×256 photos."""
     found = {}
@@ -206,15 +211,13 @@ def harm_elsewhere(enhance, data):
             harm_to_empty_water(run, side)
         )
 
-    def one_correction(photos):
-        uniform = fit_uniform((srgb_preview(Photo(p), enhance) for p in photos), enhance)
-        return [enhance_photo(Photo(p), enhance, uniform).pixels for p in photos]
-
     u45 = pictures(data / "u45/raw")
     found["U45 purple %, `--consistent` on each photo"] = purple_share(
-        one_correction([p])[0] for p in u45
+        with_one_correction(enhance, [p])[0] for p in u45
     )
-    found["U45 purple %, `--consistent` on all 45"] = purple_share(one_correction(u45))
+    found["U45 purple %, `--consistent` on all 45"] = purple_share(
+        with_one_correction(enhance, u45)
+    )
     return found
 
 

@@ -15,6 +15,8 @@ RESERVE = 0.2
 """The share of a picture's own contrast that is kept, however far its colours are from the fit."""
 LEAST_SLOPE = 0.3  # of a difference between two colours, along itself; below 0 they would swap
 MOST_SPILT = 0.01  # of a preview: how much more may reach the reserve than in its own result
+MOST_PURPLE = 0.005  # of the dive: how much more may be purple than in its own results
+LESS_RED = np.linspace(0, 0.3, 31)[:, None] * [-0.7, 0.3, 0]
 TABLE_SIDE = 9
 SMOOTHNESS = 2e-4  # the price of a bend in the table, against the mean squared error
 WORTHWHILE = 0.9  # a table must bring the matrix's squared error down to this share
@@ -37,6 +39,11 @@ def fit(samples: Floats) -> tuple[Floats, Floats | None]:
     allowed = _spilt(colours, changes) + MOST_SPILT
     allowed[spills[-1] > allowed] = 1
     matrix = matrices[(spills <= allowed).all(1).argmax()]
+    # The red that the deepest previews need would turn the shallowest purple, so they get less.
+    most_purple = _purple(colours + changes) + MOST_PURPLE
+    results = colours + _changes(matrix, colours)
+    shifts = (x for x in LESS_RED if _purple(results + x[:, None]) <= most_purple)
+    matrix[:, 3] += next(shifts, 0)
 
     fitted = _changes(matrix, colours)
     missed, (corners, weights) = changes - fitted, _corners(colours)
@@ -44,7 +51,8 @@ def fit(samples: Floats) -> tuple[Floats, Floats | None]:
     bend = np.einsum("pnk,pnkc->pcn", weights, table.reshape(-1, 3)[corners])
     for share in TABLE_SHARES:
         keeps_range = (_spilt(colours, fitted + share * bend) <= allowed).all()
-        if keeps_range and _least_slope(matrix, share * table) > 0:
+        keeps_hues = _purple(colours + fitted + share * bend) <= most_purple
+        if keeps_range and keeps_hues and _least_slope(matrix, share * table) > 0:
             before, after = np.mean(missed**2), np.mean((missed - share * bend) ** 2)
             return matrix, share * table if after < WORTHWHILE * before - 1e-7 else None
     return matrix, None
@@ -62,6 +70,11 @@ def _without_swaps(gains: Floats) -> Floats:
 def _spilt(colours: Floats, changes: Floats) -> Floats:
     """The share of each preview that the changes would take into the reserve."""
     return np.asarray((abs(colours + changes / (1 - RESERVE) - 0.5) > 0.51).any(1).mean(1))
+
+
+def _purple(colours: Floats) -> float:
+    """The share whose red and blue are both over 5 levels above their green."""
+    return float((colours[:, ::2].min(1) - colours[:, 1] > 5 / 255).mean())
 
 
 def _least_slope(matrix: Floats, table: Floats) -> float:
