@@ -16,8 +16,10 @@ settings=(
 )
 if [[ $method == utr ]]; then
   photos+=({lsui,ufo120}/train) settings+=(look=gentle trust=0.8 share_paired=0.25) large=300
+  last=(caution=12 trust=0.55)
 else
   photos+=(lsui/train/raw{,} ufo120/train/raw) settings+=(look=vivid) large=500
+  last=(caution=4)
 fi
 
 train() {
@@ -36,5 +38,5 @@ settings+=(size=256 rate=0.0007 evenness=6)
 train --out "$out/large" --weights "$out/small/weights.safetensors" --steps "$large" --seed 1 "$@"
 
 # The last stage evens out the answer to a changing cast.
-settings+=(size=160 rate=0.0005 caution=4)
+settings+=(size=160 rate=0.0005 "${last[@]}")
 train --out "$out" --weights "$out/large/weights.safetensors" --steps 500 --batch-size 12 --seed 2 "$@"
