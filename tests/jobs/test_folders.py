@@ -178,8 +178,10 @@ def test_an_interrupted_run_goes_on(dive, tmp_path, how):
     out = tmp_path / "enhanced"
     with background(*COMMAND, "enhance", dive, stderr=subprocess.PIPE) as process:
         wait_until(lambda: any(out.glob("*.png")))
+        process.send_signal(signal.SIGSTOP)  # or it could finish before it is interrupted
         assert "another run" in cli("enhance", dive, status=1).output
         process.send_signal(how)
+        process.send_signal(signal.SIGCONT)
         assert b"Traceback" not in process.communicate()[1] and process.returncode != 0
     done = [pixels_of(out / name) for name in files_in(out)]
     assert f"{62 - len(done)} written, {len(done)} finished before" in cli("enhance", dive).output
