@@ -51,5 +51,7 @@ def join_group(device: torch.device) -> Iterator[ProcessGroup]:
     distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
     try:
         yield ProcessGroup(device, distributed.get_rank(), distributed.get_world_size())
+        # A process that left straight after its last step could abort while Gloo's threads let go.
+        distributed.barrier()
     finally:
         distributed.destroy_process_group()
