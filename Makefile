@@ -71,8 +71,8 @@ test-gpu: export UIEPLUG_REQUIRE_NATIVE = 1
 test-gpu: export UIEPLUG_REQUIRE_GPU = 1
 test-gpu:
 	$(PYTHON) setup.py -q build_ext --inplace
-	$(PYTHON) -m pytest -q -m gpu tests/ops tests/test_enhance_api.py tests/training/test_precision.py \
-		tests/test_devices.py
+	$(PYTHON) -m pytest -q -m gpu tests/ops tests/pipeline/test_enhance_api.py tests/training/test_precision.py \
+		tests/pipeline/test_devices.py
 	for tool in memcheck racecheck; do \
 		PYTORCH_NO_CUDA_MEMORY_CACHING=1 compute-sanitizer --tool $$tool --error-exitcode 1 \
 			--kernel-name kns=uieplug $(PYTHON) -m tests.ops.every_kernel || exit; \

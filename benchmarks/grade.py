@@ -22,9 +22,9 @@ import uieplug
 from benchmarks.steady import GREEN, REEF, decoded
 from uieplug import Grade
 from uieplug.jobs.run import Job, run
-from uieplug.jobs.tasks import list_tasks
 from uieplug.jobs.worker import Settings
 from uieplug.media.video.settings import VideoSettings
+from uieplug.outputs.tasks import list_tasks
 
 BOLD = Grade(exposure=0.5, contrast=0.4, warmth=0.4, tint=0.2, saturation=0.4, water_blue=0.7)
 FRAMES, SIZE = 20, (640, 360)

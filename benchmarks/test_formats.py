@@ -18,12 +18,12 @@ from PIL import Image
 import uieplug
 from benchmarks.test_jobs import QUALITY, real
 from tests.media import profiles
-from tests.media.test_raw import dng
-from tests.media.test_tiff_kinds import by_hand
-from uieplug.jobs.events import Finished
+from tests.media.photo.test_raw import dng
+from tests.media.photo.test_tiff_kinds import by_hand
 from uieplug.jobs.run import Job
 from uieplug.jobs.run import run as run_job
-from uieplug.jobs.tasks import list_tasks
+from uieplug.outputs.events import Finished
+from uieplug.outputs.tasks import list_tasks
 
 UNPACKED, LOSSLESS = [cv2.IMWRITE_TIFF_COMPRESSION, 1], [cv2.IMWRITE_WEBP_QUALITY, 101]
 LOSSY = [cv2.IMWRITE_WEBP_QUALITY, 95]

@@ -8,7 +8,7 @@ import uieplug
 from benchmarks.test_jobs import QUALITY, real
 from uieplug import Grade
 from uieplug.jobs.run import Job, run
-from uieplug.jobs.tasks import list_tasks
+from uieplug.outputs.tasks import list_tasks
 
 FIVE = {"exposure": 0.5, "contrast": 0.3, "warmth": 0.3, "tint": 0.1, "saturation": 0.3}
 SETTINGS = {

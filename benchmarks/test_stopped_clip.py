@@ -7,9 +7,9 @@ from functools import partial
 import pytest
 
 from benchmarks.test_jobs import ENHANCE, real
-from uieplug.jobs.events import FramesDone
 from uieplug.jobs.run import Job, run
-from uieplug.jobs.tasks import list_tasks
+from uieplug.outputs.events import FramesDone
+from uieplug.outputs.tasks import list_tasks
 
 SECONDS, HEIGHT, ROUNDS = 30, 540, 3
 

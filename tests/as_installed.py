@@ -14,7 +14,8 @@ from packaging.requirements import Requirement
 from packaging.version import Version
 
 import uieplug
-from tests.live.test_command import STREAMABLE, camera, watch
+from tests.media.live.test_command import STREAMABLE, camera, watch
+from tests.media.video.conftest import FFmpeg, read_frames
 from tests.studio.support import studio
 from tests.support import (
     COMMAND,
@@ -30,7 +31,6 @@ from tests.support import (
     save,
     scene,
 )
-from tests.video.conftest import FFmpeg, read_frames
 
 oldest_only = pytest.mark.skipif(os.environ.get("UIEPLUG_VERSIONS") != "oldest", reason="is newest")
 

@@ -49,7 +49,14 @@ def one_thread(monkeypatch):
 def _own_records(tmp_path_factory, monkeypatch):
     """A single clip's record would go to the user's cache folder."""
     records = tmp_path_factory.getbasetemp() / "records"
-    monkeypatch.setattr("uieplug.jobs.destination.RECORDS", records)
+    monkeypatch.setattr("uieplug.outputs.destination.RECORDS", records)
+
+
+@pytest.fixture
+def here(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("uieplug.outputs.destination.RECORDS", tmp_path / ".records")
+    return tmp_path
 
 
 @pytest.fixture(scope="session")

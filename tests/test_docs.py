@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 import uieplug
+from tests.media.video.conftest import write_frames
 from tests.support import ROOT, cli, paired_set, run, save, scene
-from tests.video.conftest import write_frames
 from uieplug.testing import check_enhancer
 
 pytestmark = pytest.mark.usefixtures("one_thread")

@@ -6,8 +6,8 @@ from pathlib import Path
 import av
 import pytest
 
+from tests.media.video.footage import made, number_of, numbers
 from tests.support import cli
-from tests.video.footage import made, number_of, numbers
 from uieplug.jobs.unfinished import Unfinished
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from tests.support import pixels_of, psnr
-from uieplug.jobs.survey.plan import Survey
-from uieplug.jobs.survey.record import Record, id_of
+from uieplug.survey.plan import Survey
+from uieplug.survey.record import Record, id_of
 
 STORED = Path(__file__).parent / "v3/survey"
 

@@ -11,10 +11,10 @@ import uieplug
 from tests.jobs.support import enhance, save_clip
 from tests.support import pixels_of, scene
 from uieplug.errors import FileError
-from uieplug.jobs import events
 from uieplug.jobs.run import Job, run
-from uieplug.jobs.tasks import list_tasks
 from uieplug.jobs.worker import Settings
+from uieplug.outputs import events
+from uieplug.outputs.tasks import list_tasks
 
 BALANCE = Settings({"method": "balance"})
 

@@ -12,13 +12,13 @@ from tests.jobs.support import enhance, save_clip
 from tests.support import delta_e, files_in, pixels_of, save, scene
 from uieplug import Grade
 from uieplug.errors import UsageError
-from uieplug.jobs.alike import is_alike_cube
-from uieplug.jobs.events import Failed, Finished
 from uieplug.jobs.run import Job, run
-from uieplug.jobs.tasks import list_tasks
 from uieplug.jobs.worker import Settings
 from uieplug.media.subtitles import trimmed_subtitles
 from uieplug.media.video.settings import VideoSettings
+from uieplug.outputs.alike import is_alike_cube
+from uieplug.outputs.events import Failed, Finished
+from uieplug.outputs.tasks import list_tasks
 
 pytestmark = pytest.mark.usefixtures("here")
 

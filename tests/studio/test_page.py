@@ -11,9 +11,9 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
+from tests.media.video.conftest import FFmpeg, read_frames
 from tests.studio.support import contents, studio
 from tests.support import COMMAND, cli, delta_e, files_in, pixels_of, run, save, scene, wait_until
-from tests.video.conftest import FFmpeg, read_frames
 from uieplug.media.pixels import resize
 
 MARKUP = "<img src=x onerror=alert(1)> & \"#%?'.png"

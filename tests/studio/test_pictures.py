@@ -10,9 +10,9 @@ from PIL import Image, ImageOps
 import uieplug
 from tests.media import profiles
 from tests.media.files import encoded
+from tests.media.video.conftest import FFmpeg
 from tests.studio.support import studio
 from tests.support import cli, delta_e, pixels_of, psnr, save, scene
-from tests.video.conftest import FFmpeg
 from uieplug.media.photo.display import on_screen
 from uieplug.media.photo.formats import decode_photo
 from uieplug.media.pixels import resize

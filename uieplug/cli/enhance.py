@@ -12,10 +12,10 @@ import click
 from uieplug.cli import grade, options
 from uieplug.cli.bars import Bars, progress_bar
 from uieplug.cli.shell import printable, say
-from uieplug.jobs import events
-from uieplug.jobs.tasks import list_tasks
 from uieplug.media.folders import some_of
 from uieplug.media.video.settings import CODECS, SPEEDS, VideoSettings
+from uieplug.outputs import events
+from uieplug.outputs.tasks import list_tasks
 
 
 @click.command()
@@ -168,7 +168,7 @@ def enhance(
         for event in news:
             report.show(event)
     if listed.keeps_manifest and listed.tasks:
-        from uieplug.jobs.findings import count_flagged
+        from uieplug.review.findings import count_flagged
 
         report.counts["flagged"] = count_flagged(listed.folder)
     say(f"{out}: {report.summary()}")

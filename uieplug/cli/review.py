@@ -20,9 +20,9 @@ def review(out: Path, report: Path | None, csv: Path | None) -> None:
     It flags those that are dark, clipped, flat, blurred, still cast, unchanged or unlike their
     neighbours, the worst first. Without options it writes review.html and review.csv into OUT.
     """
-    from uieplug.jobs.findings import flagged
     from uieplug.media.folders import real
     from uieplug.review import run
+    from uieplug.review.findings import flagged
 
     if report and csv and real(report) == real(csv):
         raise click.UsageError("--report and --csv name the same file")

@@ -1,1 +1,1 @@
-"""Folders, clips and streams: planning, resuming, and spreading the work."""
+"""Running the work: folders, clips and streams, here or on a Dask cluster."""

@@ -6,15 +6,15 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from uieplug.errors import UsageError
-from uieplug.jobs.manifest import MadeWith
-from uieplug.jobs.resuming import made_with_by
-from uieplug.jobs.tasks import Task
 from uieplug.jobs.worker import ADJUSTMENTS, Settings, Worker
+from uieplug.outputs.manifest import MadeWith
+from uieplug.outputs.resuming import made_with_by
+from uieplug.outputs.tasks import Task
 from uieplug.pipeline import load
 
 if TYPE_CHECKING:
     from uieplug.correction.survey import SurveyCorrection
-    from uieplug.jobs.survey.plan import Survey
+    from uieplug.survey.plan import Survey
 
 
 class Assignments:

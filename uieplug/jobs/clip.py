@@ -14,10 +14,7 @@ from av import VideoFrame
 
 from uieplug.correction.uniform import UniformCorrection
 from uieplug.errors import FileError
-from uieplug.jobs.clip_measures import ClipMeasures
 from uieplug.jobs.consistent import SAMPLE_SIZE
-from uieplug.jobs.manifest import Stamp
-from uieplug.jobs.measures import Measures
 from uieplug.jobs.stamping import Stamper
 from uieplug.jobs.threads import ahead
 from uieplug.jobs.unfinished import Unfinished
@@ -34,9 +31,12 @@ from uieplug.media.video.seeking import Check, duration_of, frames_at, reading, 
 from uieplug.media.video.settings import VideoSettings
 from uieplug.media.video.target import Outgrown, Target
 from uieplug.media.video.writer import ClipWriter, Encoded
+from uieplug.outputs.manifest import Stamp
 from uieplug.pipeline import Enhancer
 from uieplug.pipeline.frames import FrameEnhancer
 from uieplug.pipeline.uniform import fit_uniform
+from uieplug.review.clip_measures import ClipMeasures
+from uieplug.review.measures import Measures
 from uieplug.runtime import threads
 
 log = logging.getLogger(__name__)

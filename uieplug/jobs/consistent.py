@@ -15,12 +15,12 @@ from uieplug.correction.storage import digest_of, read_correction, to_json
 from uieplug.correction.uniform import UniformCorrection
 from uieplug.errors import FileError
 from uieplug.files import write_atomically
-from uieplug.jobs.manifest import Manifest, Stamp
-from uieplug.jobs.photo_threads import photo_threads
-from uieplug.jobs.tasks import TaskList
 from uieplug.media.folders import STATE_FOLDER
 from uieplug.media.photo.formats import read_photo
+from uieplug.outputs.manifest import Manifest, Stamp
+from uieplug.outputs.tasks import TaskList
 from uieplug.pipeline import Enhancer
+from uieplug.pipeline.photo_threads import photo_threads
 from uieplug.pipeline.photos import srgb_preview
 from uieplug.pipeline.uniform import fit_uniform, origin_of
 

@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import BinaryIO
 
-from uieplug.jobs.manifest import Stamp
 from uieplug.media.photo.base import FileBytes, Pieces
+from uieplug.outputs.manifest import Stamp
 from uieplug.runtime import threads
 
 WORTH_A_THREAD, STRETCH = 1 << 20, 8 << 20  # bytes

@@ -8,9 +8,9 @@ from itertools import islice
 from queue import SimpleQueue
 from typing import TypeVar
 
-from uieplug.jobs.events import FramesDone
-from uieplug.jobs.photo_threads import photo_threads
 from uieplug.jobs.worker import Order, Outcome, Worker
+from uieplug.outputs.events import FramesDone
+from uieplug.pipeline.photo_threads import photo_threads
 
 T = TypeVar("T")
 

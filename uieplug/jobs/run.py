@@ -13,8 +13,10 @@ from typing import TYPE_CHECKING
 from uieplug.errors import FileError, UsageError
 from uieplug.files import write_atomically
 from uieplug.jobs.assignments import Assignments
-from uieplug.jobs.destination import Destination, open_destination
-from uieplug.jobs.events import (
+from uieplug.jobs.pools import Interrupt, local_pool, make_clip
+from uieplug.jobs.worker import Order, Outcome, Settings, Worker
+from uieplug.outputs.destination import Destination, open_destination
+from uieplug.outputs.events import (
     Cancelled,
     Event,
     Failed,
@@ -23,10 +25,8 @@ from uieplug.jobs.events import (
     FramesDone,
     SideFilesCopied,
 )
-from uieplug.jobs.placing import Placer
-from uieplug.jobs.pools import Interrupt, local_pool, make_clip
-from uieplug.jobs.tasks import Task, TaskList, sample_of
-from uieplug.jobs.worker import Order, Outcome, Settings, Worker
+from uieplug.outputs.placing import Placer
+from uieplug.outputs.tasks import Task, TaskList, sample_of
 from uieplug.pipeline import Enhancer, load
 
 if TYPE_CHECKING:
@@ -107,7 +107,7 @@ def _run(job: Job, enhancer: Enhancer, check: Callable[[], None]) -> Iterator[Ev
             )
         survey = None
         if job.survey:
-            from uieplug.jobs.survey.plan import plan_survey
+            from uieplug.survey.plan import plan_survey
 
             survey = plan_survey(listed, enhancer, job.overwrite, check, settings.photo_correction)
         assignments = Assignments(worker, job.own_settings, survey)
@@ -234,7 +234,7 @@ def _save_correction(
     path: Path, correction: "UniformCorrection", worker: Worker, destination: Destination
 ) -> None:
     from uieplug.correction.storage import to_cube, to_json
-    from uieplug.jobs.alike import is_alike_correction, is_alike_cube
+    from uieplug.outputs.alike import is_alike_correction, is_alike_cube
 
     is_cube = path.suffix.lower() == ".cube"
     data = to_cube(worker.enhancer.adopt(correction)) if is_cube else to_json(correction)

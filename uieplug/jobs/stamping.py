@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from uieplug.jobs.manifest import Stamp
+from uieplug.outputs.manifest import Stamp
 
 CHUNK = 4 << 20
 SECONDS_BETWEEN_CHECKS = 0.5

@@ -18,11 +18,11 @@ from typing import Any, BinaryIO, NamedTuple
 
 from uieplug.errors import FileError
 from uieplug.files import make_folder
-from uieplug.jobs.manifest import Stamp
-from uieplug.jobs.measures import Measures
 from uieplug.media.video.damage import Stretch
 from uieplug.media.video.frames import FrameFormat
 from uieplug.media.video.writer import Encoded
+from uieplug.outputs.manifest import Stamp
+from uieplug.review.measures import Measures
 
 FORMAT_VERSION = 1
 FIRST_LINE = b"uieplug unfinished clip %d\n" % FORMAT_VERSION

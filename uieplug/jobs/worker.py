@@ -11,10 +11,7 @@ import numpy as np
 from uieplug.correction.grade import NO_GRADE
 from uieplug.errors import FileError, UieplugError, UsageError
 from uieplug.files import sync
-from uieplug.jobs.manifest import MadeWith, Stamp
-from uieplug.jobs.measures import Measures, measure_photo, sampled
 from uieplug.jobs.photo_files import start_stamp, write_result
-from uieplug.jobs.tasks import CLIPS, Kind
 from uieplug.media.photo.carrying import left_out, ready_for
 from uieplug.media.photo.formats import decode_photo, encode_pieces, read_bytes
 from uieplug.media.photo.marking import can_be_marked, marked, unmarked
@@ -23,9 +20,12 @@ from uieplug.media.photo.side_holes import with_side_holes
 from uieplug.media.provenance import Provenance
 from uieplug.media.video.damage import Damage
 from uieplug.media.video.settings import VideoSettings
+from uieplug.outputs.manifest import MadeWith, Stamp
+from uieplug.outputs.tasks import CLIPS, Kind
 from uieplug.pipeline import Enhancer
 from uieplug.pipeline.devices import explaining_memory
 from uieplug.pipeline.photos import enhance_photo
+from uieplug.review.measures import Measures, measure_photo, sampled
 
 if TYPE_CHECKING:
     from uieplug.correction.uniform import UniformCorrection

@@ -1,1 +1,1 @@
-"""`uieplug review`: a table and a page of the results in an output folder."""
+"""Measures of each result, the flags that they raise, and their table and page."""

@@ -9,9 +9,9 @@ from pathlib import Path
 from string import Template
 from urllib.parse import quote
 
-from uieplug.jobs.findings import Finding, flagged
-from uieplug.jobs.flags import MEANINGS
 from uieplug.media.folders import real
+from uieplug.review.findings import Finding, flagged
+from uieplug.review.flags import MEANINGS
 
 FIRST_LINE = "<!doctype html><!-- uieplug review -->\n"
 MOST_PICTURED, LEAST_PICTURED = 200, 6

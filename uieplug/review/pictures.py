@@ -6,14 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
-from uieplug.jobs.findings import Result
-from uieplug.jobs.measures import measure_photo, sampled
 from uieplug.media.photo import jpeg_codec
 from uieplug.media.photo.base import Photo
 from uieplug.media.photo.display import on_screen
 from uieplug.media.photo.formats import read_photo
 from uieplug.media.photo.resizing import shrunk
 from uieplug.media.suffixes import VIDEO_SUFFIXES
+from uieplug.review.findings import Result
+from uieplug.review.measures import measure_photo, sampled
 
 THUMBNAIL_SIDE, QUALITY = 360, 80
 

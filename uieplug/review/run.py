@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 
 from uieplug.errors import FileError
 from uieplug.files import write_atomically
-from uieplug.jobs.findings import Finding, judged, manifest_of, results_in
 from uieplug.review import page, table
+from uieplug.review.findings import Finding, judged, manifest_of, results_in
 from uieplug.review.pictures import measured, original_of, thumbnail
 from uieplug.runtime import threads
 

@@ -4,8 +4,8 @@ import csv
 import io
 from collections.abc import Iterable
 
-from uieplug.jobs.findings import Finding
-from uieplug.jobs.measures import Measures
+from uieplug.review.findings import Finding
+from uieplug.review.measures import Measures
 
 COLUMNS = "result", "flags", "doubt", *Measures._fields
 FIRST_LINE = ",".join(COLUMNS) + "\r\n"

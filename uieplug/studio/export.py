@@ -6,8 +6,8 @@ from collections import Counter
 from contextlib import suppress
 from typing import Any
 
-from uieplug.jobs import events
-from uieplug.jobs.resuming import ADVICE
+from uieplug.outputs import events
+from uieplug.outputs.resuming import ADVICE
 from uieplug.studio.export_job import Order, work
 
 OWN_ADVICE = "export into a subfolder to keep both, or move that file away"

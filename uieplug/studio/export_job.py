@@ -15,11 +15,11 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 
 from uieplug.errors import UieplugError
-from uieplug.jobs.events import Event, Failed
 from uieplug.jobs.run import Job, run
-from uieplug.jobs.tasks import list_tasks
 from uieplug.jobs.worker import Settings
 from uieplug.media.video.settings import VideoSettings
+from uieplug.outputs.events import Event, Failed
+from uieplug.outputs.tasks import list_tasks
 from uieplug.studio.causes import cause_of
 from uieplug.studio.choices import Edit, Sharing
 from uieplug.studio.library import Item, Library

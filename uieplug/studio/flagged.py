@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from uieplug.errors import FileError
-from uieplug.jobs.findings import Finding, flagged, judged, manifest_of, results_in
+from uieplug.review.findings import Finding, flagged, judged, manifest_of, results_in
 from uieplug.studio.library import Library
 
 

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from uieplug.errors import FileError, UsageError
-from uieplug.jobs.inputs import Search
 from uieplug.media.folders import natural_order, real, some_of
 from uieplug.media.suffixes import VIDEO_SUFFIXES
+from uieplug.outputs.inputs import Search
 
 OUTSIDE = "it is a link to outside the folder, which the studio does not follow"
 

@@ -1,1 +1,0 @@
-from tests.video.conftest import ffmpeg  # noqa: F401

@@ -1,0 +1,1 @@
+from tests.media.video.conftest import ffmpeg  # noqa: F401

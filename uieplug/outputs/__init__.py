@@ -1,0 +1,1 @@
+"""What lies in an output folder: names, the manifest, resuming and placing."""

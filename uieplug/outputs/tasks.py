@@ -1,0 +1,170 @@
+"""Which result each input gets, settled before any work is done."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from uieplug.errors import UsageError
+from uieplug.media.folders import holds_results, real
+from uieplug.media.side_files import SideFiles
+from uieplug.media.suffixes import (
+    CLIP_COMPARISON_SUFFIX,
+    COMPARISON_SUFFIX,
+    CONTAINERS,
+    DEFAULT_RESULTS,
+    READABLE_SUFFIXES,
+    VIDEO_SUFFIXES,
+    WRITERS,
+)
+from uieplug.outputs.events import Failed, PassedOver
+from uieplug.outputs.inputs import Search
+
+Kind = Literal["photo", "video", "comparison", "clip comparison"]
+CLIPS: tuple[Kind, ...] = "video", "clip comparison"
+
+
+class Task(NamedTuple):
+    """Paths are strings, which take a fifth of the memory in a list of 100,000."""
+
+    source: str
+    name: str
+    """The result's path within the output folder."""
+    kind: Kind
+    side_files: tuple[tuple[str, str], ...] = ()
+    """Each one's source and name, as above."""
+
+    @property
+    def is_clip(self) -> bool:
+        return self.kind in CLIPS
+
+
+@dataclass
+class TaskList:
+    folder: Path
+    keeps_manifest: bool
+    tasks: list[Task] = field(default_factory=list)
+    problems: list[Failed] = field(default_factory=list)
+    passed_over: list[PassedOver] = field(default_factory=list)
+
+
+def list_tasks(
+    inputs: Sequence[Path],
+    out: Path,
+    suffix: str | None,
+    compare: bool,
+    out_is_folder: bool = False,
+) -> TaskList:
+    """`suffix` is the format asked for; it applies to photos or to videos, whichever it suits."""
+    suffix = suffix and _checked_suffix("." + suffix.lower().lstrip("."))
+    inputs = list({os.path.abspath(path): path for path in inputs}.values())  # noqa: PTH100
+    if (
+        len(inputs) == 1
+        and not inputs[0].is_dir()
+        and out.suffix
+        and not (out_is_folder or out.is_dir())
+    ):
+        listed = _list_one_file(inputs[0], out, suffix)
+    elif out.exists() and not out.is_dir():
+        raise UsageError(f"{out} is a file, but these results need a folder")
+    else:
+        listed = _list_folder(inputs, out, suffix)
+    side_files = SideFiles()
+    for index, task in enumerate(listed.tasks):
+        if found := side_files.of(Path(task.source), task.name):
+            listed.tasks[index] = task._replace(side_files=found)
+    if compare:
+        listed.tasks += [_comparison(task) for task in listed.tasks]
+
+    sources: dict[str, str] = {}
+    for task in listed.tasks:
+        if (other := sources.setdefault(task.name, task.source)) != task.source:
+            raise UsageError(
+                f"{other} and {task.source} would both become {listed.folder / task.name}; "
+                "name their folders instead, or give each its own -o"
+            )
+    return listed
+
+
+def sample_of(tasks: Sequence[Task], count: int) -> list[Task]:
+    """Those of `count` inputs: the middle one of each of so many stretches of the run."""
+    sources = list(dict.fromkeys(task.source for task in tasks))
+    count = min(count, len(sources))
+    chosen = {sources[(2 * place + 1) * len(sources) // (2 * count)] for place in range(count)}
+    return [task for task in tasks if task.source in chosen]
+
+
+def _comparison(task: Task) -> Task:
+    if task.is_clip:
+        return Task(task.source, task.name + CLIP_COMPARISON_SUFFIX, "clip comparison")
+    return Task(task.source, task.name + COMPARISON_SUFFIX, "comparison")
+
+
+def _checked_suffix(suffix: str) -> str:
+    if suffix not in WRITERS and suffix not in CONTAINERS:
+        raise UsageError(
+            f"cannot write {suffix} files; choose from {', '.join([*WRITERS, *CONTAINERS])}"
+        )
+    return suffix
+
+
+def _kind(path: Path) -> Kind:
+    return "video" if path.suffix.lower() in VIDEO_SUFFIXES else "photo"
+
+
+def _list_one_file(source: Path, out: Path, suffix: str | None) -> TaskList:
+    own = _checked_suffix(out.suffix.lower())
+    if suffix and WRITERS.get(suffix, suffix) != WRITERS.get(own, own):
+        raise UsageError(f"--format {suffix} contradicts the name {out.name}")
+    if source.suffix.lower() in READABLE_SUFFIXES and _kind(source) != _kind(out):
+        raise UsageError(f"{source} is a {_kind(source)}, and cannot become {out.name}")
+    return TaskList(
+        out.parent, keeps_manifest=False, tasks=[Task(str(source), out.name, _kind(out))]
+    )
+
+
+def _list_folder(inputs: Sequence[Path], out: Path, suffix: str | None) -> TaskList:
+    search, renamed = Search(out), {}
+    listed = TaskList(out, keeps_manifest=True, problems=search.problems)
+    for source, name in _find(inputs, search):
+        own, kind = source.suffix.lower(), _kind(source)
+        if own not in READABLE_SUFFIXES:
+            cause = f"{own or 'a file with no suffix'} is not a supported format"
+            listed.problems.append(
+                Failed(str(source), cause if source.exists() else "there is no such file")
+            )
+            continue
+        new = (
+            suffix
+            if suffix and _kind(Path(f"_{suffix}")) == kind
+            else DEFAULT_RESULTS.get(own, own)
+        )
+        if new != own:
+            renamed[len(listed.tasks)] = name.as_posix() + new
+            name = name.with_suffix(new)
+        listed.tasks.append(Task(str(source), name.as_posix(), kind))
+
+    # Letter case is ignored, as it is on memory cards and on most Macs and PCs.
+    uses = Counter(task.name.casefold() for task in listed.tasks)
+    for index, with_old_suffix in renamed.items():
+        if uses[listed.tasks[index].name.casefold()] > 1:
+            listed.tasks[index] = listed.tasks[index]._replace(name=with_old_suffix)
+    listed.passed_over = search.passed_over()
+    return listed
+
+
+def _find(inputs: Sequence[Path], search: Search) -> Iterator[tuple[Path, Path]]:
+    """Each input file, with its place among the results."""
+    for given in inputs:
+        if not given.is_dir():
+            yield given, Path(given.name)
+            continue
+        within = Path(Path(os.path.abspath(given)).name if len(inputs) > 1 else "")  # noqa: PTH100
+        if real(given) == search.out / within:
+            raise UsageError(f"the results would replace the inputs in {given}; choose another -o")
+        if real(given) == search.out and holds_results(given):  # `uieplug enhance *`, once more
+            search.pass_over_results(given)
+            continue
+        yield from ((path, within / path.relative_to(given)) for path in search.through(given))

@@ -1,0 +1,104 @@
+"""Estimating a camera's flat field from its photos.
+
+There are two kinds of evidence, and each counts by how well it agrees with itself. Where
+neighbours overlap, the same ground is seen in two parts of the frame, which tells the fall-off
+whatever the ground is like. And the mean of many photos is the fall-off plus what is left of the
+ground. Without either, the field is flat.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from uieplug.correction.flat_field import POWERS, TERMS, centres, terms_at
+from uieplug.correction.operators.arrays import Floats
+from uieplug.correction.preview import Mask
+from uieplug.survey.overlaps import CELLS, Overlap
+
+# Brightness and two colour differences, which vary far less with the ground.
+OPPONENTS = np.array([[1 / 3, 1 / 3, 1 / 3], [1 / 2, -1 / 2, 0], [0, -1 / 2, 1 / 2]])
+DEGREES = POWERS.sum(1)
+USUAL = np.outer([0.1, 0.02, 0.02], np.minimum(1, (2 / DEGREES) ** 3))  # a term's size
+LEAST_VIEWS, PARTS = 6, 3
+SAME_GROUND = 0.8  # the correlation of two photos' detail
+LEAST_PAIRS, ATTEMPTS = 3, 8
+CELLS_ALIKE = 8  # so many cells of an overlap share their errors, of parallax and of shadows
+MEANS_SAY = 0.12  # beside overlaps: ground that all parts of a survey share passes for fall-off
+LEAST_ERROR = 0.002
+
+Evidence = tuple[Floats, Floats]
+"""Normal equations: (TERMS, TERMS) and (TERMS,)."""
+
+
+def estimate_flat_field(
+    cells: Sequence[tuple[Floats, Mask]], overlaps: Sequence[Overlap]
+) -> Floats:
+    """From each photo's `View.cells`, in order of capture, and the overlaps among them."""
+    shapes = _shapes(cells)
+    rows = [terms_at(*each.here) - terms_at(*each.there) for each in overlaps]
+    found, have_pairs = np.zeros((3, TERMS)), len(overlaps) >= LEAST_PAIRS
+    say = MEANS_SAY if have_pairs else 1
+    for channel, mix in enumerate(OPPONENTS):
+        normal, target = (say * each for each in _of_means(shapes[:, channel]))
+        normal = normal + np.diag(USUAL[channel] ** -2.0)
+        found[channel] = np.linalg.solve(normal, target)
+        for attempt in range(ATTEMPTS if have_pairs else 0):
+            differences = [each.brighter @ mix for each in overlaps]
+            more = _of_overlaps(rows, differences, found[channel] if attempt else None)
+            found[channel] = np.linalg.solve(normal + more[0], target + more[1])
+    return np.linalg.solve(OPPONENTS, found).astype(np.float32)
+
+
+def _shapes(cells: Sequence[tuple[Floats, Mask]]) -> Floats:
+    """(photos, 3, TERMS). A camera that stays put shows its ground just once."""
+    terms = terms_at(*centres(CELLS, CELLS)).reshape(-1, TERMS)
+    terms = np.column_stack([np.ones(len(terms)), terms])
+    shapes, details = [], np.zeros((0, len(terms)))
+    for logarithms, usable in cells:
+        if usable.mean() < 0.4:
+            continue
+        seen, values = terms[usable], logarithms[usable] @ OPPONENTS.T
+        # Where part of the frame is missing, this keeps the polynomial from swinging there.
+        damping = np.diag([0, *DEGREES**2]) * (1 - usable.mean())
+        shape = np.linalg.solve(seen.T @ seen + damping, seen.T @ values)
+        detail = np.zeros(len(terms))
+        detail[usable] = (values - seen @ shape)[:, 0]
+        detail /= np.linalg.norm(detail) + 0.04  # bare mud has none to tell by
+        if (details @ detail).max(initial=0) < SAME_GROUND:
+            shapes.append(shape[1:].T)
+            details = np.vstack([details, detail])
+    return np.reshape(shapes, (-1, 3, TERMS))
+
+
+def _of_means(shapes: Floats) -> Evidence:
+    if len(shapes) < LEAST_VIEWS:
+        return np.zeros((TERMS, TERMS)), np.zeros(TERMS)
+    # The boat's deck and a diver's slate are left out.
+    apart = np.linalg.norm(shapes - np.median(shapes, 0), axis=1)
+    shapes = shapes[apart <= 3 * np.median(apart)]
+    # Neighbours show the same ground, so the error shows only between the survey's parts.
+    parts = np.array([part.mean(0) for part in np.array_split(shapes, PARTS)])
+    errors = np.maximum(parts.var(0, ddof=1) / PARTS, shapes.var(0, ddof=1) / len(shapes))
+    errors = np.array([errors[degree == DEGREES].mean() for degree in DEGREES]) + LEAST_ERROR**2
+    mean = shapes.mean(0)
+    trust = max(0, 1 - 2 * errors.sum() / (mean @ mean + 1e-12))
+    return np.diag(1 / errors), trust * mean / errors
+
+
+def _of_overlaps(
+    rows: Sequence[Floats], differences: Sequence[Floats], so_far: Floats | None
+) -> Evidence:
+    """Weighted by what `so_far` leaves unexplained, so that fish and wrong matches drop out."""
+    within, between = [], []
+    for terms, difference in zip(rows, differences, strict=True):
+        both = np.column_stack([terms, difference])
+        # A pair's mean difference also holds any change of exposure, so it is weighed apart.
+        between.append(both.mean(0))
+        within.append(both - between[-1])
+    normal = np.zeros((TERMS + 1, TERMS + 1))
+    for both, alike in ((np.concatenate(within), CELLS_ALIKE), (np.array(between), 2)):
+        left = both[:, -1] - (0 if so_far is None else both[:, :-1] @ so_far)
+        usual = 1.5 * np.median(abs(left)) + LEAST_ERROR
+        weights = 1 / (alike * (usual**2 + left**2 / 4))
+        normal += (both.T * weights) @ both
+    return normal[:-1, :-1], normal[:-1, -1]
