@@ -1,13 +1,15 @@
 """Multi-head self-attention over a feature map, at a cost linear in its area."""
 
+from typing import Any
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
 from uieplug.ops import native
-from uieplug.ops.backend import is_cpu_inference
+from uieplug.ops.backend import is_cpu_inference, is_transformed
 from uieplug.ops.frozen import Freezable
-from uieplug.ops.library import expect, expect_map
+from uieplug.ops.library import expect, expect_map, twin_gradients
 from uieplug.ops.resample import adaptive_mean
 
 
@@ -39,7 +41,7 @@ class PooledAttention(Freezable):
             return tokens.unflatten(2, (-1, c // self.heads)).transpose(1, 2)
 
         keys, values = split(self.key_value, adaptive_mean(x, *grid)).chunk(2, dim=1)
-        mixed = F.scaled_dot_product_attention(split(self.query, x), keys, values)
+        mixed = _attend(split(self.query, x), keys, values)
         return self.out(mixed.transpose(1, 2).reshape(n, h, w, c)).permute(0, 3, 1, 2)
 
     def _packed(self) -> tuple[Tensor, ...]:
@@ -50,3 +52,31 @@ class PooledAttention(Freezable):
             self.query.bias,
             self.out.bias,
         )
+
+
+def _attend(*inputs: Tensor) -> Tensor:
+    """From queries, keys and values. PyTorch's fused attention has only a first derivative."""
+    if torch.compiler.is_compiling() or torch._C._is_tracing():
+        return F.scaled_dot_product_attention(*inputs)
+    if is_transformed():
+        return _twin(*inputs)
+    return _TwiceDifferentiable.apply(F.scaled_dot_product_attention(*inputs), *inputs)
+
+
+def _twin(queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
+    return (queries @ keys.mT * queries.shape[-1] ** -0.5).softmax(-1) @ values
+
+
+class _TwiceDifferentiable(torch.autograd.Function):
+    """Hands a gradient to the fused result, or takes the twin's where that must have a graph."""
+
+    @staticmethod
+    def forward(ctx: Any, fused: Tensor, *inputs: Tensor) -> Tensor:
+        ctx.save_for_backward(*inputs)
+        return fused.view_as(fused)
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
+        if torch.is_grad_enabled():
+            return None, *twin_gradients(_twin, ctx.saved_tensors, grad)
+        return grad, None, None, None

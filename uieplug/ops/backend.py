@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import torch
 from torch import Tensor
+from torch.autograd import forward_ad
 from torch.utils._python_dispatch import is_in_torch_dispatch_mode
 
 from uieplug.runtime.backend import choice, decline, has_kernels, use_backend
@@ -19,9 +20,19 @@ def backend_in_use(device: torch.device) -> str:
 
 
 def _wants_kernels() -> bool:
-    # Compilers and exporters get the twins, which they can see into.
-    return not (
-        torch.compiler.is_compiling() or choice.backend == "torch" or torch._C._is_tracing()
+    return not (choice.backend == "torch" or is_transformed())
+
+
+def is_transformed() -> bool:
+    """Whether a compiler, an exporter, `torch.func` or forward-mode autograd is at work.
+
+    They get the twins, which they can see into.
+    """
+    return (
+        torch.compiler.is_compiling()
+        or torch._C._is_tracing()
+        or torch._C._are_functorch_transforms_active()
+        or forward_ad._current_level >= 0
     )
 
 
@@ -39,9 +50,10 @@ def is_cpu_float(x: Tensor) -> bool:
     return _wants_kernels() and x.is_cpu and x.dtype is torch.float32 and has_kernels("cpu")
 
 
-def is_cpu_inference(x: Tensor, *, has_weights: bool = False) -> bool:
+def is_cpu_inference(x: Tensor, *others: Tensor, has_weights: bool = False) -> bool:
     """The same, for a float32 kernel that has no backward pass."""
-    return not (has_weights and torch.is_grad_enabled()) and is_cpu_float(x) and not is_observed(x)
+    trains = has_weights and torch.is_grad_enabled()
+    return not trains and is_cpu_float(x) and not is_observed(x, *others)
 
 
 @dataclass

@@ -29,6 +29,10 @@ class Freezable(nn.Module):
             self._kept[key] = compute()
         return self._kept[key]
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy packs its weights anew, since it may be on another machine."""
+        return super().__getstate__() | {"_kept": None if self._kept is None else {}}
+
 
 def freeze(network: nn.Module) -> None:
     """Readies a network for inference alone. Its weights and device must not change afterwards."""

@@ -12,15 +12,23 @@ from uieplug.ops.native import channels_last, launch, new_map
 
 def gru_reset(r: Tensor, h: Tensor) -> Tensor:
     """σ(r) ⊙ h"""
-    return _fused_reset(r, h) if _GATES.takes(h) else r.sigmoid() * h
+    return _fused_reset(r, h) if _GATES.takes(h) else _reset_twin(r, h)
 
 
 def gru_blend(z: Tensor, q: Tensor, h: Tensor) -> Tensor:
     """(1 − σ(z)) ⊙ h + σ(z) ⊙ tanh(q)"""
-    return _fused_blend(z, q, h) if _GATES.takes(h) else torch.lerp(h, q.tanh(), z.sigmoid())
+    return _fused_blend(z, q, h) if _GATES.takes(h) else _blend_twin(z, q, h)
 
 
-def _elementwise(name: str, *inputs: str) -> Callable[..., Tensor]:
+def _reset_twin(r: Tensor, h: Tensor) -> Tensor:
+    return r.sigmoid() * h
+
+
+def _blend_twin(z: Tensor, q: Tensor, h: Tensor) -> Tensor:
+    return torch.lerp(h, q.tanh(), z.sigmoid())
+
+
+def _elementwise(name: str, twin: Callable[..., Tensor], *inputs: str) -> Callable[..., Tensor]:
     """Registers a kernel whose tensors all have one shape, and its backward kernel."""
 
     def allocate(first: Tensor, *rest: Tensor) -> Tensor:
@@ -46,7 +54,7 @@ def _elementwise(name: str, *inputs: str) -> Callable[..., Tensor]:
     results = ", ".join("Tensor" for _ in inputs)
     operator = define(f"{name}({arguments}) -> Tensor", forward, allocate)
     schema = f"{name}_backward(Tensor grad, {arguments}) -> ({results})"
-    link_backward(operator, define(schema, backward, allocate_gradients))
+    link_backward(operator, define(schema, backward, allocate_gradients), twin)
     return lambda *tensors: (operator if is_observed(*tensors) else forward)(*tensors)
 
 
@@ -55,6 +63,6 @@ def _sample(device: torch.device, dtype: torch.dtype) -> list[Tensor]:
     return with_gradients(lambda z, q, h: gru_blend(z, q, gru_reset(q, h)), inputs)
 
 
-_fused_reset = _elementwise("gru_reset", "r", "h")
-_fused_blend = _elementwise("gru_blend", "z", "q", "h")
+_fused_reset = _elementwise("gru_reset", _reset_twin, "r", "h")
+_fused_blend = _elementwise("gru_blend", _blend_twin, "z", "q", "h")
 _GATES = Kernel("gru_gates", cpu=(torch.float32, torch.float64), cuda=CUDA_REALS, sample=_sample)

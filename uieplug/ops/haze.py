@@ -52,7 +52,7 @@ def haze_matrices(terms: Tensor, moments: Tensor) -> Tensor:
     expect_map("terms", terms, 22)
     n, _, h, w = terms.shape
     expect("moments", moments, (n, 2, 6), terms)
-    if is_cpu_inference(terms):
+    if is_cpu_inference(terms, moments):
         out = terms.new_empty(n, 21, h, w)
         launch("haze_matrices", channels_last(terms), terms.shape, moments.contiguous(), out)
         return out
@@ -68,7 +68,7 @@ def haze_matrices(terms: Tensor, moments: Tensor) -> Tensor:
 def keep_grey(matrices: Tensor, picture: Tensor, step: int) -> Tensor:
     """For a picture with under a level or two of colour, each matrix's three rows become one."""
     expect_map("picture", picture, 3)
-    if is_cpu_inference(matrices):
+    if is_cpu_inference(matrices, picture):
         expect("matrices", matrices, (len(picture), 21, *matrices.shape[2:]), picture)
         out, sample = (
             matrices.new_empty(matrices.shape),

@@ -41,9 +41,7 @@ def fuses_in_one_pass(x: Tensor, outputs: int) -> bool:
 def depthwise_pair(x: Tensor, w3: Tensor, w5: Tensor) -> Tensor:
     """cat[dw3x3(x), dw5x5(x)]: as much of the fusion as training allows before batch norm."""
     if not _PAIR.takes(x):
-        c = x.shape[1]
-        both = F.conv2d(x, w3, padding=1, groups=c), F.conv2d(x, w5, padding=2, groups=c)
-        return torch.cat(both, dim=1)
+        return _pair_twin(x, w3, w5)
     if torch.is_autocast_enabled(x.device.type):
         w3, w5 = w3.to(x.dtype), w5.to(x.dtype)
     return (_pair_operator if is_observed(x, w3, w5) else _run_pair)(x, w3, w5)
@@ -73,6 +71,13 @@ class KernelFusion(Freezable):
 def _check_filters(x: Tensor, w3: Tensor, w5: Tensor) -> None:
     expect("w3", w3, (x.shape[1], 1, 3, 3), x)
     expect("w5", w5, (x.shape[1], 1, 5, 5), x)
+
+
+def _pair_twin(x: Tensor, w3: Tensor, w5: Tensor) -> Tensor:
+    c = x.shape[1]
+    return torch.cat(
+        [F.conv2d(x, w3, padding=1, groups=c), F.conv2d(x, w5, padding=2, groups=c)], 1
+    )
 
 
 def _allocate_pair(x: Tensor, w3: Tensor, w5: Tensor) -> Tensor:
@@ -117,6 +122,7 @@ link_backward(
         _run_pair_backward,
         _allocate_gradients,
     ),
+    _pair_twin,
 )
 
 _SAMPLE = (1, 19, 9, 18), (19, 1, 3, 3), (19, 1, 5, 5), (21, 38, 1, 1), (21,)

@@ -1,6 +1,6 @@
 """Registers a kernel and its backward kernel as PyTorch operators."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
@@ -19,15 +19,39 @@ def define(schema: str, run: Callable[..., Any], allocate: Callable[..., Any]) -
     return getattr(torch.ops.uieplug, name).default
 
 
-def link_backward(forward: Any, backward: Any) -> None:
-    """For a `backward` that takes the result's gradient and then `forward`'s own arguments."""
+def link_backward(
+    forward: Any, backward: Callable[..., Any], twin: Callable[..., Tensor], extras: int = 0
+) -> None:
+    """`backward` takes the result's gradient, `forward`'s arguments, and its `extras` results.
 
-    def save_inputs(ctx: Any, inputs: tuple[Tensor, ...], output: Tensor) -> None:
-        ctx.save_for_backward(*inputs)
+    A backward kernel has no gradient of its own. So where autograd asks for one that can be
+    differentiated again, as a gradient penalty does, the twin's is given.
+    """
 
-    torch.library.register_autograd(
-        forward, lambda ctx, grad: backward(grad, *ctx.saved_tensors), setup_context=save_inputs
-    )
+    def save(ctx: Any, inputs: tuple[Tensor, ...], output: Any) -> None:
+        further = output[1:] if extras else ()
+        ctx.mark_non_differentiable(*further)
+        ctx.save_for_backward(*inputs, *further)
+
+    def differentiate(ctx: Any, grad: Tensor, *_: Tensor) -> Any:
+        saved = ctx.saved_tensors
+        if torch.is_grad_enabled():
+            return twin_gradients(twin, saved[: len(saved) - extras], grad)
+        return backward(grad, *saved)
+
+    torch.library.register_autograd(forward, differentiate, setup_context=save)
+
+
+def twin_gradients(
+    twin: Callable[..., Tensor], inputs: Sequence[Tensor], grad: Tensor
+) -> tuple[Tensor | None, ...]:
+    """Each input's gradient, with a graph of its own."""
+    # Views, or an input that was computed from another would add its gradient to that one's.
+    views = [tensor.view_as(tensor) for tensor in inputs]
+    wanted = [view for view in views if view.requires_grad]
+    with torch.autocast(grad.device.type, enabled=False):
+        found = iter(torch.autograd.grad(twin(*views), wanted, grad, create_graph=True))
+    return tuple(next(found) if view.requires_grad else None for view in views)
 
 
 def expect(name: str, tensor: Tensor, shape: tuple[int, ...], like: Tensor) -> None:

@@ -11,7 +11,7 @@ from uieplug.ops.native import launch
 
 def mix_colours(pictures: Tensor, grid: Tensor) -> Tensor:
     """RGB from (N, C, H, W) planes, through (N, 3 × (C + 1), h, w) matrices with offsets."""
-    _, c, h, w = pictures.shape
+    h, w = pictures.shape[2:]
     # The kernels only enlarge, and give the gradient of the grid alone.
     if (
         is_cpu_float(pictures)
@@ -20,6 +20,11 @@ def mix_colours(pictures: Tensor, grid: Tensor) -> Tensor:
         and grid.shape[3] <= w
     ):
         return (_operator if is_observed(grid) else _run)(pictures, grid)
+    return _twin(pictures, grid)
+
+
+def _twin(pictures: Tensor, grid: Tensor) -> Tensor:
+    _, c, h, w = pictures.shape
     enlarged = F.interpolate(grid.contiguous(), (h, w), mode="bilinear")
     *gains, out = enlarged.unflatten(1, (3, c + 1)).unbind(2)
     for gain, plane in zip(gains, pictures.split(1, dim=1), strict=True):
@@ -71,4 +76,4 @@ _backward = define(
     _run_backward,
     _allocate_gradient,
 )
-link_backward(_operator, lambda *tensors: (None, _backward(*tensors)))
+link_backward(_operator, lambda *tensors: (None, _backward(*tensors)), _twin)

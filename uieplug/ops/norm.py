@@ -1,13 +1,11 @@
 """The norms: MCFR-Net's instance norm with PReLU, and UTR's layer norm."""
 
-from typing import Any
-
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
 from uieplug.ops.backend import is_cpu_float, is_observed
-from uieplug.ops.library import define, expect, expect_map
+from uieplug.ops.library import define, expect, expect_map, link_backward
 from uieplug.ops.native import channels_last, launch, new_map
 
 EPSILON = 1e-5
@@ -27,8 +25,7 @@ class NormPReLU(nn.Module):
         if is_cpu_float(x):
             run = _operator if is_observed(x, weight, bias, slope) else _run
             return run(x, weight, bias, slope)[0]
-        # A group for each channel is instance norm, and far faster on channels-last maps.
-        return F.prelu(torch.group_norm(x, x.shape[1], weight, bias, EPSILON), slope)
+        return _twin(x, weight, bias, slope)
 
 
 class ChannelNorm(nn.LayerNorm):
@@ -36,6 +33,11 @@ class ChannelNorm(nn.LayerNorm):
 
     def forward(self, x: Tensor) -> Tensor:
         return super().forward(x.permute(0, 2, 3, 1)).permute(0, 3, 1, 2)
+
+
+def _twin(x: Tensor, weight: Tensor, bias: Tensor, slope: Tensor) -> Tensor:
+    # A group for each channel is instance norm, and far faster on channels-last maps.
+    return F.prelu(torch.group_norm(x, x.shape[1], weight, bias, EPSILON), slope)
 
 
 def _allocate(x: Tensor, *parameters: Tensor) -> tuple[Tensor, Tensor]:
@@ -65,13 +67,8 @@ def _run_backward(grad: Tensor, x: Tensor, *rest: Tensor) -> tuple[Tensor, Tenso
     return grad_x, sums
 
 
-def _save(ctx: Any, inputs: tuple[Tensor, ...], output: tuple[Tensor, Tensor]) -> None:
-    ctx.mark_non_differentiable(output[1])
-    ctx.save_for_backward(*inputs, output[1])
-
-
-def _differentiate(ctx: Any, grad: Tensor, _: Tensor) -> tuple[Tensor, ...]:
-    grad_x, sums = _backward_operator(grad, *ctx.saved_tensors)
+def _differentiate(grad: Tensor, *saved: Tensor) -> tuple[Tensor, ...]:
+    grad_x, sums = _backward_operator(grad, *saved)
     return grad_x, *sums.sum(0)
 
 
@@ -82,4 +79,4 @@ _backward_operator = define(
     _run_backward,
     _allocate_gradients,
 )
-torch.library.register_autograd(_operator, _differentiate, setup_context=_save)
+link_backward(_operator, _differentiate, _twin, extras=1)
