@@ -11,6 +11,7 @@ from contextlib import suppress
 import numpy as np
 import pytest
 import torch
+import torch.utils.serialization
 from safetensors.torch import save_file
 from torch import nn
 
@@ -76,6 +77,37 @@ def test_a_torchscript_archive(tmp_path):
     network = nn.Sequential(nn.Conv2d(3, 3, 1), nn.BatchNorm2d(3))
     torch.jit.trace(network.eval(), torch.rand(1, 3, 2, 2)).save(tmp_path / "w.pt")
     assert is_same(read_state_dict(tmp_path / "w.pt"), network)
+
+
+def test_a_path_may_be_a_string(tmp_path):
+    network, fresh, path = Net(), Net(), str(tmp_path / "w.pth")
+    torch.save(network.state_dict(), path)
+    load_checkpoint(fresh, path)
+    assert is_same(read_state_dict(path), network) and is_same(fresh.state_dict(), network)
+    with pytest.raises(FileError, match="cannot read"):
+        read_state_dict(f"{path}.missing")
+
+
+def test_checksums_are_checked_only_where_there_are_some(tmp_path):
+    state = {"a": torch.full((8,), 7, dtype=torch.uint8)}
+    torch.save(state, checked := tmp_path / "checked")
+    checked.write_bytes(checked.read_bytes().replace(b"\7" * 8, b"\6" * 8))
+    with pytest.raises(FileError, match="damaged"):
+        read_state_dict(checked)
+    with torch.utils.serialization.config.patch({"save.compute_crc32": False}):
+        torch.save(state, tmp_path / "unchecked")
+    assert read_state_dict(tmp_path / "unchecked")["a"].equal(state["a"])
+
+
+@pytest.mark.filterwarnings("ignore:.*(quantize|TypedStorage)")
+def test_rare_types_are_not_damage(tmp_path):
+    state = {str(t): torch.arange(4.0).to(t) for t in (torch.float8_e4m3fn, torch.uint16)}
+    quantised = torch.quantize_per_tensor(torch.ones(3), 0.1, 0, torch.qint8)
+    torch.save({"model": state, "small": quantised}, tmp_path / "w")
+    found = read_state_dict(tmp_path / "w")
+    assert {str(t.dtype): t.float().tolist() for t in found.values()} == {
+        key: [0, 1, 2, 3] for key in state
+    }
 
 
 def test_safetensors_under_any_name(tmp_path):

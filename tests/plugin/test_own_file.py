@@ -132,6 +132,27 @@ def test_projects_with_the_same_module_names_keep_apart():
     assert not list(Path().rglob("__pycache__"))
 
 
+@pytest.mark.parametrize("marks", [[], ["README.md"], ["README.md", "net/__init__.py"]], ids=str)
+@pytest.mark.parametrize(
+    "line",
+    [
+        "from net.sibling import GAIN",
+        "import net.sibling; GAIN = net.sibling.GAIN",
+        "from net import sibling; GAIN = sibling.GAIN",
+        "from sibling import GAIN",
+    ],
+)
+def test_a_file_that_is_named_like_its_folder(line, marks):
+    Path("c/net").mkdir(parents=True)
+    Path("c/net/sibling.py").write_text("GAIN = 0.5")
+    Path("c/net/net.py").write_text(f"{line}\ndef net(x): return GAIN * x")
+    for mark in marks:
+        Path("c", mark).touch()
+    enhance = uieplug.load("c/net/net.py:net")
+    assert enhance(np.full((4, 4, 3), 200, np.uint8)).max() == 100 and "net" not in sys.modules
+    assert "sibling.py" in [file.name for file in enhance.method.files]
+
+
 def test_results_are_stale_once_the_code_changes():
     words = "enhance", save(Path("in/1.png")).parent, "-o", "out", "--method", "a/nets/model.py:dim"
     cli(*words)

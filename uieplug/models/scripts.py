@@ -3,6 +3,7 @@
 Nearly every such project has a `model`, a `utils` or a `loss`, and several may be run together.
 """
 
+import re
 import sys
 import threading
 from collections.abc import Iterator
@@ -64,14 +65,27 @@ def _imported(path: Path, package: ModuleType) -> ModuleType:
 
 
 def _roots(path: Path) -> list[Path]:
-    """The file's folder, and the nearest one at or above it that looks like a project's top."""
+    """The file's folder, any above it that its code imports from, and its project's top."""
+    folders = path.resolve().parents[:DEEPEST]
     tops = (
         folder
-        for folder in path.resolve().parents[:DEEPEST]
+        for folder in folders
         if any(any(folder.glob(mark)) for mark in PROJECT_MARKS)
         and not folder.name.endswith("-packages")  # Python's own, which may hold a README
     )
-    return [path.parent, *islice(tops, 1)]
+    code = "\n".join(f.read_text("latin-1") for f in path.parent.glob("*.py") if f.is_file())
+    packages = [folder for folder in folders if _is_imported_from(folder, code)]
+    # With net/ on the path, net/net.py would hide the package net.
+    is_hiding = any((path.parent / f"{package.name}.py").exists() for package in packages)
+    own = [] if is_hiding else [path.parent]
+    return [*own, *(package.parent for package in packages), *islice(tops, 1)]
+
+
+def _is_imported_from(folder: Path, code: str) -> bool:
+    """As in `import net.sibling`, `from net.sibling import X` or `from net import sibling`."""
+    statement = rf"^\s*(?:from|import) +{re.escape(folder.name)}(?:\.| +import[\s(]+)(\w+)"
+    members = {*re.findall(statement, code, re.MULTILINE)}
+    return any((folder / name).is_dir() or (folder / f"{name}.py").exists() for name in members)
 
 
 def _lies_in(roots: list[Path], module: ModuleType | None) -> bool:

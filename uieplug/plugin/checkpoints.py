@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from itertools import count
+from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -21,12 +22,12 @@ UNUSED = ("num_batches_tracked", "total_ops", "total_params")
 MOST_PARTS = 1_000_000
 
 
-def read_state_dict(path: Path) -> dict[str, "Tensor"]:
+def read_state_dict(path: str | PathLike[str]) -> dict[str, "Tensor"]:
     """A network's tensors, from a `.safetensors` file or from one that `torch.save` wrote.
 
     That may be a state dict, a training checkpoint with one in it, or a whole pickled module.
     """
-    tree = _read(path)
+    tree = _read(Path(path))
     while inner := {key: part for key, part in tree.items() if isinstance(part, dict)}:
         usual = [key for key in WRAPPERS if key in inner]
         if not usual and (len(inner) > 1 or len(tree) > len(*inner.values()) + 1):
@@ -39,13 +40,13 @@ def read_state_dict(path: Path) -> dict[str, "Tensor"]:
 
 
 def load_checkpoint(
-    network: "nn.Module", path: Path, part: str = "", *, strict: bool = True
+    network: "nn.Module", path: str | PathLike[str], part: str = "", *, strict: bool = True
 ) -> None:
     """Fills a network from wherever in the file its tensors are, or from within `part` of it.
 
     Unless `strict`, there may be tensors beside them that the network has no place for.
     """
-    stored = {key: tensor for key, tensor in _flat(_read(path)) if not key.endswith(UNUSED)}
+    stored = {key: tensor for key, tensor in _flat(_read(Path(path))) if not key.endswith(UNUSED)}
     wanted = {key: t for key, t in network.state_dict().items() if not key.endswith(UNUSED)}
     if not wanted:
         raise FileError(f"the network has no place for the tensors in {path}")
@@ -106,7 +107,7 @@ def _read(path: Path) -> Tree:
         if start.startswith(b"version https://git-lfs"):
             raise FileError(f"{path} is only a Git LFS pointer; `git lfs pull` fetches the file")
         tree = load_file(path) if start[8:9] == b"{" else _unpickled(path)
-    except FileError:
+    except (FileError, MemoryError):
         raise
     except OSError as error:
         raise FileError(f"cannot read {path}: {error.strerror or error}") from error

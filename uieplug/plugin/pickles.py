@@ -11,6 +11,8 @@ from typing import IO, Any, NamedTuple
 import torch
 from torch import Tensor
 
+from uieplug.errors import FileError
+
 OLD_FORMAT_MARK = 0x1950A86A20F9469CFC6C  # before PyTorch 1.6
 LARGEST_EXPANSION = 100  # torch does not compress, and weights hardly can be
 DTYPES = {
@@ -25,6 +27,11 @@ DTYPES = {
     "torch.HalfStorage": torch.float16,
     "torch.IntStorage": torch.int32,
     "torch.LongStorage": torch.int64,
+    "torch.QInt32Storage": torch.int32,
+    "torch.QInt8Storage": torch.int8,
+    "torch.QUInt2x4Storage": torch.uint8,
+    "torch.QUInt4x2Storage": torch.uint8,
+    "torch.QUInt8Storage": torch.uint8,
     "torch.ShortStorage": torch.int16,
     "torch.storage.UntypedStorage": torch.uint8,
 }
@@ -90,7 +97,7 @@ def opened(path: Path) -> Iterator[tuple[Any, ToTensor]]:
     with path.open("rb") as file:
         is_zip = file.read(4) == b"PK\x03\x04"
         file.seek(0)
-        saved, read = _read_zip(file, path.stat().st_size) if is_zip else _read_old(file)
+        saved, read = _read_zip(file, path) if is_zip else _read_old(file)
 
         @cache
         def numbers(storage: Storage) -> Tensor:
@@ -100,13 +107,18 @@ def opened(path: Path) -> Iterator[tuple[Any, ToTensor]]:
         yield saved, lambda part: _tensor(part, numbers)
 
 
-def _read_zip(file: IO[bytes], size: int) -> tuple[Any, Callable[[str], bytes]]:
-    archive = zipfile.ZipFile(file)
+def _read_zip(file: IO[bytes], path: Path) -> tuple[Any, Callable[[str], bytes]]:
+    archive, size = zipfile.ZipFile(file), path.stat().st_size
     if sum(member.file_size for member in archive.infolist()) > LARGEST_EXPANSION * size:
-        raise ValueError("it would unpack to far more than its size")
+        raise FileError(f"{path} would unpack to over {LARGEST_EXPANSION} times its size")
+    for member in archive.infolist():
+        if not member.CRC:  # as after torch.serialization.set_crc32_options(False)
+            del member.CRC  # zipfile then checks none
     members = {name.partition("/")[2]: name for name in archive.namelist()}
     if "byteorder" in members and archive.read(members["byteorder"]) != b"little":
-        raise ValueError("it is big-endian")
+        raise FileError(
+            f"{path} is from a big-endian machine; load it with torch and save it again"
+        )
     with archive.open(members["data.pkl"]) as pickled:
         return _Reader(pickled).load(), lambda key: archive.read(members[f"data/{key}"])
 
@@ -132,6 +144,9 @@ def _tensor(part: object, numbers: Callable[[Storage], Tensor]) -> Tensor | None
     match part.name.removeprefix("torch._utils._rebuild_"), part.arguments:
         case (("tensor" | "tensor_v2"), (Storage() as storage, offset, shape, strides, *_)):
             return numbers(storage).as_strided(shape, strides, offset)  # which checks the bounds
+        case "tensor_v3", (Storage() as storage, offset, shape, strides, _, _, dtype, *_):
+            typed = numbers(storage).view(vars(torch)[dtype.name.removeprefix("torch.")])
+            return typed.as_strided(shape, strides, offset)
         case (("parameter" | "parameter_with_state"), (inner, *_)):
             return _tensor(inner, numbers)
         case "torch._tensor._rebuild_from_type_v2", (rebuild, _, arguments, _):
