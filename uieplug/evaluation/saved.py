@@ -1,17 +1,18 @@
 """Scores as JSON, and back. Reading one runs nothing and opens no other file."""
 
 import json
-import math
-from base64 import b64decode, b64encode
+from base64 import b64encode
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct, ValidationError, convert
 
 from uieplug.errors import FileError
 from uieplug.evaluation.results import Evaluation, MethodScores, Panel, Strip
 from uieplug.evaluation.statistics import median_time, standings
-from uieplug.evaluation.study import BIBTEX_KEYS
+from uieplug.evaluation.study import BibtexKeys
 from uieplug.plugin import MetricSpec
 from uieplug.plugin.registry import registry
 
@@ -27,7 +28,49 @@ NOT_FACTS = (
     "images",
 )
 
-T = TypeVar("T")
+Finite = Annotated[float, Meta(ge=-1e300, le=1e300)]
+Pngs = Annotated[list[bytes], Meta(min_length=1)]
+"""A panel's picture, and then its crops."""
+
+
+class _SavedRow(Struct):
+    """All its other keys are facts, too."""
+
+    label: str
+    median_ms: Finite | None
+    caveats: list[str]
+    images: dict[str, dict[str, Finite | None]]
+    parameters: Finite | None = None
+    macs: Finite | None = None
+    strength: Finite | None = None
+    cite: BibtexKeys | None = None
+    changed_options: dict[str, Any] = {}
+
+
+class _SavedStrip(Struct):
+    name: str
+    boxes: Annotated[list[tuple[Finite, Finite, Finite, Finite]], Meta(min_length=1)]
+    raw: Pngs
+    reference: Pngs | None
+    results: dict[str, Pngs]
+
+
+class _SavedSet(Struct):
+    name: str
+    data: str
+    size: int | None
+    resize: str
+    metrics: list[str]
+    better: dict[str, Literal["higher", "lower", "zero"]]
+    methods: dict[str, dict[str, Any]]
+    problems: list[str]
+    figure: list[_SavedStrip]
+
+
+class _SavedScores(Struct):
+    uieplug: str
+    intervals: bool
+    sets: Annotated[dict[str, _SavedSet], Meta(min_length=1)]
 
 
 def to_dict(sets: Sequence[Evaluation], intervals: bool) -> dict[str, Any]:
@@ -84,21 +127,22 @@ def _set(evaluation: Evaluation) -> dict[str, Any]:
 def read(path: Path) -> tuple[list[Evaluation], bool]:
     """The sets, and whether their tables had intervals."""
     try:
-        top = json.loads(path.read_bytes())
+        # Not msgspec's parser, which refuses the escapes of a file name that is not Unicode.
+        top = convert(json.loads(path.read_bytes()), dict[str, Any])
         if (version := top.get("format", 1)) not in (1, FORMAT_VERSION):
             raise FileError(f"{path} is in format {version!s:.20}, which needs a newer uieplug")
         top = _from_format_1(top) if version == 1 else top
-        sets = [_read_set(each, top["uieplug"]) for each in top.get("sets", {"": top}).values()]
-        return _a(list, sets or None), _a(bool, top["intervals"])
+        saved = convert({"sets": {"": top}} | top, _SavedScores)
+        return [_read_set(each, saved.uieplug) for each in saved.sets.values()], saved.intervals
     except OSError as error:
         raise FileError(f"cannot read {path}: {error.strerror}") from error
     except (
+        ValidationError,
         ValueError,
         KeyError,
         TypeError,
         AttributeError,
         RecursionError,
-        OverflowError,
     ) as error:
         raise FileError(f"{path} is damaged, or is not what `evaluate --json` writes") from error
 
@@ -112,59 +156,38 @@ def _from_format_1(top: dict[str, Any]) -> dict[str, Any]:
     return top | added | {"better": known, "methods": methods}
 
 
-def _read_set(saved: dict[str, Any], version: str) -> Evaluation:
-    names = saved["metrics"]
-
-    def method(each: dict[str, Any]) -> MethodScores:
-        facts = {key: value for key, value in each.items() if key not in NOT_FACTS}
-        for key in ("parameters", "macs", "strength"):
-            _number(facts.get(key))
-        if "cite" in facts and not BIBTEX_KEYS.fullmatch(facts["cite"]):
-            raise ValueError(facts["cite"])
-        _a(dict, facts.get("changed_options", {}))
+def _read_set(saved: _SavedSet, version: str) -> Evaluation:
+    def method(table: dict[str, Any]) -> MethodScores:
+        row = convert(table, _SavedRow)
+        facts = {key: value for key, value in table.items() if key not in NOT_FACTS}
         images = {
-            picture: {name: _number(scores[name]) for name in names}
-            for picture, scores in each["images"].items()
+            picture: {name: scores[name] for name in saved.metrics}
+            for picture, scores in row.images.items()
         }
-        times = [time for time in [_number(each["median_ms"])] if time is not None]
-        return MethodScores(
-            _a(str, each["label"]), facts, images, times, [_a(str, c) for c in each["caveats"]]
-        )
+        times = [] if row.median_ms is None else [row.median_ms]
+        return MethodScores(row.label, facts, images, times, row.caveats)
 
-    def panel(pngs: list[str]) -> Panel:
-        view, *crops = map(b64decode, pngs)
-        return Panel(view, crops)
+    def panel(pngs: list[bytes]) -> Panel:
+        return Panel(pngs[0], pngs[1:])
 
     strips = [
         Strip(
-            _a(str, each["name"]),
-            _a(list, [[*map(float, (x, y, w, h))] for x, y, w, h in each["boxes"]] or None),
-            panel(each["raw"]),
-            each["reference"] and panel(each["reference"]),
-            {key: panel(pngs) for key, pngs in each["results"].items()},
+            each.name,
+            [list(box) for box in each.boxes],
+            panel(each.raw),
+            panel(each.reference) if each.reference else None,
+            {key: panel(pngs) for key, pngs in each.results.items()},
         )
-        for each in saved["figure"]
+        for each in saved.figure
     ]
     return Evaluation(
-        _a(str, saved["name"]),
-        saved["data"],
-        saved["size"],
-        saved["resize"],
-        [MetricSpec(name, "", dict, better=saved["better"][name]) for name in names],
-        {key: method(each) for key, each in saved["methods"].items()},
-        [_a(str, problem) for problem in saved["problems"]],
+        saved.name,
+        saved.data,
+        saved.size,
+        saved.resize,
+        [MetricSpec(name, "", dict, better=saved.better[name]) for name in saved.metrics],
+        {key: method(each) for key, each in saved.methods.items()},
+        saved.problems,
         strips,
-        _a(str, version),
+        version,
     )
-
-
-def _a(kind: type[T], value: object) -> T:
-    if not isinstance(value, kind):
-        raise TypeError(value)
-    return value
-
-
-def _number(value: Any) -> float | None:
-    if value is not None and not math.isfinite(value):
-        raise ValueError(value)
-    return value

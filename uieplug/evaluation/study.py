@@ -1,18 +1,19 @@
 """What is to be scored: sets, rows and metrics, from arguments or from a TOML file."""
 
-import re
-import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal
 
-from uieplug.errors import FileError, UsageError
-from uieplug.files import at_home
-from uieplug.plugin.options import Options, unknown
+from msgspec import Meta, Struct, structs
+
+from uieplug.errors import UsageError
+from uieplug.plugin.documents import Text, checked, code_from, path_from, read_toml, set_from
+from uieplug.plugin.options import Options
 
 LARGEST_SIZE = 15_000
-BIBTEX_KEYS = re.compile(r"[\w:./+, -]+")
+BibtexKeys = Annotated[str, Meta(pattern=r"^[\w:./+, -]+\Z", description="BibTeX keys alone")]
+Count = Annotated[float, Meta(ge=0, le=1e18)]
 
 
 @dataclass(frozen=True)
@@ -55,101 +56,63 @@ class Study:
     intervals: bool | None = None
 
 
-TOP = {"size": int, "resize": str, "metrics": list, "intervals": bool, "sets": dict, "rows": dict}
-SET = {"folder": str, "reference": str, "metrics": list, "pictures": list}
-ROW = {
-    "method": str,
-    "preset": str,
-    "options": dict,
-    "strength": (float, int),
-    "resolution": (int, str),
-    "weights": (str, dict),
-    "results": (str, dict),
-    "parameters": (int, float),
-    "macs": (int, float),
-    "cite": str,
-}
-FOR_RESULTS = {"results", "parameters", "macs", "cite"}
-KINDS = {
-    int: "a whole number",
-    float: "a number",
-    bool: "true or false",
-    str: "text in quotes",
-    list: "a list of text in quotes",
-    dict: "a table",
-}
+class _TopTable(Struct, forbid_unknown_fields=True):
+    size: int | None = None
+    resize: Literal["before", "after"] | None = None
+    metrics: list[Text] = []
+    intervals: bool | None = None
+    sets: dict[str, Any] = {}
+    rows: dict[str, Any] = {}
+
+
+class _SetTable(Struct, forbid_unknown_fields=True):
+    folder: Text
+    reference: Text | None = None
+    metrics: list[Text] = []
+    pictures: list[Text] = []
+
+
+class _RowTable(Struct, forbid_unknown_fields=True):
+    method: Text | None = None
+    preset: Text | None = None
+    options: dict[str, Any] = {}
+    strength: float | None = None
+    resolution: int | Text | None = None
+    weights: Text | dict[str, Text] | None = None
+    results: Text | dict[str, Text] | None = None
+    parameters: Count | None = None
+    macs: Count | None = None
+    cite: BibtexKeys | None = None
 
 
 def read_config(path: Path) -> Study:
-    """Its paths start from its own folder."""
     try:
-        top = tomllib.loads(path.read_text("utf-8-sig"))
-    except OSError as error:
-        raise FileError(f"cannot read {path}: {error.strerror}") from error
-    except UnicodeError as error:
-        raise FileError(f"{path} is not UTF-8 text, as TOML must be; save it as UTF-8") from error
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise FileError(f"{path} is not valid TOML: {error}") from error
-    try:
-        _checked(top, TOP, "the file")
-        sets = [_set(name, each, path.parent) for name, each in top.pop("sets", {}).items()]
-        rows = [_row(name, each, path.parent) for name, each in top.pop("rows", {}).items()]
+        top = checked(read_toml(path), _TopTable, "the file")
+        sets = [_set(name, each, path.parent) for name, each in top.sets.items()]
+        rows = [_row(name, each, path.parent) for name, each in top.rows.items()]
     except UsageError as error:
         raise UsageError(f"{path}: {error}") from None
-    return Study(sets, rows, **top)
+    return Study(sets, rows, top.metrics, top.size, top.resize, top.intervals)
 
 
 def _set(name: str, table: Any, home: Path) -> PictureSet:
-    if "folder" not in _checked(table, SET, f"set {name!r}"):
-        raise UsageError(f"set {name!r} needs a folder")
-    where, reference = table.pop("folder"), table.pop("reference", None)
-    if "@" in where and not _path(where, home).exists():
-        where = "@".join(str(_path(part, home)) for part in where.rsplit("@", 1))
-    else:
-        where = str(_path(where, home))
-    return PictureSet(name, where, reference and _path(reference, home), **table)
+    given = checked(table, _SetTable, f"set {name!r}")
+    reference = path_from(home, given.reference) if given.reference else None
+    return PictureSet(name, set_from(home, given.folder), reference, given.metrics, given.pictures)
 
 
 def _row(name: str, table: Any, home: Path) -> Row:
-    _checked(table, ROW, f"row {name!r}")
-    if "results" in table and (strays := table.keys() - FOR_RESULTS):
+    given = checked(table, _RowTable, f"row {name!r}")
+    if given.results and (strays := table.keys() - {"results", "parameters", "macs", "cite"}):
         raise UsageError(f"row {name!r} has results, so it takes no {min(strays)}")
-    if not table.keys() & {"method", "weights", "results"}:
+    if not (given.method or given.weights or given.results):
         raise UsageError(f"row {name!r} needs a method, weights or results")
-    for key in table.keys() & {"parameters", "macs"}:
-        if not 0 <= table[key] < 1e18:
-            raise UsageError(f"{key} of row {name!r} cannot be {table[key]}")
-    if "cite" in table and not BIBTEX_KEYS.fullmatch(table["cite"]):
-        raise UsageError(f"cite of row {name!r} must be BibTeX keys alone, not {table['cite']!r}")
-    for key in table.keys() & {"weights", "results"}:
-        if isinstance(files := table[key], dict):
-            _checked(files, dict.fromkeys(files, str), f"{key} of row {name!r}")
-            table[key] = {each: _path(file, home) for each, file in files.items()}
-        else:
-            table[key] = _path(files, home)
-    file, colon, attribute = table.get("method", "").rpartition(".py:")
-    if colon:
-        table["method"] = f"{_path(f'{file}.py', home)}:{attribute}"
-    return Row(name, **table)
 
+    def located(files: Any) -> Any:
+        if isinstance(files, dict):
+            return {each: located(file) for each, file in files.items()}
+        return files and path_from(home, files)
 
-def _path(text: str, home: Path) -> Path:
-    if any(character < " " for character in text):
-        raise UsageError(f"{text!r} is no path; write one with / or in single quotes")
-    return home / at_home(text)
-
-
-def _checked(table: Any, kinds: Mapping[str, Any], what: str) -> dict[str, Any]:
-    if not isinstance(table, dict):
-        raise UsageError(f"{what} must be a table, not {table!r}")
-    for key, value in table.items():
-        if key not in kinds:
-            raise UsageError(f"in {what}: {unknown('key', key, kinds)}")
-        allowed = kinds[key] if isinstance(kinds[key], tuple) else (kinds[key],)
-        is_mixed = isinstance(value, list) and not all(isinstance(each, str) for each in value)
-        if type(value) not in allowed or is_mixed:
-            wanted = " or ".join(KINDS[kind] for kind in allowed)
-            raise UsageError(f"in {what}: {key} must be {wanted}, not {value!r}")
-        if isinstance(value, str) and not value.strip():
-            raise UsageError(f"in {what}: {key} is empty")
-    return table
+    paths = {"weights": located(given.weights), "results": located(given.results)}
+    given.method = given.method and code_from(home, given.method)
+    return Row(name, **structs.asdict(given) | paths)

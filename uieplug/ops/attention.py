@@ -54,8 +54,9 @@ class PooledAttention(Freezable):
         )
 
 
-def _attend(*inputs: Tensor) -> Tensor:
-    """From queries, keys and values. PyTorch's fused attention has only a first derivative."""
+def _attend(queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
+    """PyTorch's fused attention has only a first derivative."""
+    inputs = queries, keys, values
     if torch.compiler.is_compiling() or torch._C._is_tracing():
         return F.scaled_dot_product_attention(*inputs)
     if is_transformed():
