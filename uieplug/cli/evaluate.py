@@ -158,15 +158,15 @@ def _refuse_other_writing(path: Path) -> None:
 
 def _show(evaluation: "Evaluation", titled: bool) -> None:
     from uieplug.evaluation import tables
-    from uieplug.evaluation.statistics import standings
+    from uieplug.evaluation.statistics import summaries
 
     table = Table("Metric", "Method", "Mean", "From the best", box=None)
     for metric in evaluation.metrics:
         heading = f"{metric.name} {tables.ARROWS[metric.better]}"
-        for key, standing in standings(evaluation, metric).items():
-            label, mean = printable(evaluation.entries[key].label), tables.shown_mean(standing)
-            mean += f" ({standing.unscored} unscored)" * bool(standing.unscored)
-            table.add_row(heading, label, mean, tables.shown_difference(standing))
+        for key, summary in summaries(evaluation, metric).items():
+            label, mean = printable(evaluation.entries[key].label), tables.shown_mean(summary)
+            mean += f" ({summary.unscored} unscored)" * bool(summary.unscored)
+            table.add_row(heading, label, mean, tables.shown_difference(summary))
             heading = ""
     timed = [entry for entry in evaluation.entries.values() if entry.milliseconds]
     for index, entry in enumerate(timed):

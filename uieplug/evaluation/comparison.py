@@ -59,7 +59,7 @@ class Comparison:
 
     def save_figure(self, path: str | PathLike[str]) -> None:
         kind = check_figure(Path(path))
-        if not any(each.strips for each in self.sets):
+        if not any(each.figure_rows for each in self.sets):
             raise UsageError(
                 "these scores hold no pictures; ask for a figure in the run that makes them"
             )

@@ -22,12 +22,12 @@ COLOURS = "#ffd400", "#ff3b30", "#ffffff", "#ff4fd8"
 
 def draw(sets: Sequence[Evaluation], kind: str, creator: str) -> bytes:
     """`kind` is "png" or "pdf"."""
-    names, strips = labels(sets), [(each, strip) for each in sets for strip in each.strips]
-    has_references = any(strip.reference for _, strip in strips)
+    names, figure_rows = labels(sets), [(each, row) for each in sets for row in each.figure_rows]
+    has_references = any(row.reference for _, row in figure_rows)
     titles = ["Input", *names.values(), *["Reference"] * has_references]
     left = MARGIN * (len(sets) > 1)
     width = min((PAGE_INCHES - left) / len(titles) - GAP, WIDEST_PANEL)
-    shapes = (_pixels(strip.raw.view).shape for _, strip in strips)
+    shapes = (_pixels(row.raw.view).shape for _, row in figure_rows)
     heights, low = (
         [width * min(rows / columns, 3) for rows, columns, _ in shapes],
         width * CROP_HEIGHT,
@@ -79,11 +79,11 @@ def draw(sets: Sequence[Evaluation], kind: str, creator: str) -> bytes:
     columns, y = [left + GAP / 2 + index * (width + GAP) for index in range(len(titles))], MARGIN
     for x, title in zip(columns, titles, strict=True):
         write(title, x + width / 2, MARGIN / 2, width)
-    for (each, strip), height in zip(strips, heights, strict=True):
-        panels = strip.raw, *map(strip.results.get, names), strip.reference
+    for (each, row), height in zip(figure_rows, heights, strict=True):
+        panels = row.raw, *map(row.results.get, names), row.reference
         for x, panel in zip(columns, panels, strict=False):
             if panel:
-                place(panel, strip.boxes, x, y, height)
+                place(panel, row.boxes, x, y, height)
         if left:
             write(each.name, left / 2, y + (height + low) / 2, height + low, rotation=90)
         y += height + low + 2 * GAP

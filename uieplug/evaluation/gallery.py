@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from uieplug.evaluation.results import Scored
+from uieplug.evaluation.results import ScoredPicture
 from uieplug.evaluation.statistics import badness
 from uieplug.media.photo.base import Photo
 from uieplug.media.photo.formats import encode_photo
@@ -41,7 +41,7 @@ class Gallery:
         self.side_by_side: dict[str, dict[tuple[str, str], bytes]] = {}
         """Each example in all its versions, as JPEGs under the same keys."""
 
-    def observe(self, scored: Scored) -> None:
+    def observe(self, scored: ScoredPicture) -> None:
         versions = {("method", key): result for key, result in scored.results.items()}
         versions = {("data", "raw"): scored.raw, **versions}
         if scored.reference is not None:

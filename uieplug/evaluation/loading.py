@@ -1,4 +1,4 @@
-"""From a study's rows and metrics to what runs."""
+"""From the rows and metrics to what runs."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -7,9 +7,9 @@ from typing import Any
 
 from uieplug.data.sets import DataSet
 from uieplug.errors import PluginError, UsageError
-from uieplug.evaluation.entrants import Entrant, Finished, Running
+from uieplug.evaluation.config import Row
 from uieplug.evaluation.results import Evaluation
-from uieplug.evaluation.study import Row
+from uieplug.evaluation.sources import ResultFolder, ResultSource, RunningMethod
 from uieplug.pipeline import Enhancer
 from uieplug.pipeline.devices import choose_device
 from uieplug.pipeline.method import Method
@@ -19,7 +19,7 @@ from uieplug.plugin.options import unknown
 
 
 @dataclass
-class Loader:
+class RowLoader:
     """Loads each method and each metric once, however many sets it is used on."""
 
     device: str
@@ -28,18 +28,18 @@ class Loader:
     strength: float
     side: int | None
     """Of the picture for which MACs are counted, if they are."""
-    _running: dict[tuple[str, Path | None], Running] = field(default_factory=dict)
+    _running: dict[tuple[str, Path | None], RunningMethod] = field(default_factory=dict)
     _metrics: dict[str, Callable[..., Any]] = field(default_factory=dict)
 
-    def entrants(
+    def sources(
         self,
         evaluation: Evaluation,
         rows: Sequence[Row],
         chosen: Mapping[str, Method],
         folders: Sequence[Row],
         found: Mapping[str, DataSet],
-    ) -> dict[str, Entrant]:
-        entrants: dict[str, Entrant] = {}
+    ) -> dict[str, ResultSource]:
+        sources: dict[str, ResultSource] = {}
         for row in (*rows, *map(Row, chosen), *folders):
             files = row.results or row.weights
             if isinstance(files, Mapping):
@@ -53,8 +53,8 @@ class Loader:
                     f'results = {{ "{evaluation.name}" = "FOLDER", ... }}'
                 )
             try:
-                entrant: Entrant = (
-                    Finished(row.name, files, found[evaluation.name].items)
+                source: ResultSource = (
+                    ResultFolder(row.name, files, found[evaluation.name].items)
                     if row.results and files
                     else self._method(row, files, chosen.get(row.name))
                 )
@@ -62,20 +62,20 @@ class Loader:
                 evaluation.complain(str(error))
                 continue
             stated = {"parameters": row.parameters, "macs": row.macs}
-            entrant.facts |= {key: round(n) for key, n in stated.items() if n is not None}
+            source.facts |= {key: round(n) for key, n in stated.items() if n is not None}
             if row.cite:
-                entrant.facts["cite"] = row.cite
-            entrants[row.name] = entrant
-        return entrants
+                source.facts["cite"] = row.cite
+            sources[row.name] = source
+        return sources
 
-    def _method(self, row: Row, weights: Path | None, method: Method | None) -> Running:
+    def _method(self, row: Row, weights: Path | None, method: Method | None) -> RunningMethod:
         if (row.name, weights) not in self._running:
             label = method.label.replace(method.spec.name, row.name, 1) if method else row.name
             method = method or Method.choose(row.method, row.preset, weights, row.options)
             resolution = self.resolution if row.resolution is None else row.resolution
             strength = self.strength if row.strength is None else row.strength
             enhancer = Enhancer(method, self.device, self.backend, resolution, strength)
-            running = self._running[row.name, weights] = Running(label, enhancer)
+            running = self._running[row.name, weights] = RunningMethod(label, enhancer)
             running.facts |= running.cost(self.side) if self.side else {}
         return self._running[row.name, weights]
 

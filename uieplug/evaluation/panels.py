@@ -9,15 +9,15 @@ import numpy as np
 
 from uieplug.data.sets import DataSet
 from uieplug.errors import UsageError
+from uieplug.evaluation.config import PictureSet
 from uieplug.evaluation.gallery import shrunk_to
-from uieplug.evaluation.results import Panel, Scored, Strip
-from uieplug.evaluation.study import PictureSet
+from uieplug.evaluation.results import FigureRow, Panel, ScoredPicture
 from uieplug.media.pixels import Pixels, resize
 
 Place = tuple[float, float]
 """Across and down, from 0 to 1."""
 
-STRIPS, CROPS, MOST_CROPS = 4, 2, 4
+PICTURES, CROPS, MOST_CROPS = 4, 2, 4
 ZOOM = 3
 CROP_HEIGHT = 0.5  # as a share of the panel's width
 LONGEST_SIDE = 512
@@ -46,7 +46,7 @@ def share_out(
             chosen[name][picture] = places
     if wanted:
         return chosen
-    count = max(STRIPS // len(found), 1)
+    count = max(PICTURES // len(found), 1)
     spread = {name: data.items[:: max(len(data.items) // count, 1)] for name, data in found.items()}
     return {name: {item.name: [] for item in items[:count]} for name, items in spread.items()}
 
@@ -61,10 +61,10 @@ def _parsed(word: str) -> tuple[str, list[Place]]:
 
 
 class Panels:
-    def __init__(self, wanted: Mapping[str, list[Place]], strips: list[Strip]) -> None:
-        self._wanted, self._strips = wanted, strips
+    def __init__(self, wanted: Mapping[str, list[Place]], figure_rows: list[FigureRow]) -> None:
+        self._wanted, self._figure_rows = wanted, figure_rows
 
-    def observe(self, scored: Scored) -> None:
+    def observe(self, scored: ScoredPicture) -> None:
         if (places := self._wanted.get(scored.name)) is None:
             return
         height, width, _ = scored.raw.shape
@@ -82,10 +82,10 @@ class Panels:
         ]
         reference = None if scored.reference is None else _panel(scored.reference, boxes)
         results = {key: _panel(result, boxes) for key, result in scored.results.items()}
-        self._strips.append(
-            Strip(scored.name, boxes, _panel(scored.raw, boxes), reference, results)
+        self._figure_rows.append(
+            FigureRow(scored.name, boxes, _panel(scored.raw, boxes), reference, results)
         )
-        self._strips.sort(key=lambda strip: list(self._wanted).index(strip.name))
+        self._figure_rows.sort(key=lambda row: list(self._wanted).index(row.name))
 
 
 def _most_detailed(picture: Pixels, across: float, down: float) -> list[Place]:

@@ -17,7 +17,7 @@ from uieplug.evaluation import tables
 from uieplug.evaluation.gallery import BINS, Gallery
 from uieplug.evaluation.notes import table_notes
 from uieplug.evaluation.results import Evaluation
-from uieplug.evaluation.statistics import median_time, standings
+from uieplug.evaluation.statistics import median_time, summaries
 from uieplug.media.pixels import Pixels
 
 CHANNEL_COLOURS = ("#d1495b", "#2a9d5c", "#2b6cb0")
@@ -35,7 +35,7 @@ def to_html(sets: Sequence[Evaluation], galleries: Mapping[str, Gallery]) -> str
         galleries=galleries,
         tables=tables,
         table_notes=table_notes,
-        standings=standings,
+        summaries=summaries,
         caption=_caption,
         histogram=_histogram,
         trade_off=_quality_against_time,
@@ -80,10 +80,10 @@ def _quality_against_time(evaluation: Evaluation) -> bytes | None:
     figure = Figure((11, 2.4 * rows + 0.3 * math.ceil(len(names) / across)), layout="constrained")
     for place, metric in enumerate(evaluation.metrics, 1):
         axes = figure.add_subplot(rows, min(PLOTS_ACROSS, len(evaluation.metrics)), place)
-        for key, standing in standings(evaluation, metric).items():
-            if (estimate := standing.estimate) and key in times:
+        for key, summary in summaries(evaluation, metric).items():
+            if (interval := summary.interval) and key in times:
                 axes.errorbar(
-                    times[key], estimate.mean, estimate.margin, elinewidth=0.7, **styles[key]
+                    times[key], interval.mean, interval.margin, elinewidth=0.7, **styles[key]
                 )
         decades = (
             math.floor(math.log10(min(times.values()) / 1.2)),

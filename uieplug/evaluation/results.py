@@ -35,7 +35,7 @@ class Evaluation:
     metrics: list[MetricSpec]
     entries: dict[str, MethodScores] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
-    strips: list["Strip"] = field(default_factory=list)
+    figure_rows: list["FigureRow"] = field(default_factory=list)
     """The figure's pictures."""
     version: str = __version__
 
@@ -50,7 +50,7 @@ class Panel(NamedTuple):
     """All PNG."""
 
 
-class Strip(NamedTuple):
+class FigureRow(NamedTuple):
     """One picture in each of its versions."""
 
     name: str
@@ -61,8 +61,8 @@ class Strip(NamedTuple):
     results: dict[str, Panel]
 
 
-class Scored(NamedTuple):
-    """One picture, with each entrant's result and scores."""
+class ScoredPicture(NamedTuple):
+    """One picture, with each source's result and scores."""
 
     name: str
     raw: Pixels

@@ -7,12 +7,12 @@ from pathlib import Path
 from uieplug.data.sets import DataSet, Item, find_set
 from uieplug.errors import FileError, UsageError
 from uieplug.evaluation.comparison import Comparison
+from uieplug.evaluation.config import LARGEST_SIZE, EvaluationConfig, PictureSet, Row, read_config
 from uieplug.evaluation.gallery import Gallery
-from uieplug.evaluation.loading import Loader
+from uieplug.evaluation.loading import RowLoader
 from uieplug.evaluation.panels import Panels, share_out
-from uieplug.evaluation.results import Evaluation, MethodScores, Scored
+from uieplug.evaluation.results import Evaluation, MethodScores, ScoredPicture
 from uieplug.evaluation.scoring import score
-from uieplug.evaluation.study import LARGEST_SIZE, PictureSet, Row, Study, read_config
 from uieplug.evaluation.tables import USUAL_SIDE
 from uieplug.files import at_home
 from uieplug.pipeline.method import Method
@@ -56,51 +56,56 @@ def evaluate(
     What cannot be scored is left out, and named in the result's `problems`.
     """
     use_threads(threads)
-    study = read_config(Path(config)) if config else Study()
-    size, resize = study.size if size is None else size, resize or study.resize or "before"
+    configured = read_config(Path(config)) if config else EvaluationConfig()
+    size, resize = (
+        configured.size if size is None else size,
+        resize or configured.resize or "before",
+    )
     if size is not None and not (isinstance(size, int) and 1 <= size <= LARGEST_SIZE):
         raise UsageError(f"size must be a whole number from 1 to {LARGEST_SIZE}, not {size!r}")
     if resize not in ("before", "after"):
         raise UsageError(f"resize must be before or after, not {resize!r}")
-    sets = [*study.sets, *_named_sets(_texts(data), _texts(reference or ()))]
+    sets = [*configured.sets, *_named_sets(_texts(data), _texts(reference or ()))]
     if not sets:
         raise UsageError("name a folder of pictures, or a config with sets in it")
     _refuse_repeats("set", [each.name for each in sets])
     found = {each.name: find_set(each.where, reference=each.reference) for each in sets}
-    by_set = _choose_metrics(_texts(metrics), study.metrics, sets, found)
+    by_set = _choose_metrics(_texts(metrics), configured.metrics, sets, found)
 
     folders = [Row(name, results=at_home(fspath(at))) for name, at in (results or {}).items()]
     words, chosen = _texts(methods), dict[str, Method]()
-    if words or weights or not (folders or study.rows):
+    if words or weights or not (folders or configured.rows):
         chosen = choose_methods(words, preset, Path(weights) if weights else None, options or {})
     elif preset or options:
         raise UsageError("--preset and --option are for a --method; a config's rows have their own")
-    _refuse_repeats("row", [*chosen, *(row.name for row in (*study.rows, *folders))])
-    loader = Loader(device, backend, resolution, strength, (size or USUAL_SIDE) if costs else None)
+    _refuse_repeats("row", [*chosen, *(row.name for row in (*configured.rows, *folders))])
+    loader = RowLoader(
+        device, backend, resolution, strength, (size or USUAL_SIDE) if costs else None
+    )
 
     # Everything is loaded first, so that a slip in the last row does not cost the whole run.
     work = []
     for each in sets:
         evaluation = Evaluation(each.name, each.where, size, resize, by_set[each.name])
-        entrants = loader.entrants(evaluation, study.rows, chosen, folders, found)
-        evaluation.entries = {k: MethodScores(e.label, e.facts) for k, e in entrants.items()}
+        sources = loader.sources(evaluation, configured.rows, chosen, folders, found)
+        evaluation.entries = {k: MethodScores(e.label, e.facts) for k, e in sources.items()}
         for problem in found[each.name].problems:
             evaluation.complain(problem)
-        work.append((evaluation, entrants, loader.metrics(evaluation)))
+        work.append((evaluation, sources, loader.metrics(evaluation)))
     shown = share_out(_texts(pictures), sets, found) if figure or pictures else {}
 
     comparison = Comparison(
-        [], intervals=next(i for i in (intervals, study.intervals, True) if i is not None)
+        [], intervals=next(i for i in (intervals, configured.intervals, True) if i is not None)
     )
-    for evaluation, entrants, functions in work:
+    for evaluation, sources, functions in work:
         name, items = evaluation.name, found[evaluation.name].items
-        observers: list[Callable[[Scored], None]] = []
+        observers: list[Callable[[ScoredPicture], None]] = []
         if shown.get(name):
-            observers.append(Panels(shown[name], evaluation.strips).observe)
+            observers.append(Panels(shown[name], evaluation.figure_rows).observe)
         if report:
             comparison.galleries[name] = Gallery(evaluation.metrics[0], [i.name for i in items])
             observers.append(comparison.galleries[name].observe)
-        score(evaluation, track(items, name), entrants, functions, observers)
+        score(evaluation, track(items, name), sources, functions, observers)
         comparison.sets.append(evaluation)
     if not any(entry.images for each in comparison.sets for entry in each.entries.values()):
         raise FileError("nothing could be scored")

@@ -10,9 +10,9 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct, ValidationError, convert
 
 from uieplug.errors import FileError
-from uieplug.evaluation.results import Evaluation, MethodScores, Panel, Strip
-from uieplug.evaluation.statistics import median_time, standings
-from uieplug.evaluation.study import BibtexKeys
+from uieplug.evaluation.config import BibtexKeys
+from uieplug.evaluation.results import Evaluation, FigureRow, MethodScores, Panel
+from uieplug.evaluation.statistics import median_time, summaries
 from uieplug.plugin import MetricSpec
 from uieplug.plugin.registry import registry
 
@@ -47,7 +47,7 @@ class _SavedRow(Struct):
     changed_options: dict[str, Any] = {}
 
 
-class _SavedStrip(Struct):
+class _SavedFigureRow(Struct):
     name: str
     boxes: Annotated[list[tuple[Finite, Finite, Finite, Finite]], Meta(min_length=1)]
     raw: Pngs
@@ -64,7 +64,7 @@ class _SavedSet(Struct):
     better: dict[str, Literal["higher", "lower", "zero"]]
     methods: dict[str, dict[str, Any]]
     problems: list[str]
-    figure: list[_SavedStrip]
+    figure: list[_SavedFigureRow]
 
 
 class _SavedScores(Struct):
@@ -81,7 +81,7 @@ def to_dict(sets: Sequence[Evaluation], intervals: bool) -> dict[str, Any]:
 
 
 def _set(evaluation: Evaluation) -> dict[str, Any]:
-    by_metric = {metric.name: standings(evaluation, metric) for metric in evaluation.metrics}
+    by_metric = {metric.name: summaries(evaluation, metric) for metric in evaluation.metrics}
 
     def method(key: str, entry: MethodScores) -> dict[str, Any]:
         own = {name: table[key] for name, table in by_metric.items()}
@@ -89,8 +89,8 @@ def _set(evaluation: Evaluation) -> dict[str, Any]:
             "label": entry.label,
             **entry.facts,
             "median_ms": median_time(entry),
-            "mean": {name: s.estimate and s.estimate.mean for name, s in own.items()},
-            "margin_95": {name: s.estimate and s.estimate.margin for name, s in own.items()},
+            "mean": {name: s.interval and s.interval.mean for name, s in own.items()},
+            "margin_95": {name: s.interval and s.interval.margin for name, s in own.items()},
             "difference_from_best": {
                 name: s.difference and asdict(s.difference) for name, s in own.items()
             },
@@ -113,13 +113,13 @@ def _set(evaluation: Evaluation) -> dict[str, Any]:
         "problems": evaluation.problems,
         "figure": [
             {
-                "name": strip.name,
-                "boxes": strip.boxes,
-                "raw": panel(strip.raw),
-                "reference": panel(strip.reference),
-                "results": {key: panel(each) for key, each in strip.results.items()},
+                "name": row.name,
+                "boxes": row.boxes,
+                "raw": panel(row.raw),
+                "reference": panel(row.reference),
+                "results": {key: panel(each) for key, each in row.results.items()},
             }
-            for strip in evaluation.strips
+            for row in evaluation.figure_rows
         ],
     }
 
@@ -170,8 +170,8 @@ def _read_set(saved: _SavedSet, version: str) -> Evaluation:
     def panel(pngs: list[bytes]) -> Panel:
         return Panel(pngs[0], pngs[1:])
 
-    strips = [
-        Strip(
+    figure_rows = [
+        FigureRow(
             each.name,
             [list(box) for box in each.boxes],
             panel(each.raw),
@@ -188,6 +188,6 @@ def _read_set(saved: _SavedSet, version: str) -> Evaluation:
         [MetricSpec(name, "", dict, better=saved.better[name]) for name in saved.metrics],
         {key: method(each) for key, each in saved.methods.items()},
         saved.problems,
-        strips,
+        figure_rows,
         version,
     )

@@ -1,4 +1,4 @@
-"""Runs every entrant on every picture of a set, and every metric on every result."""
+"""Runs every source on every picture of a set, and every metric on every result."""
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from uieplug.data.pairs import dimensions, read_rgb
 from uieplug.data.sets import Item
 from uieplug.errors import FileError, UieplugError
-from uieplug.evaluation.entrants import Entrant, Finished
-from uieplug.evaluation.results import Evaluation, Scored, Scores
+from uieplug.evaluation.results import Evaluation, ScoredPicture, Scores
+from uieplug.evaluation.sources import ResultFolder, ResultSource
 from uieplug.media.pixels import Pixels, resize
 from uieplug.plugin.failures import explained
 
@@ -17,9 +17,9 @@ Metrics = Mapping[str, Callable[..., float | None]]
 def score(
     evaluation: Evaluation,
     items: Iterable[Item],
-    entrants: Mapping[str, Entrant],
+    sources: Mapping[str, ResultSource],
     metrics: Metrics,
-    observers: Sequence[Callable[[Scored], None]],
+    observers: Sequence[Callable[[ScoredPicture], None]],
 ) -> None:
     """Whatever cannot be scored is named, and the rest go on."""
     size = evaluation.size
@@ -30,14 +30,14 @@ def score(
             evaluation.complain(str(error))
             continue
         sized = _sized(raw, size)
-        scored = Scored(item.name, sized, reference, {}, {})
-        for key, entrant in entrants.items():
+        scored = ScoredPicture(item.name, sized, reference, {}, {})
+        for key, source in sources.items():
             entry = evaluation.entries[key]
             try:
-                result, milliseconds = entrant.result(
+                result, milliseconds = source.result(
                     item, sized if evaluation.resize == "before" else raw
                 )
-                if caveat := _caveat(evaluation, entrant, item, raw, result, reference):
+                if caveat := _caveat(evaluation, source, item, raw, result, reference):
                     entry.caveats += [caveat] * (caveat not in entry.caveats)
             except UieplugError as error:
                 evaluation.complain(f"{item.name}: {error}")
@@ -72,7 +72,7 @@ def _scores(
 
 def _caveat(
     evaluation: Evaluation,
-    entrant: Entrant,
+    source: ResultSource,
     item: Item,
     raw: Pixels,
     result: Pixels,
@@ -80,14 +80,14 @@ def _caveat(
 ) -> str | None:
     """Scores depend on the size, and on when it was changed, so such rows must be told apart."""
     if size := evaluation.size:
-        if not isinstance(entrant, Finished) or raw.shape[:2] == (size, size):
+        if not isinstance(source, ResultFolder) or raw.shape[:2] == (size, size):
             return None
         is_sized = result.shape[:2] == (size, size)
         if evaluation.resize == "before":
             return None if is_sized else "resized after enhancing, not before"
         return "its results came already resized" if is_sized else None
     if not _times(result, raw):
-        name = entrant.path(item) if isinstance(entrant, Finished) else entrant.label
+        name = source.path(item) if isinstance(source, ResultFolder) else source.label
         raise FileError(
             f"{name} is {dimensions(result)}, not {dimensions(raw)}; --size N resizes all"
         )

@@ -13,7 +13,7 @@ from uieplug.plugin import MetricSpec
 
 
 @dataclass(frozen=True)
-class Estimate:
+class Interval:
     mean: float
     margin: float | None
     """Half the width of Student's 95% interval; one value has none."""
@@ -27,13 +27,13 @@ class Estimate:
 
 
 @dataclass(frozen=True)
-class Standing:
+class Summary:
     """One method on one metric."""
 
-    estimate: Estimate | None
+    interval: Interval | None
     unscored: int
     is_best: bool
-    difference: Estimate | None
+    difference: Interval | None
     """From the best method, over the pictures that both have a score for."""
 
 
@@ -41,7 +41,7 @@ def badness(metric: MetricSpec, value: float) -> float:
     return {"higher": -value, "lower": value, "zero": abs(value)}[metric.better]
 
 
-def standings(evaluation: Evaluation, metric: MetricSpec) -> dict[str, Standing]:
+def summaries(evaluation: Evaluation, metric: MetricSpec) -> dict[str, Summary]:
     scored = {
         key: {
             name: value
@@ -55,13 +55,13 @@ def standings(evaluation: Evaluation, metric: MetricSpec) -> dict[str, Standing]
     best = min(means, key=lambda key: badness(metric, means[key]), default="")
     leader = scored.get(best, {})
     return {
-        key: Standing(
-            Estimate.of(values.values()),
+        key: Summary(
+            Interval.of(values.values()),
             pictures - len(values),
             key == best,
             None
             if key == best
-            else Estimate.of([v - leader[name] for name, v in values.items() if name in leader]),
+            else Interval.of([v - leader[name] for name, v in values.items() if name in leader]),
         )
         for key, values in scored.items()
     }

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from uieplug.evaluation.results import Evaluation, MethodScores
-from uieplug.evaluation.statistics import Estimate, Standing, badness, median_time, standings
+from uieplug.evaluation.statistics import Interval, Summary, badness, median_time, summaries
 from uieplug.plugin import MetricSpec
 
 ARROWS = {"higher": "↑", "lower": "↓", "zero": "→0"}
@@ -24,21 +24,21 @@ def _digits(value: float) -> int:
     return 1 if abs(value) >= 100 else 2 if abs(value) >= 10 else 3
 
 
-def shown_mean(standing: Standing) -> str:
-    estimate = standing.estimate
-    return "none" if estimate is None else _shown(estimate, _digits(estimate.mean))
+def shown_mean(summary: Summary) -> str:
+    interval = summary.interval
+    return "none" if interval is None else _shown(interval, _digits(interval.mean))
 
 
-def shown_difference(standing: Standing) -> str:
+def shown_difference(summary: Summary) -> str:
     """With as many decimals as the mean."""
-    if not (standing.estimate and standing.difference):
+    if not (summary.interval and summary.difference):
         return ""
-    return _shown(standing.difference, _digits(standing.estimate.mean), "+")
+    return _shown(summary.difference, _digits(summary.interval.mean), "+")
 
 
-def _shown(estimate: Estimate, digits: int, sign: str = "") -> str:
-    margin = "" if estimate.margin is None else f" ± {estimate.margin:.{digits}f}"
-    return f"{estimate.mean:{sign}.{digits}f}{margin}"
+def _shown(interval: Interval, digits: int, sign: str = "") -> str:
+    margin = "" if interval.margin is None else f" ± {interval.margin:.{digits}f}"
+    return f"{interval.mean:{sign}.{digits}f}{margin}"
 
 
 def shown_time(entry: MethodScores) -> str:
@@ -64,20 +64,20 @@ def entries_of(sets: Sequence[Evaluation], key: str) -> list[MethodScores]:
 
 
 def column(evaluation: Evaluation, metric: MetricSpec) -> dict[str, Cell]:
-    found = standings(evaluation, metric)
-    means = {key: each.estimate.mean for key, each in found.items() if each.estimate}
+    found = summaries(evaluation, metric)
+    means = {key: each.interval.mean for key, each in found.items() if each.interval}
     digits = _digits(sorted(map(abs, means.values()))[len(means) // 2]) if means else 0
     ranks = {key: badness(metric, round(mean, digits)) for key, mean in means.items()}
     order = sorted(set(ranks.values()))[: min(len(ranks) - 1, 2)]  # the last of all is not marked
 
-    def one(key: str, standing: Standing) -> Cell:
-        if (estimate := standing.estimate) is None:
-            return Cell(unscored=standing.unscored)
-        margin = "" if estimate.margin is None else f"{estimate.margin:.{digits}f}"
+    def one(key: str, summary: Summary) -> Cell:
+        if (interval := summary.interval) is None:
+            return Cell(unscored=summary.unscored)
+        margin = "" if interval.margin is None else f"{interval.margin:.{digits}f}"
         place = order.index(ranks[key]) + 1 if ranks[key] in order else 0
-        return Cell(f"{estimate.mean:.{digits}f}", margin, place, standing.unscored)
+        return Cell(f"{interval.mean:.{digits}f}", margin, place, summary.unscored)
 
-    return {key: one(key, standing) for key, standing in found.items()}
+    return {key: one(key, summary) for key, summary in found.items()}
 
 
 def costs(sets: Sequence[Evaluation]) -> dict[str, dict[str, str]]:

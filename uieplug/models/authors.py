@@ -41,7 +41,7 @@ class AuthorsNetwork(Adapted):
             raise
 
 
-class Settings(dict[Any, Any]):
+class Namespace(dict[Any, Any]):
     """Stands for a dict or for argparse's namespace, whichever a constructor expects."""
 
     def __getattr__(self, name: str) -> Any:
@@ -137,7 +137,7 @@ def _arguments(text: str) -> tuple[list[Any], dict[str, Any]]:
 
 
 def _value(plain: Any) -> Any:
-    return Settings({k: _value(v) for k, v in plain.items()}) if isinstance(plain, dict) else plain
+    return Namespace({k: _value(v) for k, v in plain.items()}) if isinstance(plain, dict) else plain
 
 
 def _size(text: str) -> Size | None:

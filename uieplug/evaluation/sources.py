@@ -17,7 +17,7 @@ from uieplug.pipeline import Enhancer
 from uieplug.plugin.options import recorded
 
 
-class Entrant(Protocol):
+class ResultSource(Protocol):
     label: str
     facts: dict[str, Any]
 
@@ -25,7 +25,7 @@ class Entrant(Protocol):
         """The enhanced picture, and the milliseconds that it took if that is known."""
 
 
-class Running:
+class RunningMethod:
     def __init__(self, label: str, enhancer: Enhancer) -> None:
         self.label, self.enhancer = label, enhancer
         self.facts: dict[str, Any] = enhancer.describe()
@@ -50,7 +50,7 @@ class Running:
         return {"parameters": parameters, "macs": macs}
 
 
-class Finished:
+class ResultFolder:
     """Named like the raw pictures, with any one suffix."""
 
     def __init__(self, label: str, where: Path, items: Sequence[Item]) -> None:

@@ -47,7 +47,7 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Study:
+class EvaluationConfig:
     sets: list[PictureSet] = field(default_factory=list)
     rows: list[Row] = field(default_factory=list)
     metrics: list[str] = field(default_factory=list)
@@ -85,14 +85,14 @@ class _RowTable(Struct, forbid_unknown_fields=True):
     cite: BibtexKeys | None = None
 
 
-def read_config(path: Path) -> Study:
+def read_config(path: Path) -> EvaluationConfig:
     try:
         top = checked(read_toml(path), _TopTable, "the file")
         sets = [_set(name, each, path.parent) for name, each in top.sets.items()]
         rows = [_row(name, each, path.parent) for name, each in top.rows.items()]
     except UsageError as error:
         raise UsageError(f"{path}: {error}") from None
-    return Study(sets, rows, top.metrics, top.size, top.resize, top.intervals)
+    return EvaluationConfig(sets, rows, top.metrics, top.size, top.resize, top.intervals)
 
 
 def _set(name: str, table: Any, home: Path) -> PictureSet:
