@@ -14,7 +14,7 @@ from tests.support import background, pixels_of, psnr, run, save, scene
 pytestmark = pytest.mark.usefixtures("cpu_kernels")
 
 PLUGINS = "uieplug_classic", "uieplug_zoo", "uieplug_example"
-UNUSED = "uieplug.correction.uniform", "uieplug.correction.water"
+UNUSED = "uieplug.correction.uniform", "uieplug.correction.grade.water"
 NOT_FOR_A_JPEG = (
     "torch",
     "cv2",

@@ -16,7 +16,7 @@ FOLDER = click.Path(file_okay=False, path_type=Path)
 EXISTING_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
 
-class _Report(click.Path):
+class _ReportPath(click.Path):
     """A text file that may be replaced, and so must not be a picture or weights named by a slip."""
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
@@ -30,7 +30,7 @@ class _Report(click.Path):
         return path
 
 
-REPORT = _Report(dir_okay=False)
+REPORT = _ReportPath(dir_okay=False)
 
 
 def seconds(text: str) -> float:

@@ -32,12 +32,12 @@ def studio(folder: Path, out: Path, port: int, no_browser: bool) -> None:
     FOLDER is the current one by default. The first line printed is the page's address, with its
     token. Edits are saved as they are made, and Ctrl-C ends the studio.
     """
-    from uieplug.studio.address import Address, listen
+    from uieplug.studio.address import PageAddress, listen
     from uieplug.studio.studio import Studio
 
     opened = Studio(folder, out)
     with listen(port) as listener:
-        address = Address(listener.getsockname()[1])
+        address = PageAddress(listener.getsockname()[1])
         click.echo(address.page)
         say(f"Edits and exports go into {out.absolute()}. Ctrl-C ends the studio.")
         if not no_browser:

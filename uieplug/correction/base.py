@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from uieplug.correction.grade import NO_GRADE, Grade
-from uieplug.correction.grading import Space
+from uieplug.correction.grade.curves import Space
 from uieplug.correction.operators import YUV, change_in_rgb
 from uieplug.correction.operators.arrays import WHITE, Pixels, as_rgb
 from uieplug.correction.operators.yuv import Planes

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from uieplug.correction.base import Correction
-from uieplug.correction.grading import look_of
+from uieplug.correction.grade.curves import mapping_of
 from uieplug.correction.operators import (
     YUV,
     Grading,
@@ -48,7 +48,7 @@ class PhotoCorrection(Correction):
     @property
     def water(self) -> Floats:
         """Where its open water is; see `Grading`."""
-        from uieplug.correction.water import open_water  # most runs have no use for it
+        from uieplug.correction.grade.water import open_water  # most runs have no use for it
 
         return self._fitted("water", lambda: open_water(self.preview, self.space))
 
@@ -65,7 +65,7 @@ class PhotoCorrection(Correction):
                 return self._own_result(pixels, strength, reuse)
             return apply_grid(pixels, self.grid, strength, reuse=reuse)
         water = self.water if self.grade.water_blue else None
-        grading = Grading(look_of(self.grade, self.space), water)
+        grading = Grading(mapping_of(self.grade, self.space), water)
         if is_whole:
             result = self._own_result(pixels, strength, reuse=False)
             return apply_graded(result, NO_CHANGE, grading, raw=pixels, reuse=True)
@@ -95,7 +95,7 @@ class FrameCorrection(Correction):
 
     @property
     def _grading(self) -> Grading | None:
-        return Grading(look_of(self.grade, self.space), self.water) if self.grade else None
+        return Grading(mapping_of(self.grade, self.space), self.water) if self.grade else None
 
     def _on_pixels(self, pixels: Pixels, strength: float, reuse: bool) -> Pixels:
         if grading := self._grading:

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from uieplug.correction.grade.water_colours import WaterColours
 from uieplug.correction.json_files import reading
 from uieplug.correction.operators.arrays import Floats
 from uieplug.correction.operators.grade_table import SIDE
 from uieplug.correction.uniform import UniformCorrection, lattice
-from uieplug.correction.water_colours import WaterColours
 from uieplug.errors import FileError
 from uieplug.files import fingerprint_of
 
@@ -26,7 +26,7 @@ def to_json(correction: UniformCorrection) -> bytes:
     table = None if correction.table is None else correction.table.tolist()
     fields = {"origin": correction.origin, "matrix": correction.matrix.tolist(), "table": table}
     # Manifests know it by these bytes, so one from an older file stays in that format.
-    if correction.clips:
+    if correction.clamps:
         return json.dumps({"uieplug_correction": 1, **fields}).encode()
     fields["folders"] = list(correction.folders)
     if correction.water is None:
@@ -54,7 +54,7 @@ def read_correction(path: Path) -> UniformCorrection:
         folders = tuple(map(str, fields["folders"]))
         origin, water = _checked_origin(fields["origin"]), fields["water"]
         water = None if water is None else checked_water(water)
-        return UniformCorrection(matrix, table, origin, folders, fields["clips"], water=water)
+        return UniformCorrection(matrix, table, origin, folders, fields["clamps"], water=water)
 
 
 def _checked_origin(given: Any) -> dict[str, Any]:
@@ -67,7 +67,7 @@ def _checked_origin(given: Any) -> dict[str, Any]:
 def _migrated(fields: dict[str, Any], version: int) -> dict[str, Any]:
     """Format 1 knew no folders, and ran straight into black and white; 1 and 2 knew no water."""
     fields = fields | ({"water": None} if version < 3 else {})
-    return fields | ({"folders": [], "clips": True} if version == 1 else {"clips": False})
+    return fields | ({"folders": [], "clamps": True} if version == 1 else {"clamps": False})
 
 
 def checked_water(rows: object) -> WaterColours:

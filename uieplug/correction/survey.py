@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from uieplug.correction.base import Correction
 from uieplug.correction.flat_field import flattening
-from uieplug.correction.grading import look_of
+from uieplug.correction.grade.curves import mapping_of
 from uieplug.correction.operators import Grading, apply_graded, apply_grid
 from uieplug.correction.operators.arrays import Floats, Pixels
 from uieplug.correction.uniform import UniformCorrection
@@ -31,13 +31,13 @@ class SurveyCorrection(UniformCorrection):
 
     def _on_pixels(self, pixels: Pixels, strength: float, reuse: bool) -> Pixels:
         # These look up the flattened colour, so they cannot join the grid.
-        if self.grade.water_blue or self.table is not None or self.clips:
+        if self.grade.water_blue or self.table is not None or self.clamps:
             in_turn = Flattened(self.fall_off, self.colour_alone())
             return in_turn._on_pixels(pixels, strength, reuse)
         grid = flattening(self.fall_off, strength, self.matrix) / self.reach
         if not self.grade:
             return apply_grid(pixels, grid, self.reach, self.knee, reuse=reuse)
-        grading = Grading(look_of(self.grade, None))
+        grading = Grading(mapping_of(self.grade, None))
         return apply_graded(pixels, grid, grading, self.reach, self.knee, reuse=reuse)
 
 

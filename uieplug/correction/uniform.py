@@ -9,7 +9,8 @@ import numpy as np
 
 from uieplug.correction import dive
 from uieplug.correction.base import Correction
-from uieplug.correction.grading import look_of
+from uieplug.correction.grade.curves import mapping_of
+from uieplug.correction.grade.water_colours import WaterColours, share_of_water
 from uieplug.correction.operators import (
     YUV,
     Grading,
@@ -24,7 +25,6 @@ from uieplug.correction.operators.grade_table import GradeTable, table_points
 from uieplug.correction.operators.graded import NO_CHANGE
 from uieplug.correction.operators.knee import KNEE
 from uieplug.correction.operators.yuv import Planes
-from uieplug.correction.water_colours import WaterColours, share_of_water
 
 
 def lattice(side: int) -> Floats:
@@ -63,7 +63,7 @@ class _ByColour(Correction):
         return self._grading_at(self.strength)
 
     def _grading_at(self, strength: float) -> Grading:
-        points, look = table_points(), look_of(self.grade, self.space)
+        points, mapping = table_points(), mapping_of(self.grade, self.space)
         corrected = self._ungraded(points.T[None], strength, reuse=False)[0].T.copy()
         water: Floats | float = 0.0
         if self.grade.water_blue:
@@ -71,7 +71,7 @@ class _ByColour(Correction):
                 self.space.to_srgb(each) if self.space else each for each in (points, corrected)
             )
             water = share_of_water(self.water, *seen)
-        return Grading(GradeTable(look.graded(corrected, water) - points))
+        return Grading(GradeTable(mapping.graded(corrected, water) - points))
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +84,7 @@ class UniformCorrection(_ByColour):
     """The method that it was fitted to."""
     folders: tuple[str, ...] = ()
     """Hashes of the names of the folders that it was fitted for, where that is known."""
-    clips: bool = False
+    clamps: bool = False
     """One from a file of format 1 runs straight into black and white, as it always has."""
 
     @classmethod
@@ -98,7 +98,7 @@ class UniformCorrection(_ByColour):
 
     @property
     def knee(self) -> float:
-        return 0 if self.clips else KNEE
+        return 0 if self.clamps else KNEE
 
     @property
     def reach(self) -> float:
@@ -107,7 +107,7 @@ class UniformCorrection(_ByColour):
         The change is divided by this and then applied at this strength. That leaves it as it is
         within range, and beyond it keeps the rest of the picture's own contrast.
         """
-        return 1 if self.clips else 1 - dive.RESERVE
+        return 1 if self.clamps else 1 - dive.RESERVE
 
     @property
     def grid(self) -> Floats:
@@ -116,7 +116,7 @@ class UniformCorrection(_ByColour):
 
     def _on_pixels(self, pixels: Pixels, strength: float, reuse: bool) -> Pixels:
         if self.grade and not self.grade.water_blue and self.table is None:  # quicker than a table
-            grading = Grading(look_of(self.grade, None))
+            grading = Grading(mapping_of(self.grade, None))
             return apply_graded(
                 pixels, self.grid, grading, strength * self.reach, self.knee, reuse=reuse
             )

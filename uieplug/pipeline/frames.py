@@ -14,12 +14,12 @@ from uieplug.correction import Correction, Preview
 from uieplug.correction.operators import YUV, change_in_rgb, shrink_plane
 from uieplug.correction.operators.arrays import Floats
 from uieplug.correction.operators.yuv import Planes
-from uieplug.correction.scene import THUMBNAIL
+from uieplug.correction.temporal.motion import THUMBNAIL
 from uieplug.correction.uniform import UniformCorrection
 from uieplug.media.colour import space as colour
 from uieplug.media.video.frames import FULL_RANGE, FrameFormat, timed_like
 from uieplug.pipeline.enhancer import Enhancer
-from uieplug.pipeline.steady import ClipSteadier, LiveSteadier, View
+from uieplug.pipeline.steady import ClipSteadier, FrameView, LiveSteadier
 from uieplug.pipeline.uniform import in_srgb, uniform_in
 
 T = TypeVar("T")
@@ -95,9 +95,11 @@ class FrameEnhancer:
     def _conform(self, frame: VideoFrame) -> VideoFrame:
         return self.format.conform(frame, self._reformatter)
 
-    def _view(self, frame: VideoFrame, seconds: float) -> View:
+    def _view(self, frame: VideoFrame, seconds: float) -> FrameView:
         thumbnail = np.dstack(tuple(self._shrink(frame, THUMBNAIL, samples=8)))
-        return View(seconds, thumbnail, (frame.height, frame.width), partial(self._preview, frame))
+        return FrameView(
+            seconds, thumbnail, (frame.height, frame.width), partial(self._preview, frame)
+        )
 
     def _preview(self, frame: VideoFrame) -> Preview:
         size = self.enhancer.preview_size(frame.height, frame.width)

@@ -12,10 +12,10 @@ from numpy.typing import ArrayLike
 
 from uieplug.correction import Correction, FrameCorrection, Preview, moments
 from uieplug.correction.base import checked_image
+from uieplug.correction.grade.water import WaterWatcher
 from uieplug.correction.operators.arrays import Floats, Pixels
-from uieplug.correction.scene import THUMBNAIL, USUAL_STEP, Glance, SceneWatcher
-from uieplug.correction.temporal import LIVE_DRIFT, RECORDED_DRIFT, SECONDS_AHEAD, Timeline
-from uieplug.correction.water import WaterWatcher
+from uieplug.correction.temporal.motion import THUMBNAIL, USUAL_STEP, Motion, MotionWatcher
+from uieplug.correction.temporal.timeline import LIVE_DRIFT, RECORDED_DRIFT, SECONDS_AHEAD, Timeline
 from uieplug.media.colour.space import ColourSpace
 from uieplug.pipeline.enhancer import Enhancer, load
 
@@ -24,7 +24,7 @@ T = TypeVar("T")
 PATIENCE = 0.75  # the share of the stream's own time for which a live frame waits for a look
 
 
-class View(NamedTuple):
+class FrameView(NamedTuple):
     """What is seen of a frame."""
 
     seconds: float
@@ -51,25 +51,25 @@ class ClipSteadier(Generic[T]):
         self, enhancer: Enhancer, space: ColourSpace | None, most: int, looks: list[float]
     ) -> None:
         self.enhancer, self.space, self.most = enhancer, space, most
-        self._watcher, self._timeline = SceneWatcher(), Timeline(RECORDED_DRIFT)
+        self._watcher, self._timeline = MotionWatcher(), Timeline(RECORDED_DRIFT)
         self._water = WaterWatcher(space)
         self._held: deque[tuple[T, Floats | None]] = deque()
         self._looks, self._earlier = looks, set(looks)
 
-    def push(self, frame: T, view: View) -> Iterator[tuple[T, Correction]]:
+    def push(self, frame: T, view: FrameView) -> Iterator[tuple[T, Correction]]:
         """Gives the earlier frames that are now ready."""
-        glance = self._watcher.glance(view.seconds, view.thumbnail, view.shape)
-        if glance.starts_scene:
+        motion = self._watcher.watch(view.seconds, view.thumbnail, view.shape)
+        if motion.starts_shot:
             yield from self.flush()
             self._timeline = Timeline(RECORDED_DRIFT)
         seen, is_repeat = None, bool(self._earlier) and view.seconds <= self._looks[-1]
-        is_due = view.seconds in self._earlier if is_repeat else glance.wants_look
-        if is_due or glance.starts_scene:
+        is_due = view.seconds in self._earlier if is_repeat else motion.wants_estimate
+        if is_due or motion.starts_shot:
             self._looks += [] if is_repeat else [view.seconds]
-            self._watcher.looked(glance)
+            self._watcher.estimated(motion)
             seen = look(self.enhancer, self.space, view.preview())
-        self._timeline.add(glance, seen)
-        water = self._water(view.preview(), glance) if self.enhancer.grade.water_blue else None
+        self._timeline.add(motion, seen)
+        water = self._water(view.preview(), motion) if self.enhancer.grade.water_blue else None
         self._held.append((frame, water))
         while len(self._held) > self.most or self._timeline.seconds_ahead >= SECONDS_AHEAD:
             yield self._release()
@@ -91,44 +91,44 @@ class LiveSteadier:
         self, enhancer: Enhancer, space: ColourSpace | None = None, *, in_background: bool
     ) -> None:
         self.enhancer, self.space, self.in_background = enhancer, space, in_background
-        self._watcher, self._timeline = SceneWatcher(), Timeline(LIVE_DRIFT)
+        self._watcher, self._timeline = MotionWatcher(), Timeline(LIVE_DRIFT)
         self._water = WaterWatcher(space)
         self._pools: dict[int, ThreadPoolExecutor] = {}  # by process: no thread survives a fork
         self._pending: Future[Floats] | None = None
         self._origin = -np.inf  # the clock's time less the stream's times PATIENCE, at its latest
 
-    def correction(self, view: View) -> Correction:
-        glance = self._watcher.glance(view.seconds, view.thumbnail, view.shape)
-        if glance.starts_scene:
+    def correction(self, view: FrameView) -> Correction:
+        motion = self._watcher.watch(view.seconds, view.thumbnail, view.shape)
+        if motion.starts_shot:
             self._timeline, self._pending = Timeline(LIVE_DRIFT), None
         seen = None
-        if self.in_background and not glance.starts_scene:
-            seen = self._look_aside(glance, view)
-        elif glance.wants_look:
-            self._watcher.looked(glance)
+        if self.in_background and not motion.starts_shot:
+            seen = self._look_aside(motion, view)
+        elif motion.wants_estimate:
+            self._watcher.estimated(motion)
             seen = look(self.enhancer, self.space, view.preview())
-        self._timeline.add(glance, seen)
-        water = self._water(view.preview(), glance) if self.enhancer.grade.water_blue else None
+        self._timeline.add(motion, seen)
+        water = self._water(view.preview(), motion) if self.enhancer.grade.water_blue else None
         return self.enhancer.adopt(FrameCorrection(self._timeline.take(), water, space=self.space))
 
     def close(self) -> None:
         if pool := self._pools.pop(os.getpid(), None):
             pool.shutdown()
 
-    def _look_aside(self, glance: Glance, view: View) -> Floats | None:
+    def _look_aside(self, motion: Motion, view: FrameView) -> Floats | None:
         """The newest look that has ended since the last frame."""
         if os.getpid() not in self._pools:
             self._pools[os.getpid()], self._pending = ThreadPoolExecutor(1), None
-        seen = self._collect(glance.seconds)
-        if glance.wants_look and not self._pending:
-            self._watcher.looked(glance)
+        seen = self._collect(motion.seconds)
+        if motion.wants_estimate and not self._pending:
+            self._watcher.estimated(motion)
             self._pending = self._pools[os.getpid()].submit(
                 look, self.enhancer, self.space, view.preview()
             )
-            self._origin = max(self._origin, time.monotonic() - PATIENCE * glance.seconds)
+            self._origin = max(self._origin, time.monotonic() - PATIENCE * motion.seconds)
             # New colours are worth most of a frame's time: the old correction may burn them.
-            if glance.novelty > 1 and glance.pace > 1:
-                newer = self._collect(glance.seconds + min(glance.step, USUAL_STEP))
+            if motion.novelty > 1 and motion.pace > 1:
+                newer = self._collect(motion.seconds + min(motion.step, USUAL_STEP))
                 seen = seen if newer is None else newer
         return seen
 
@@ -161,7 +161,7 @@ class LiveEnhancer:
         with enhancer.running():
             thumbnail = Preview.of(pixels[::step, ::step], THUMBNAIL).planes.transpose(1, 2, 0)
             now = time.monotonic() if timestamp is None else timestamp
-            view = View(now, thumbnail, pixels.shape, lambda: enhancer.preview(pixels))
+            view = FrameView(now, thumbnail, pixels.shape, lambda: enhancer.preview(pixels))
             return self._steadier.correction(view).apply_to_pixels(pixels)
 
     def close(self) -> None:

@@ -8,10 +8,10 @@ import numpy as np
 
 from uieplug.correction import Correction, Preview
 from uieplug.correction.grade import NO_GRADE
+from uieplug.correction.grade.water_colours import counted, water_colours
 from uieplug.correction.operators.arrays import Floats
 from uieplug.correction.survey import Flattened, SurveyCorrection
 from uieplug.correction.uniform import TableCorrection, UniformCorrection, lattice
-from uieplug.correction.water_colours import counted, water_colours
 from uieplug.media.colour.space import ColourSpace
 from uieplug.pipeline.enhancer import Enhancer
 

@@ -11,7 +11,7 @@ LOOPBACK, HTTP_PORT = "127.0.0.1", 80
 
 
 @dataclass(frozen=True)
-class Address:
+class PageAddress:
     port: int
     token: str = field(default_factory=secrets.token_hex)
     """It is part of every path. A cookie would also go to other programs' ports."""

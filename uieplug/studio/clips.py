@@ -10,18 +10,18 @@ from uieplug.errors import FileError, UsageError
 from uieplug.jobs.clip import ClipJob, fit_to_clip
 from uieplug.media.video.settings import SAMPLE_SECONDS, VideoSettings
 from uieplug.studio.choices import Edit
-from uieplug.studio.library import Source
+from uieplug.studio.library import SourceFile
 from uieplug.studio.methods import Methods
-from uieplug.studio.question import Question
+from uieplug.studio.request import RenderRequest
 
 PREVIEW_SIDE = 1280
 
 
 def preview(
-    source: Source, question: Question, methods: Methods, check: Callable[[], None]
+    source: SourceFile, asked: RenderRequest, methods: Methods, check: Callable[[], None]
 ) -> bytes:
-    """As MP4, from the question's moment on, and not past the trim."""
-    edit, start = _edit_of_clip(source, question), question.seconds or 0
+    """As MP4, from the moment asked for on, and not past the trim."""
+    edit, start = _edit_of_clip(source, asked), asked.seconds or 0
     end = min(start + SAMPLE_SECONDS, edit.end or math.inf)
     settings = VideoSettings(
         crf=23, speed="ultrafast", start=start, end=end, max_size=PREVIEW_SIDE, for_viewing=True
@@ -33,16 +33,18 @@ def preview(
         return target.read_bytes()
 
 
-def lut(source: Source, question: Question, methods: Methods, check: Callable[[], None]) -> bytes:
+def lut(
+    source: SourceFile, asked: RenderRequest, methods: Methods, check: Callable[[], None]
+) -> bytes:
     """What `enhance --consistent --save-correction` writes as a `.cube`."""
-    edit = _edit_of_clip(source, question)
+    edit = _edit_of_clip(source, asked)
     enhancer, kept = methods.for_edit(edit), VideoSettings(start=edit.start, end=edit.end)
     if (uniform := fit_to_clip(source.path, enhancer, kept, check)) is None:
         raise FileError("it has no frame to make a LUT from")
     return to_cube(enhancer.adopt(uniform))
 
 
-def _edit_of_clip(source: Source, question: Question) -> Edit:
+def _edit_of_clip(source: SourceFile, asked: RenderRequest) -> Edit:
     if not source.is_clip:
         raise UsageError("it is not a clip")
-    return question.edit or Edit()
+    return asked.edit or Edit()

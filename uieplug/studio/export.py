@@ -8,7 +8,7 @@ from typing import Any
 
 from uieplug.outputs import events
 from uieplug.outputs.resuming import ADVICE
-from uieplug.studio.export_job import Order, work
+from uieplug.studio.export_job import ExportOrder, work
 
 OWN_ADVICE = "export into a subfolder to keep both, or move that file away"
 
@@ -16,7 +16,7 @@ OWN_ADVICE = "export into a subfolder to keep both, or move that file away"
 class Export:
     """It begins at once. Its methods may be called from any thread."""
 
-    def __init__(self, order: Order) -> None:
+    def __init__(self, order: ExportOrder) -> None:
         self.order, self._phase = order, "running"
         self._ids = {str(order.folder / item.name): item.id for item in order.edits}
         self._states: dict[str, str] = {}

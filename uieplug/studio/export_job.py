@@ -22,21 +22,21 @@ from uieplug.outputs.events import Event, Failed
 from uieplug.outputs.tasks import list_tasks
 from uieplug.studio.causes import cause_of
 from uieplug.studio.choices import Edit, Sharing
-from uieplug.studio.library import Item, Library
+from uieplug.studio.library import Library, LibraryFile
 from uieplug.studio.methods import installed
 
 NICENESS = 5
 
 
 @dataclass(frozen=True)
-class Order:
+class ExportOrder:
     folder: Path
     out: Path
-    edits: dict[Item, Edit]
+    edits: dict[LibraryFile, Edit]
     sharing: Sharing
 
 
-def work(order: Order, studio: Connection) -> None:
+def work(order: ExportOrder, studio: Connection) -> None:
     """Sends each event, and last None or else why it all failed. Any word back cancels it."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the studio to pass on
     if sys.platform != "win32":
@@ -59,7 +59,7 @@ def work(order: Order, studio: Connection) -> None:
         studio.send(error)
 
 
-def _events(order: Order, cancel: threading.Event) -> Iterator[Event]:
+def _events(order: ExportOrder, cancel: threading.Event) -> Iterator[Event]:
     library, sharing = Library(order.folder, order.out), order.sharing
     settings: dict[str, Settings] = {}
     for item, edit in order.edits.items():

@@ -2,11 +2,11 @@
 
 from uieplug.correction import Correction, Preview
 from uieplug.correction.grade import Grade
-from uieplug.correction.scene import THUMBNAIL
+from uieplug.correction.temporal.motion import THUMBNAIL
 from uieplug.media.photo.base import Photo
 from uieplug.media.photo.spaces import colour_space
 from uieplug.pipeline import Enhancer
-from uieplug.pipeline.steady import LiveSteadier, View
+from uieplug.pipeline.steady import FrameView, LiveSteadier
 
 
 def estimate_frame(frame: Photo, enhancer: Enhancer) -> Correction:
@@ -14,5 +14,5 @@ def estimate_frame(frame: Photo, enhancer: Enhancer) -> Correction:
     pixels = frame.pixels
     enhancer = enhancer.adjusted(grade=Grade(water_blue=1))  # so that it finds the open water
     thumbnail = Preview.of(pixels, THUMBNAIL).planes.transpose(1, 2, 0)
-    view = View(0, thumbnail, pixels.shape, lambda: enhancer.preview(pixels))
+    view = FrameView(0, thumbnail, pixels.shape, lambda: enhancer.preview(pixels))
     return LiveSteadier(enhancer, colour_space(frame), in_background=False).correction(view)

@@ -6,7 +6,7 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from uieplug.studio.address import Address
+from uieplug.studio.address import PageAddress
 
 HEADERS = {
     "Content-Security-Policy": (
@@ -22,7 +22,7 @@ HEADERS = {
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, address: Address) -> None:
+    def __init__(self, app: ASGIApp, address: PageAddress) -> None:
         self.app, self.address = app, address
         self._is_ticket_spent = False
 

@@ -13,7 +13,7 @@ from uieplug.outputs.inputs import Search
 OUTSIDE = "it is a link to outside the folder, which the studio does not follow"
 
 
-class Item(NamedTuple):
+class LibraryFile(NamedTuple):
     id: str
     name: str
     """Its path within the folder."""
@@ -22,7 +22,7 @@ class Item(NamedTuple):
     """What is known to be wrong without reading it."""
 
 
-class Source(NamedTuple):
+class SourceFile(NamedTuple):
     """A file as it is now. What was made of it counts until any of this changes."""
 
     path: Path
@@ -36,9 +36,9 @@ class Library:
         self.folder, self.out, self.root = folder, out, real(folder)
         if real(out) == self.root:
             raise UsageError(f"the results would replace the inputs in {folder}; choose another -o")
-        self._items: dict[str, Item] = {}
+        self._items: dict[str, LibraryFile] = {}
 
-    def scan(self) -> tuple[list[Item], dict[str, str]]:
+    def scan(self) -> tuple[list[LibraryFile], dict[str, str]]:
         """What `enhance` would find there now, and some of what it passes over, by reason."""
         search = _SearchWithin(self.root, self.out)
         items = [self._item(path, None) for path in search.through(self.root)]
@@ -56,15 +56,15 @@ class Library:
             if paths
         }
 
-    def known(self) -> list[Item]:
+    def known(self) -> list[LibraryFile]:
         return list(self._items.values())
 
-    def __getitem__(self, id: object) -> Item:
+    def __getitem__(self, id: object) -> LibraryFile:
         if not isinstance(id, str) or id not in self._items:
             raise UsageError("there is no such file in this studio")
         return self._items[id]
 
-    def source(self, item: Item) -> Source:
+    def source(self, item: LibraryFile) -> SourceFile:
         """Checked at each use, since a link may have taken a file's place."""
         if item.problem:
             raise FileError(item.problem)
@@ -76,13 +76,13 @@ class Library:
                 "it is not a regular file" if path.exists() else "there is no such file"
             )
         status = path.stat()
-        return Source(
+        return SourceFile(
             path, item.is_clip, status.st_size, status.st_ctime_ns ^ status.st_mtime_ns << 1
         )
 
-    def _item(self, path: Path, problem: str | None) -> Item:
+    def _item(self, path: Path, problem: str | None) -> LibraryFile:
         name = "/".join(path.parts[len(self.root.parts) :])
-        return Item(id_of(name), name, path.suffix.lower() in VIDEO_SUFFIXES, problem)
+        return LibraryFile(id_of(name), name, path.suffix.lower() in VIDEO_SUFFIXES, problem)
 
 
 def id_of(name: str | Path) -> str:

@@ -17,9 +17,9 @@ from uieplug.pipeline.photos import correct_photo, estimate_photo
 from uieplug.studio.cache import Cache
 from uieplug.studio.choices import Edit
 from uieplug.studio.crops import crop
-from uieplug.studio.library import Source
+from uieplug.studio.library import SourceFile
 from uieplug.studio.methods import Methods
-from uieplug.studio.question import Question
+from uieplug.studio.request import RenderRequest
 
 THUMBNAIL_SIDE = 480
 LARGE_BYTES, SMALL_BYTES, MOST_CORRECTIONS = 400 << 20, 100 << 20, 4
@@ -40,43 +40,43 @@ class Pictures:
         self._corrections = Cache[Correction](MOST_CORRECTIONS)
         self._at_full_size = Cache[Photo](1)  # for panning
 
-    def thumbnail(self, source: Source, question: Question) -> bytes:
+    def thumbnail(self, source: SourceFile, asked: RenderRequest) -> bytes:
         def read() -> Still:
-            return _shrunk(_read(source, question.seconds, THUMBNAIL_SIDE), THUMBNAIL_SIDE)
+            return _shrunk(_read(source, asked.seconds, THUMBNAIL_SIDE), THUMBNAIL_SIDE)
 
-        still = self._small.get((source, question.seconds), read)
-        enhancer = self._methods.for_edit(replace(question.edit or Edit(), denoise=0))
+        still = self._small.get((source, asked.seconds), read)
+        enhancer = self._methods.for_edit(replace(asked.edit or Edit(), denoise=0))
         photo = correct_photo(still.photo, enhancer.adopt(_estimate(still, enhancer)))
         return display.as_jpeg(display.on_screen(photo))
 
-    def picture(self, source: Source, question: Question) -> tuple[bytes, dict[str, Any]]:
+    def picture(self, source: SourceFile, asked: RenderRequest) -> tuple[bytes, dict[str, Any]]:
         """As JPEG, with the facts of the whole picture."""
-        still, pixels = self._render(source, question)
+        still, pixels = self._render(source, asked)
         width, height = display.upright_size(still.photo)
         facts: dict[str, Any] = {"width": width, "height": height, "duration": still.duration}
-        if question.edit and not question.part:
+        if asked.edit and not asked.part:
             facts |= display.levels(pixels)
-        if question.clipping:
+        if asked.clipping:
             pixels = display.with_clipping_marked(pixels)
         return display.as_jpeg(pixels), facts
 
-    def neutral(self, source: Source, question: Question) -> Grade:
+    def neutral(self, source: SourceFile, asked: RenderRequest) -> Grade:
         """The edit's Grade, with the warmth and tint that make the part grey."""
-        edit = question.edit or Edit()
+        edit = asked.edit or Edit()
         ungraded = replace(edit, grade=NO_GRADE, denoise=0)
-        _, pixels = self._render(source, replace(question, edit=ungraded))
+        _, pixels = self._render(source, replace(asked, edit=ungraded))
         return edit.grade.neutralising((pixels.mean(axis=(0, 1)) / 255).tolist())
 
-    def _render(self, source: Source, question: Question) -> tuple[Still, Pixels]:
-        key = source, question.seconds
-        still = self._large.get(key, lambda: _read(source, question.seconds))
-        if question.part:
-            return still, self._part(key, still, question, question.part)
-        return still, display.on_screen(self._fitted(key, still, question))
+    def _render(self, source: SourceFile, asked: RenderRequest) -> tuple[Still, Pixels]:
+        key = source, asked.seconds
+        still = self._large.get(key, lambda: _read(source, asked.seconds))
+        if asked.part:
+            return still, self._part(key, still, asked, asked.part)
+        return still, display.on_screen(self._fitted(key, still, asked))
 
-    def _fitted(self, key: Hashable, still: Still, question: Question) -> Photo:
-        edit, (width, height) = question.edit, display.upright_size(still.photo)
-        scale = min(1, question.room[0] / width, question.room[1] / height)
+    def _fitted(self, key: Hashable, still: Still, asked: RenderRequest) -> Photo:
+        edit, (width, height) = asked.edit, display.upright_size(still.photo)
+        scale = min(1, asked.room[0] / width, asked.room[1] / height)
         side = max(1, round(scale * max(width, height)))
         if scale == 1:
             return self._whole(key, still, edit) if edit else still.photo
@@ -88,8 +88,10 @@ class Pictures:
         # Shrinking has averaged the noise away.
         return correct_photo(photo, self._correction(key, still, replace(edit, denoise=0)))
 
-    def _part(self, key: Hashable, still: Still, question: Question, part: display.Part) -> Pixels:
-        edit, (width, height) = question.edit, display.upright_size(still.photo)
+    def _part(
+        self, key: Hashable, still: Still, asked: RenderRequest, part: display.Part
+    ) -> Pixels:
+        edit, (width, height) = asked.edit, display.upright_size(still.photo)
         if part[0] >= width or part[1] >= height:
             raise UsageError("that part lies outside the picture")
         if edit is None:
@@ -98,7 +100,7 @@ class Pictures:
         if (
             isinstance(correction, PhotoCorrection)
             and correction.change.size < still.photo.pixels.size  # else the result holds detail
-            and (question.is_draft or not edit.denoise)  # it measures the whole picture's noise
+            and (asked.is_draft or not edit.denoise)  # it measures the whole picture's noise
         ):
             photo, own, part = crop(still.photo, correction, part)
             photo = correct_photo(photo, self._methods.for_edit(edit).adopt(own))
@@ -118,7 +120,7 @@ class Pictures:
         return self._methods.for_edit(edit).adopt(correction)
 
 
-def _read(source: Source, seconds: float | None, at_least: int | None = None) -> Still:
+def _read(source: SourceFile, seconds: float | None, at_least: int | None = None) -> Still:
     if not source.is_clip:
         return Still(read_photo(source.path, at_least=at_least))
     from uieplug.media.video.still import frame_as_photo  # PyAV takes a moment to import

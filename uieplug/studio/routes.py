@@ -16,9 +16,9 @@ from starlette.routing import Route
 from uieplug.errors import UsageError
 from uieplug.studio import methods
 from uieplug.studio.causes import cause_of
-from uieplug.studio.library import Source
+from uieplug.studio.library import SourceFile
 from uieplug.studio.pictures import Pictures
-from uieplug.studio.question import Question
+from uieplug.studio.request import RenderRequest
 from uieplug.studio.studio import Studio
 
 PAGE = Path(__file__).parent / "page"
@@ -32,7 +32,7 @@ TYPES = {
 
 Endpoint = Callable[[Request], Awaitable[Response]]
 Check = Callable[[], None]
-Answer = Callable[[Source, Question, Check], Response]
+Answer = Callable[[SourceFile, RenderRequest, Check], Response]
 
 
 class Unwanted(BaseException):
@@ -43,25 +43,25 @@ def routes(studio: Studio, stopping: threading.Event) -> list[Route]:
     loaded = methods.Methods()
     pictures = Pictures(loaded)
 
-    def thumbnail(source: Source, question: Question, _: Check) -> Response:
-        return Response(pictures.thumbnail(source, question), media_type="image/jpeg")
+    def thumbnail(source: SourceFile, asked: RenderRequest, _: Check) -> Response:
+        return Response(pictures.thumbnail(source, asked), media_type="image/jpeg")
 
-    def picture(source: Source, question: Question, _: Check) -> Response:
-        jpeg, facts = pictures.picture(source, question)
+    def picture(source: SourceFile, asked: RenderRequest, _: Check) -> Response:
+        jpeg, facts = pictures.picture(source, asked)
         return Response(jpeg, 200, {"Picture-Facts": json.dumps(facts)}, "image/jpeg")
 
-    def neutral(source: Source, question: Question, _: Check) -> Response:
-        return _json(pictures.neutral(source, question).to_dict())
+    def neutral(source: SourceFile, asked: RenderRequest, _: Check) -> Response:
+        return _json(pictures.neutral(source, asked).to_dict())
 
-    def preview(source: Source, question: Question, check: Check) -> Response:
+    def preview(source: SourceFile, asked: RenderRequest, check: Check) -> Response:
         from uieplug.studio import clips  # PyAV takes a moment to import
 
-        return Response(clips.preview(source, question, loaded, check), media_type="video/mp4")
+        return Response(clips.preview(source, asked, loaded, check), media_type="video/mp4")
 
-    def lut(source: Source, question: Question, check: Check) -> Response:
+    def lut(source: SourceFile, asked: RenderRequest, check: Check) -> Response:
         from uieplug.studio import clips
 
-        return Response(clips.lut(source, question, loaded, check), media_type="text/plain")
+        return Response(clips.lut(source, asked, loaded, check), media_type="text/plain")
 
     def about(answer: Answer, at_once: int) -> Route:
         endpoint = _about_a_file(studio, answer, asyncio.Semaphore(at_once), stopping)
@@ -118,7 +118,7 @@ def _about_a_file(
 
     async def endpoint(request: Request) -> Response:
         item = studio.library[request.path_params["id"]]
-        question = Question.from_dict(_parsed(request.query_params.get("q", "{}")))
+        asked = RenderRequest.from_dict(_parsed(request.query_params.get("q", "{}")))
         departure = asyncio.create_task(_departure(request))
 
         def check() -> None:
@@ -127,7 +127,7 @@ def _about_a_file(
 
         def work() -> Response:
             check()
-            return answer(studio.library.source(item), question, check)
+            return answer(studio.library.source(item), asked, check)
 
         try:
             async with turn:

@@ -7,14 +7,14 @@ from types import FrameType
 import uvicorn
 from starlette.routing import Mount, Router
 
-from uieplug.studio.address import Address
+from uieplug.studio.address import PageAddress
 from uieplug.studio.guard import Guard
 from uieplug.studio.routes import routes
 from uieplug.studio.studio import Studio
 
 
 class Server(uvicorn.Server):
-    def __init__(self, studio: Studio, address: Address) -> None:
+    def __init__(self, studio: Studio, address: PageAddress) -> None:
         self.studio, self._stopping = studio, threading.Event()
         app = Router([Mount(f"/{address.token}", routes=routes(studio, self._stopping))])
         config = uvicorn.Config(

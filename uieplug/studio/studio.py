@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from uieplug.errors import UsageError
 from uieplug.studio.choices import RANGES, Edit, Sharing, by_name
 from uieplug.studio.journal import Journal
-from uieplug.studio.library import Item, Library
+from uieplug.studio.library import Library, LibraryFile
 
 if TYPE_CHECKING:
     from uieplug.studio.export import Export
@@ -75,13 +75,15 @@ class Studio:
             self._export.cancel()
             self._export.wait()
 
-    def _start(self, items: list[Item], sharing: Sharing) -> None:
+    def _start(self, items: list[LibraryFile], sharing: Sharing) -> None:
         from uieplug.studio.export import Export  # the first thumbnails do without
-        from uieplug.studio.export_job import Order
+        from uieplug.studio.export_job import ExportOrder
 
         with self._starting:
             if self._export and not self._export.is_over:
                 raise UsageError("an export is running already")
             self.journal.save_sharing(sharing)
             edits = {item: self.journal.edit_of(item.name) or Edit() for item in items}
-            self._export = Export(Order(self.library.folder, self.library.out, edits, sharing))
+            self._export = Export(
+                ExportOrder(self.library.folder, self.library.out, edits, sharing)
+            )

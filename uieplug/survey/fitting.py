@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from uieplug.correction import Preview
 from uieplug.correction.flat_field import TERMS, fall_off_of
+from uieplug.correction.grade.water_colours import WaterColours, counted, water_colours
 from uieplug.correction.operators.arrays import Floats
-from uieplug.correction.water_colours import WaterColours, counted, water_colours
 from uieplug.survey.drift import REACH, Look, between, course_of, distances, joined
 from uieplug.survey.fall_off import LEAST_PAIRS, estimate_flat_field
 from uieplug.survey.looks import Looker, Seen

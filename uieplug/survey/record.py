@@ -14,9 +14,9 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from uieplug.correction.flat_field import TERMS
+from uieplug.correction.grade.water_colours import WaterColours
 from uieplug.correction.operators.arrays import Floats
 from uieplug.correction.storage import checked_numbers, checked_water
-from uieplug.correction.water_colours import WaterColours
 from uieplug.errors import FileError
 from uieplug.files import fingerprint_of
 

@@ -122,7 +122,7 @@ def test_a_clip_holds_few_frames_back_however_long(monkeypatch, most_bytes, held
         assert frame.pts == index
         behind.append(read[-1] - index)
         if index in (60, 120):
-            objects.append(sum(type(each).__name__ == "Glance" for each in gc.get_objects()))
+            objects.append(sum(type(each).__name__ == "Motion" for each in gc.get_objects()))
     assert len(behind) == 150 and max(behind) == held
     assert 0 < objects[1] <= objects[0]
 

@@ -25,7 +25,7 @@ NO_CHANGE = np.zeros((12, 1, 1), np.float32)
 
 @dataclass(frozen=True, eq=False)
 class Grading:
-    look: GradeCurves | GradeTable
+    mapping: GradeCurves | GradeTable
     water: Floats | None = None
     """(4, h, w): for each cell, how much of a pixel is open water, from its raw (R, G, B, 1)."""
 
@@ -50,7 +50,7 @@ class Grading:
                 terms += share[band, None] * (wide[:, below[band]] - terms)
                 weighted = (terms[:3] * raw[band].transpose(2, 0, 1)).sum(0) / WHITE[raw.dtype]
                 water = (weighted + terms[3]).clip(0, 1)
-            colours[:] = self.look.graded(colours.copy(), water)
+            colours[:] = self.mapping.graded(colours.copy(), water)
         return corrected
 
 
@@ -76,6 +76,6 @@ def apply_graded(
         result = grading.twin(apply_grid(pixels / white, grid[:12], strength, knee), raw, grid)
         return (result * white + (0.5 if white > 1 else 0)).astype(pixels.dtype)
     out, cells = room_for(pixels, reuse), (grid, *grid.shape, strength, knee)
-    look = grading.look.packed(WHITE[pixels.dtype])
-    native.call("apply_graded", pixels, raw, height, width, *cells, *look, out)
+    mapping = grading.mapping.packed(WHITE[pixels.dtype])
+    native.call("apply_graded", pixels, raw, height, width, *cells, *mapping, out)
     return out

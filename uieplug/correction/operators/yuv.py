@@ -96,8 +96,8 @@ def apply_grid_yuv(
 
         # A Grade may colour a highlight, which takes one of its channels past diffuse white.
         return change_in_rgb(planes, replace(yuv, white=1) if grading else yuv, correct, out)
-    look = grading.look.packed(1) if grading else (None, None)
-    return _run_kernel(planes, yuv, out, grid, *grid.shape, strength, knee, None, 0, *look)
+    mapping = grading.mapping.packed(1) if grading else (None, None)
+    return _run_kernel(planes, yuv, out, grid, *grid.shape, strength, knee, None, 0, *mapping)
 
 
 def apply_table_yuv(

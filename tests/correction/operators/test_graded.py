@@ -3,7 +3,7 @@ import pytest
 
 from tests.correction.support import TYPES, random_pixels, twin
 from uieplug import Grade
-from uieplug.correction.grading import look_of
+from uieplug.correction.grade.curves import mapping_of
 from uieplug.correction.operators import YUV, Grading, apply_graded, apply_grid_yuv
 from uieplug.correction.operators.arrays import WHITE
 from uieplug.correction.operators.grade_table import SIDE, GradeTable
@@ -18,7 +18,7 @@ GRADES = [
 def gradings(rng):
     water = rng.normal(0.1, 0.5, (4, 5, 3)).astype(np.float32)
     change, of_water = rng.normal(0, 0.03, (2, 3, SIDE**3)).astype(np.float32)
-    yield from (Grading(look_of(g, None), water if g.water_blue else None) for g in GRADES)
+    yield from (Grading(mapping_of(g, None), water if g.water_blue else None) for g in GRADES)
     yield from (Grading(GradeTable(change)), Grading(GradeTable(change, of_water), water))
 
 
@@ -72,7 +72,7 @@ def test_nan_cannot_point_outside_the_table(kernel, rng):
 
 def test_arrays_that_do_not_fit_are_refused(kernel):
     pixels, grid = np.zeros((4, 4, 3), np.uint8), np.zeros((12, 1, 1))
-    look = look_of(GRADES[0], None)
+    look = mapping_of(GRADES[0], None)
     with pytest.raises(ValueError, match="raw pixels"):
         apply_graded(pixels, grid, Grading(look), raw=pixels[:2])
     with pytest.raises(ValueError, match="the water"):

@@ -35,7 +35,7 @@ class Space(Hashable, Protocol):
 
 
 @lru_cache(maxsize=8)
-def look_of(grade: "Grade", space: Space | None) -> GradeCurves | GradeTable:
+def mapping_of(grade: "Grade", space: Space | None) -> GradeCurves | GradeTable:
     """For values in `space`, where None is sRGB."""
     curves = GradeCurves(
         grade.water_blue,

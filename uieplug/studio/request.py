@@ -10,7 +10,7 @@ LARGEST_SCREEN, LARGEST_PICTURE = 16384, 1 << 28
 
 
 @dataclass(frozen=True)
-class Question:
+class RenderRequest:
     edit: Edit | None = None
     """None asks for the original."""
     seconds: float | None = None

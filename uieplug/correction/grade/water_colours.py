@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from uieplug.correction.maps import fade
+from uieplug.correction.grade.maps import fade
+from uieplug.correction.grade.water import SmallPicture
 from uieplug.correction.operators.arrays import Floats
 from uieplug.correction.operators.grade_table import SIDE, looked_up
 from uieplug.correction.preview import Preview
-from uieplug.correction.water import SmallPicture
 
 WaterColours = NDArray[np.int64]
 """(N, 4): points of a Grade's table, as red, green and blue steps, and the percentage of the

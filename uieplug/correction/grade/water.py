@@ -11,13 +11,13 @@ from typing import Self
 
 import numpy as np
 
-from uieplug.correction.grading import Space
-from uieplug.correction.maps import CELL, blurred, distances, fade, pooled, quantile, spread
+from uieplug.correction.grade.curves import Space
+from uieplug.correction.grade.maps import CELL, blurred, distances, fade, pooled, quantile, spread
 from uieplug.correction.operators import fit_grid, shrink
 from uieplug.correction.operators.arrays import Floats
 from uieplug.correction.operators.grid import stretched
 from uieplug.correction.preview import Preview
-from uieplug.correction.scene import LEVEL, Glance
+from uieplug.correction.temporal.motion import LEVEL, Motion
 
 CELLS = 1000  # in a picture
 ROUGH_OVER_NOISE, ROUGH = 2.5, (0.35 * LEVEL, 0.7 * LEVEL)
@@ -46,11 +46,11 @@ class WaterWatcher:
         self._space = space
         self._places: Floats = np.empty(0)
 
-    def __call__(self, preview: Preview, glance: Glance) -> Floats:
+    def __call__(self, preview: Preview, motion: Motion) -> Floats:
         picture = SmallPicture.of(preview, self._space)
         places = picture.places()
-        if not glance.starts_scene:
-            kept = math.exp(-glance.step * min(glance.pace, 2) / SECONDS_REMEMBERED)
+        if not motion.starts_shot:
+            kept = math.exp(-motion.step * min(motion.pace, 2) / SECONDS_REMEMBERED)
             # The water's colour is this frame's wherever it is known, or it would lag behind a pan.
             colours = places + 0.1 * self._places
             sure = places[3] + kept * (self._places[3] - places[3])

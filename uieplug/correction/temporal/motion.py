@@ -1,4 +1,4 @@
-"""What each frame's thumbnail tells: cuts, the camera's movement, and when the method must look.
+"""What each frame's thumbnail tells: cuts, the camera's movement, and when the method must run.
 
 A fish changes part of the picture and the camera changes all of it, so cuts and movement are
 measured on the part that has changed least.
@@ -19,45 +19,47 @@ STILLEST_SHARE = 0.4
 CUT_FLOOR, CUT_FACTOR = 3 * LEVEL, 2.5
 SECONDS_OF_MOVEMENT, FRAMES_OF_MOVEMENT = 0.24, 6  # over less, a slow pan is lost in noise
 MOST_NOISE = 1.5 * LEVEL
-STIR_FLOOR, SECONDS_STIRRED = 8 * LEVEL, 1.0
-SECONDS_BETWEEN_LOOKS = 0.25
-NOVELTY = 0.08  # colours that have moved by this share of their range double the rate of looks
+MOVEMENT_FLOOR, SECONDS_MOVING = 8 * LEVEL, 1.0
+SECONDS_BETWEEN_ESTIMATES = 0.25
+NOVELTY = 0.08  # colours that have moved by this share of their range double the rate of estimates
 FAST_PACE = 80  # and so does this
 
 
 @dataclass(frozen=True)
-class Glance:
+class Motion:
+    """What has changed up to one frame."""
+
     thumbnail: Floats
     """(h, w, 3) colours."""
     seconds: float
     """On a clock that never stops or runs backwards."""
     step: float
     """Seconds since the frame before."""
-    starts_scene: bool
-    stirred: NDArray[np.bool_]
+    starts_shot: bool
+    moving: NDArray[np.bool_]
     """(h, w): where something has moved of late, and much more than the rest."""
     pace: float = 1.0
     """How many times as fast as in a still scene the correction may change."""
     novelty: float = 0.0
-    """How far the colours are from those of the last look, in units of NOVELTY."""
-    wants_look: bool = True
+    """How far the colours are from those of the last estimate, in units of NOVELTY."""
+    wants_estimate: bool = True
 
 
-class SceneWatcher:
-    """Takes a glance at each frame of one stream, in order."""
+class MotionWatcher:
+    """Watches the frames of one stream, in order."""
 
     def __init__(self) -> None:
-        self._recent: deque[Glance] = deque()
+        self._recent: deque[Motion] = deque()
         self._changes: deque[float] = deque(maxlen=4 * FRAMES_OF_MOVEMENT)
         self._usual: float | None = None
-        self._stir: Floats = np.zeros(THUMBNAIL)
+        self._movement: Floats = np.zeros(THUMBNAIL)
         self._shape: tuple[int, ...] = ()
         self._stated, self._seconds = np.inf, 0.0
-        self._looked = self._last_novelty = 0.0
+        self._estimated = self._last_novelty = 0.0
         self._colours: Floats = np.zeros((1, 3))
 
-    def glance(self, stated: float, thumbnail: Floats, shape: tuple[int, ...]) -> Glance:
-        """At a frame of `shape`, whose timestamp is `stated`."""
+    def watch(self, stated: float, thumbnail: Floats, shape: tuple[int, ...]) -> Motion:
+        """For a frame of `shape`, whose timestamp is `stated`."""
         step = stated - self._stated
         step = min(max(step, SHORTEST_STEP), 1.0) if step > 0 else USUAL_STEP
         self._stated, self._seconds = stated, self._seconds + step
@@ -65,22 +67,22 @@ class SceneWatcher:
             self._shape = shape
             self._recent.clear()
             self._changes.clear()
-            self._stir = np.zeros(thumbnail.shape[:2])
-            glance = Glance(thumbnail, self._seconds, step, True, self._stir > 0)
+            self._movement = np.zeros(thumbnail.shape[:2])
+            motion = Motion(thumbnail, self._seconds, step, True, self._movement > 0)
         else:
             moved = abs(_sorted(thumbnail) - self._colours).max(0)
             novelty = float((moved / (np.ptp(self._colours, axis=0) + 0.2)).max()) / NOVELTY
-            pace, stirred = self._pace(thumbnail), self._stirred(thumbnail, step)
+            pace, moving = self._pace(thumbnail), self._moving(thumbnail, step)
             # A method's result leaps just as something has come into view, or has left it.
             rate = 1 + max(novelty, self._last_novelty) ** 3 + pace / FAST_PACE
-            is_due = (self._seconds - self._looked) * rate > SECONDS_BETWEEN_LOOKS
-            glance = Glance(thumbnail, self._seconds, step, False, stirred, pace, novelty, is_due)
-        self._recent.append(glance)
-        return glance
+            is_due = (self._seconds - self._estimated) * rate > SECONDS_BETWEEN_ESTIMATES
+            motion = Motion(thumbnail, self._seconds, step, False, moving, pace, novelty, is_due)
+        self._recent.append(motion)
+        return motion
 
-    def looked(self, glance: Glance) -> None:
-        self._looked, self._last_novelty = glance.seconds, glance.novelty
-        self._colours = _sorted(glance.thumbnail)
+    def estimated(self, motion: Motion) -> None:
+        self._estimated, self._last_novelty = motion.seconds, motion.novelty
+        self._colours = _sorted(motion.thumbnail)
 
     def _is_cut(self, thumbnail: Floats) -> bool:
         """A cut changes far more than recent frames did."""
@@ -105,10 +107,12 @@ class SceneWatcher:
         texture = _quantile(abs(np.diff(thumbnail, axis=1)), 0.5) + 3 * LEVEL
         return 1 + max(0.0, 6 * change / texture - 0.5) ** 2
 
-    def _stirred(self, thumbnail: Floats, step: float) -> NDArray[np.bool_]:
+    def _moving(self, thumbnail: Floats, step: float) -> NDArray[np.bool_]:
         change = abs(thumbnail - self._recent[0].thumbnail).max(2)
-        self._stir = np.maximum(change, self._stir * np.exp(-step / SECONDS_STIRRED))
-        return self._stir > STIR_FLOOR + 3 * _quantile(self._stir[..., None], STILLEST_SHARE)
+        self._movement = np.maximum(change, self._movement * np.exp(-step / SECONDS_MOVING))
+        return self._movement > MOVEMENT_FLOOR + 3 * _quantile(
+            self._movement[..., None], STILLEST_SHARE
+        )
 
 
 def _sorted(thumbnail: Floats) -> Floats:

@@ -1,14 +1,14 @@
-"""A scene's looks, made into a correction for each frame that is both steady and up to date."""
+"""From the estimates of one shot to a correction for each frame, steady and up to date."""
 
 from collections import deque
 from dataclasses import dataclass
 
 import numpy as np
 
-from uieplug.correction.drift import towards
 from uieplug.correction.moments import solve_cells
 from uieplug.correction.operators.arrays import Floats
-from uieplug.correction.scene import LEVEL, SECONDS_OF_MOVEMENT, USUAL_STEP, Glance
+from uieplug.correction.temporal.motion import LEVEL, SECONDS_OF_MOVEMENT, USUAL_STEP, Motion
+from uieplug.correction.temporal.rate_limit import towards
 
 SECONDS_TO_SETTLE = 0.3  # the window's standard deviation while the camera is still
 SECONDS_AHEAD = 0.5
@@ -17,43 +17,43 @@ RECORDED_DRIFT, LIVE_DRIFT = LEVEL, 2 * LEVEL  # in USUAL_STEP, while the camera
 
 @dataclass
 class _Frame:
-    glance: Glance
+    motion: Motion
     moments: Floats
     pace: float
 
 
 class Timeline:
-    """For one scene. `add` each frame, and `take` its correction at once or some frames later."""
+    """For one shot. `add` each frame, and `take` its correction at once or some frames later."""
 
     def __init__(self, drift: float) -> None:
         self._drift = drift
         self._past: deque[_Frame] = deque()
         self._waiting: deque[_Frame] = deque()
-        self._between: list[_Frame] = []  # the frames since the last look
+        self._between: list[_Frame] = []  # the frames since the last estimate
         self._latest: Floats = np.empty(0)
         self._shown: Floats | None = None
 
-    def add(self, glance: Glance, look: Floats | None) -> None:
-        """`look` is the moments of this frame's cells. The first frame must have them."""
+    def add(self, motion: Motion, estimate: Floats | None) -> None:
+        """`estimate` is the moments of this frame's cells. The first frame must have them."""
         for frame in reversed(self._waiting):  # movement is known only after it has begun
-            if frame.glance.seconds < glance.seconds - SECONDS_OF_MOVEMENT:
+            if frame.motion.seconds < motion.seconds - SECONDS_OF_MOVEMENT:
                 break
-            frame.pace = max(frame.pace, glance.pace)
-        if look is not None:
-            # A frame between two looks lies as far along as its colours do.
+            frame.pace = max(frame.pace, motion.pace)
+        if estimate is not None:
+            # A frame between two estimates lies as far along as its colours do.
             for frame in self._between:
-                share = min(1.0, frame.glance.novelty / (glance.novelty + 0.1))
-                frame.moments = self._latest + share * (look - self._latest)
-            self._latest, self._between = look, []
-        self._waiting.append(_Frame(glance, self._latest, glance.pace))
-        if look is None:
+                share = min(1.0, frame.motion.novelty / (motion.novelty + 0.1))
+                frame.moments = self._latest + share * (estimate - self._latest)
+            self._latest, self._between = estimate, []
+        self._waiting.append(_Frame(motion, self._latest, motion.pace))
+        if estimate is None:
             self._between.append(self._waiting[-1])
 
     @property
     def seconds_ahead(self) -> float:
         """How far the frames that have been added reach past the next one to be taken."""
         waiting = self._waiting
-        return waiting[-1].glance.seconds - waiting[0].glance.seconds if waiting else 0.0
+        return waiting[-1].motion.seconds - waiting[0].motion.seconds if waiting else 0.0
 
     def take(self) -> Floats:
         """The next frame's grid: float32 (12, h, w)."""
@@ -61,7 +61,7 @@ class Timeline:
         self._past.append(frame)
         window = [*self._past, *self._waiting]
         # Time runs faster while the camera moves, which narrows the window.
-        clock = np.cumsum([each.glance.step * each.pace for each in window])
+        clock = np.cumsum([each.motion.step * each.pace for each in window])
         apart = (clock - clock[len(self._past) - 1]) / SECONDS_TO_SETTLE
         weights = np.exp(-0.5 * apart**2)
         stack = np.array([each.moments for each in window])
@@ -69,8 +69,8 @@ class Timeline:
         for _ in range(np.count_nonzero(apart < -3)):
             self._past.popleft()
         if self._shown is not None:
-            allowed = self._drift * frame.pace * min(1.0, frame.glance.step / USUAL_STEP)
-            matrices = towards(self._shown, matrices, frame.glance, allowed)
+            allowed = self._drift * frame.pace * min(1.0, frame.motion.step / USUAL_STEP)
+            matrices = towards(self._shown, matrices, frame.motion, allowed)
         self._shown = matrices
         grid = matrices.reshape(*matrices.shape[:2], 12).transpose(2, 0, 1)
         return np.ascontiguousarray(grid, np.float32)

@@ -8,7 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
-from uieplug.correction.grading import neutralising
+from uieplug.correction.grade.curves import neutralising
 from uieplug.correction.json_files import reading
 from uieplug.errors import UsageError
 
