@@ -22,6 +22,15 @@ def examples(page, language):
     return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
 
 
+def links_of(page):
+    return re.findall(r"\]\(([^)#:]*)(?:#([^)]+))?\)", page.read_text())
+
+
+def anchors_of(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text().lower(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings}
+
+
 @pytest.mark.parametrize(
     "page", [p for p in PAGES if examples(p, "(?:sh|python)")], ids=lambda p: p.name
 )
@@ -37,15 +46,18 @@ def test_examples_run(tmp_path, page):
 
 
 def test_links_lead_somewhere():
-    links = [
-        (page, link)
-        for page in PAGES
-        for link in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text())
-    ]
-    assert (
-        links
-        and [(page.name, link) for page, link in links if not (page.parent / link).exists()] == []
-    )
+    links = [(page, *link) for page in (*PAGES, ROOT / "CHANGELOG.md") for link in links_of(page)]
+    broken = []
+    for page, path, anchor in links:
+        target = page.parent / (path or page.name)
+        if not target.exists() or (anchor and anchor not in anchors_of(target)):
+            broken.append((page.name, path, anchor))
+    assert links and broken == []
+
+
+def test_the_readme_links_to_every_page():
+    linked = {ROOT / path for path, _ in links_of(ROOT / "README.md")}
+    assert set(PAGES) - linked == {ROOT / "README.md"}
 
 
 def test_the_command_reference_is_current():
