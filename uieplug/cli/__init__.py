@@ -44,4 +44,12 @@ class _Commands(Mapping[str, click.Command]):
 )
 @click.version_option(__version__, prog_name="uieplug")
 def main() -> None:
-    """Give underwater photos and videos back their colour and contrast."""
+    """Give underwater photos and videos back their colour and contrast.
+
+    Each command has its own --help.
+
+    \b
+    Examples:
+      uieplug studio dive
+      uieplug enhance dive -o enhanced
+    """

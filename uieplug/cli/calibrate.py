@@ -58,9 +58,15 @@ def calibrate(
     like: tuple[Path, ...],
     overwrite: bool,
 ) -> None:
-    """Fit a correction to a 24-patch colour chart, or to a photo that you have edited.
+    """Fit a correction to a colour chart or to an edited photo.
 
-    The exit status is 1 if any photo could not be used. The others still give a correction.
+    The chart must have the ColorChecker Classic's 24 patches. The exit status is 1 if any photo
+    could not be used, but the others still give a correction.
+
+    \b
+    Examples:
+      uieplug calibrate chart.jpg -o chart.json
+      uieplug calibrate photo.jpg --like edited.jpg -o mine.json
     """
     if out.suffix.lower() != ".json":
         raise click.UsageError("-o takes a name that ends in .json")

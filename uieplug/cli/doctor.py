@@ -20,7 +20,14 @@ EXTRAS = {
 
 @click.command()
 def doctor() -> None:
-    """Say which backend runs and why, and try the default method."""
+    """Check the installation.
+
+    It says whether the C++ and CUDA code runs, or why not, and tries the default method.
+
+    \b
+    Example:
+      uieplug doctor
+    """
     import numpy as np
     import torch
 

@@ -11,6 +11,7 @@ import click
 
 from uieplug.cli import grade, options
 from uieplug.cli.bars import Bars, progress_bar
+from uieplug.cli.help import Grouped
 from uieplug.cli.shell import printable, say
 from uieplug.media.folders import some_of
 from uieplug.media.video.settings import CODECS, SPEEDS, VideoSettings
@@ -18,7 +19,18 @@ from uieplug.outputs import events
 from uieplug.outputs.tasks import list_tasks
 
 
-@click.command()
+@click.command(
+    cls=Grouped,
+    headings={
+        "--out": "Results",
+        "--exposure": "Your own adjustments (the Grade, and finishing)",
+        "--max-size": "Sharing",
+        "--start": "Clips",
+        "--consistent": "Keeping pictures alike",
+        "--method": "The method",
+        "--backend": "Running",
+    },
+)
 @click.argument(
     "inputs",
     nargs=-1,
@@ -32,27 +44,13 @@ from uieplug.outputs.tasks import list_tasks
     default="enhanced",
     show_default=True,
     metavar="OUT",
-    help="A folder or, for one input file, the result.",
+    help="The output folder or, for one input file, the result's name.",
 )
 @click.option(
     "--format", "suffix", metavar="SUFFIX", help="Such as png or mp4.  [default: the input's]"
 )
 @click.option(
-    "--overwrite", is_flag=True, help="Replace other files that are in the way; never an input."
-)
-@click.option(
-    "--consistent", is_flag=True, help="One correction for all photos, and one for each clip."
-)
-@click.option(
-    "--survey",
-    is_flag=True,
-    help="Even out the lamp, and give photos a correction that drifts in order of capture.",
-)
-@click.option("--correction", type=options.EXISTING_FILE, help="Apply a saved correction.")
-@click.option(
-    "--save-correction",
-    type=options.FILE,
-    help="Save the one correction of the photos, or of one clip, as .json or .cube.",
+    "--overwrite", is_flag=True, help="Replace files that are in the way, but never an input."
 )
 @click.option(
     "--compare", is_flag=True, help="Also write a before-and-after of each photo and clip."
@@ -61,8 +59,9 @@ from uieplug.outputs.tasks import list_tasks
     "--sample",
     type=click.IntRange(min=1),
     metavar="N",
-    help="Do only N files, spread over the run, and a few seconds of each clip.",
+    help="Try only N files, spread over the run, and a few seconds of each clip.",
 )
+@grade.options
 @click.option(
     "--max-size",
     type=click.IntRange(min=1),
@@ -72,16 +71,15 @@ from uieplug.outputs.tasks import list_tasks
 @click.option(
     "--quality",
     type=click.IntRange(1, 100),
-    help="Of JPEG, WebP, HEIC and clips.  [default: about the input's]",
+    help="The quality of JPEG, WebP, HEIC and clips.  [default: about the input's]",
 )
-@click.option("--start", type=options.seconds, help="Begin each clip here, as in 95 or 1:35.")
-@click.option("--end", type=options.seconds, help="End each clip here.")
 @click.option(
     "--strip-metadata",
     is_flag=True,
-    help="Keep only orientation and colour profile; leave no side file or input's path.",
+    help="Leave out the place, the date and all else that is not needed to show the picture.",
 )
-@click.option("--scheduler", metavar="ADDRESS", help="Run on a Dask cluster with shared storage.")
+@click.option("--start", type=options.seconds, help="Begin each clip here, as in 95 or 1:35.")
+@click.option("--end", type=options.seconds, help="End each clip here.")
 @click.option(
     "--codec",
     type=click.Choice(list(CODECS)),
@@ -100,9 +98,29 @@ from uieplug.outputs.tasks import list_tasks
     metavar="NAME",
     help="x264's or x265's preset.",
 )
-@grade.options
+@click.option(
+    "--consistent",
+    is_flag=True,
+    help="Give all photos one colour correction, and each clip one of its own.",
+)
+@click.option(
+    "--survey",
+    is_flag=True,
+    help="Even out the lamp's light, and change the correction slowly from photo to photo.",
+)
+@click.option(
+    "--correction",
+    type=options.EXISTING_FILE,
+    help="Apply a correction from --save-correction or `calibrate`.",
+)
+@click.option(
+    "--save-correction",
+    type=options.FILE,
+    help="Save the one correction of the photos, or of one clip, as .json or .cube.",
+)
 @options.method
 @options.running
+@click.option("--scheduler", metavar="ADDRESS", help="Run on a Dask cluster with shared storage.")
 def enhance(
     inputs: tuple[str, ...],
     out: str,
@@ -127,8 +145,15 @@ def enhance(
 ) -> None:
     """Enhance photos and videos, or folders of them.
 
-    Run the same command again to go on after an interruption. The exit status is 0 if every
-    result is there, 1 if some input failed, and 2 for a wrong call.
+    Run the same command again to resume after an interruption. The exit status is 0 if every
+    result is there, 1 if some input failed, and 2 for a wrong command line.
+
+    \b
+    Examples:
+      uieplug enhance photo.jpg -o better.jpg
+      uieplug enhance dive -o trial --sample 5 --compare
+      uieplug enhance dive -o posted --warmth 0.3 --max-size 2048
+      uieplug enhance dive -o mosaic --survey
     """
     if "" in (*inputs, out):  # a script's unset variable, which would mean the current folder
         raise click.UsageError("an input or -o is empty; the current folder is .")

@@ -10,6 +10,7 @@ from rich.table import Table
 from uieplug.cli import options
 from uieplug.cli.bars import progress_bar
 from uieplug.cli.consoles import out, show_table
+from uieplug.cli.help import Grouped
 from uieplug.cli.shell import printable, say
 from uieplug.errors import UsageError
 from uieplug.files import write_atomically
@@ -19,7 +20,15 @@ if TYPE_CHECKING:
     from uieplug.evaluation.results import Evaluation
 
 
-@click.command()
+@click.command(
+    cls=Grouped,
+    headings={
+        "--reference": "What to score",
+        "--json": "Outputs",
+        "--preset": "The methods",
+        "--backend": "Running",
+    },
+)
 @click.argument("data", metavar="DIR...", nargs=-1)
 @click.option(
     "--reference",
@@ -98,6 +107,11 @@ def evaluate(
     """Score methods on paired sets or plain folders. DIR@LIST takes only the names in LIST.
 
     The exit status is 1 if any picture or method could not be scored.
+
+    \b
+    Examples:
+      uieplug evaluate pairs --method mcfr --method utr --size 256
+      uieplug evaluate --config paper.toml --latex table.tex
     """
     outputs = [real(p) for p in (json_file, csv_file, markdown, latex, figure, report) if p]
     if len(set(outputs)) < len(outputs):

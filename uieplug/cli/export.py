@@ -23,7 +23,12 @@ def export(
     weights: Path | None,
     options: dict[str, str],
 ) -> None:
-    """Write a method's network as ONNX, with free height and width."""
+    """Write a method's network as ONNX, with free height and width.
+
+    \b
+    Example:
+      uieplug export --method utr -o utr.onnx
+    """
     if out.exists() and weights and out.samefile(weights):
         raise FileError(f"{out} is an input, and is never replaced")
     if out.exists() and not overwrite:

@@ -32,9 +32,11 @@ def _control(name: str, help: str) -> Callable[[Any], Any]:
 options = together(
     *(_control(name, help) for name, help in CONTROLS.items()),
     click.option(
-        "--grade", type=EXISTING_FILE, help="A saved Grade. The six options above outrank it."
+        "--grade",
+        type=EXISTING_FILE,
+        help="Read the settings above from a file; options override it.",
     ),
-    click.option("--save-grade", type=FILE, help="Save the Grade, as JSON."),
+    click.option("--save-grade", type=FILE, help="Save those settings, as JSON."),
     click.option(
         "--denoise",
         type=click.FloatRange(0, 1),

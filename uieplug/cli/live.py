@@ -8,6 +8,7 @@ from rich.text import Text
 
 from uieplug.cli import grade, options
 from uieplug.cli.consoles import err
+from uieplug.cli.help import Grouped
 from uieplug.cli.shell import say
 from uieplug.errors import FileError
 from uieplug.media.live.addresses import Address
@@ -22,7 +23,16 @@ NOTHING_SENT = "no frame was sent"
 
 
 # Extra words are refused here: click's own message would repeat them, password and all.
-@click.command(context_settings={"allow_extra_args": True})
+@click.command(
+    cls=Grouped,
+    headings={
+        "--out": "The output",
+        "--exposure": "Your own adjustments (the Grade, and finishing)",
+        "--method": "The method",
+        "--backend": "Running",
+    },
+    context_settings={"allow_extra_args": True},
+)
 @click.argument("source")
 @click.option(
     "-o",
@@ -40,8 +50,8 @@ NOTHING_SENT = "no frame was sent"
     help="Quality; lower is better.",
 )
 @click.option("--overwrite", is_flag=True, help="Replace an existing recording.")
-@options.method
 @grade.options
+@options.method
 @options.running
 def live(source: str, sink: str, crf: int, overwrite: bool, **method: Any) -> None:
     """Enhance a live stream, until Ctrl-C.
@@ -51,6 +61,11 @@ def live(source: str, sink: str, crf: int, overwrite: bool, **method: Any) -> No
 
     An address with a user name and no password takes it from UIEPLUG_SOURCE_PASSWORD or
     UIEPLUG_SINK_PASSWORD, where other users cannot see it.
+
+    \b
+    Examples:
+      uieplug live udp://0.0.0.0:5600 -o udp://127.0.0.1:5000
+      uieplug live rtsp://camera/stream -o dive.mkv
     """
     if click.get_current_context().args:
         raise click.UsageError("there must be one SOURCE; the sink follows -o")

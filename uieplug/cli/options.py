@@ -67,7 +67,7 @@ def key_values(flag: str, name: str, help: str, metavar: str = "KEY=VALUE") -> C
 method = click.option(
     "--method",
     metavar="NAME",
-    help=f"See `uieplug plugins`; or FILE.py:Name.  [default: {DEFAULT_METHOD}]",
+    help=f"A name from `uieplug plugins`, or FILE.py:Name.  [default: {DEFAULT_METHOD}]",
 )
 methods = click.option(
     "--method",
@@ -88,18 +88,22 @@ strength = click.option(
     type=click.FloatRange(0, 1),
     default=1.0,
     show_default=True,
-    help="How much of the change to keep.",
+    help="How much of the method's change to keep.",
 )
 resolution = click.option(
     "--resolution",
     default="auto",
     show_default=True,
     metavar="auto|native|N",
-    help="The method sees the picture itself up to N×N pixels' area, and a preview above.",
+    help="Shrink what the method sees to the area of N×N pixels; native never shrinks.",
 )
 machine = together(
     click.option(
-        "--device", type=click.Choice(["auto", "cpu", "cuda"]), default="auto", show_default=True
+        "--device",
+        type=click.Choice(["auto", "cpu", "cuda"]),
+        default="auto",
+        show_default=True,
+        help="Where the method runs.",
     ),
     click.option(
         "--threads", type=click.IntRange(1, 1024), help="CPU threads.  [default: all cores]"
@@ -111,7 +115,7 @@ backend = click.option(
     type=BACKENDS,
     default="auto",
     show_default=True,
-    help="The fused kernels, or plain PyTorch.",
+    help="native is the C++ and CUDA code, and torch is plain PyTorch.",
 )
 running = together(variant, strength, resolution, backend, machine)
 seed = click.option("--seed", type=click.IntRange(0, 2**32), default=0, show_default=True)

@@ -12,7 +12,12 @@ from uieplug.plugin.registry import Registered, registry
 @click.command()
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with options and citations too.")
 def plugins(as_json: bool) -> None:
-    """List the installed methods and metrics."""
+    """List the installed methods and metrics.
+
+    \b
+    Example:
+      uieplug plugins --json
+    """
     enhancers = [_enhancer(entry) for entry in registry().enhancers.entries()]
     metrics = [_metric(entry) for entry in registry().metrics.entries()]
     if as_json:

@@ -78,7 +78,12 @@ def profile(
     device: str,
     threads: int | None,
 ) -> None:
-    """Measure methods' size, arithmetic, latency and memory. Untrained ones get random weights."""
+    """Measure methods' size, arithmetic, latency and memory. Untrained ones get random weights.
+
+    \b
+    Example:
+      uieplug profile --method mcfr --method utr --size 1920x1080
+    """
     from uieplug.media.pixels import check_size
     from uieplug.pipeline import Enhancer
     from uieplug.pipeline.method_list import choose_methods

@@ -15,10 +15,14 @@ from uieplug.cli.shell import say
 )
 @click.option("--csv", type=options.FILE, metavar="F", help="A table with a row for each result.")
 def review(out: Path, report: Path | None, csv: Path | None) -> None:
-    """Find the doubtful results in a folder that `enhance` has filled.
+    """Find the doubtful results in an output folder.
 
-    It flags those that are dark, clipped, flat, blurred, still cast, unchanged or unlike their
+    It flags those that are dark, clipped, flat, blurred, off colour, unchanged or unlike their
     neighbours, the worst first. Without options it writes review.html and review.csv into OUT.
+
+    \b
+    Example:
+      uieplug review enhanced
     """
     from uieplug.media.folders import real
     from uieplug.review import run

@@ -27,10 +27,14 @@ from uieplug.cli.shell import say
 )
 @click.option("--no-browser", is_flag=True, help="Only print the address.")
 def studio(folder: Path, out: Path, port: int, no_browser: bool) -> None:
-    """See, adjust and export a folder's photos and clips in the browser.
+    """See, adjust and export a folder's pictures in the browser.
 
     FOLDER is the current one by default. The first line printed is the page's address, with its
     token. Edits are saved as they are made, and Ctrl-C ends the studio.
+
+    \b
+    Example:
+      uieplug studio dive -o enhanced
     """
     from uieplug.studio.address import PageAddress, listen
     from uieplug.studio.studio import Studio

@@ -37,7 +37,12 @@ def synth(
     seed: int,
     overwrite: bool,
 ) -> None:
-    """Make a paired set by putting clean photos under simulated water."""
+    """Make a paired set from clean photos and simulated water.
+
+    \b
+    Example:
+      uieplug synth clean -o pairs --water II 3
+    """
     from uieplug.data.synth import plan_dives
 
     dives = plan_dives(clean_dir, out, depth, water or list(WATER_TYPES), count, seed)

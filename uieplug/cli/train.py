@@ -58,7 +58,12 @@ def train(
     threads: int | None,
     **config: Any,
 ) -> None:
-    """Train a method on your own pictures, from scratch or from --weights."""
+    """Train or fine-tune a method on your own pictures.
+
+    \b
+    Example:
+      uieplug train --method mcfr --data pairs --out run
+    """
     from uieplug.ops import use_backend
     from uieplug.pipeline.devices import choose_device, explaining_memory
     from uieplug.runtime.threads import use as use_threads
