@@ -22,7 +22,7 @@ import uieplug
 from benchmarks.steady import GREEN, REEF, decoded
 from uieplug import Grade
 from uieplug.jobs.run import Job, run
-from uieplug.jobs.worker import Settings
+from uieplug.jobs.settings import Settings
 from uieplug.media.video.settings import VideoSettings
 from uieplug.outputs.tasks import list_tasks
 

@@ -49,13 +49,12 @@ def one_thread(monkeypatch):
 def _own_records(tmp_path_factory, monkeypatch):
     """A single clip's record would go to the user's cache folder."""
     records = tmp_path_factory.getbasetemp() / "records"
-    monkeypatch.setattr("uieplug.outputs.destination.RECORDS", records)
+    monkeypatch.setattr("uieplug.outputs.folder.cache_file", records.joinpath)
 
 
 @pytest.fixture
 def here(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("uieplug.outputs.destination.RECORDS", tmp_path / ".records")
     return tmp_path
 
 

@@ -23,3 +23,10 @@ class BackendError(UieplugError, RuntimeError):
 
 class TooLargeError(UieplugError, MemoryError):
     """A run that does not fit in memory."""
+
+
+def cause_of(error: Exception) -> str:
+    """In words for the user, who is told the file's name apart."""
+    if isinstance(error, UieplugError | OSError):
+        return getattr(error, "strerror", None) or str(error)
+    return "out of memory" if isinstance(error, MemoryError) else f"{type(error).__name__}: {error}"

@@ -29,6 +29,14 @@ def at_home(text: str) -> Path:
     return Path(os.path.expanduser(text))  # noqa: PTH111
 
 
+def cache_file(*parts: str) -> Path:
+    """Its place in the user's cache folder, which until 0.4.0 was Linux's on every system."""
+    from platformdirs import user_cache_path  # slow to import, and few runs need it
+
+    earlier = at_home(os.environ.get("XDG_CACHE_HOME") or "~/.cache").joinpath("uieplug", *parts)
+    return earlier if earlier.exists() else user_cache_path("uieplug", False).joinpath(*parts)
+
+
 def make_folder(folder: Path) -> None:
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -44,6 +52,16 @@ def temporary_name(folder: Path, suffix: str = "") -> Path:
 def sync(path: Path) -> None:
     """Waits until the file is on the disk, so that a power cut cannot leave its name on less."""
     with path.open("r+b") as file:
+        os.fsync(file.fileno())
+
+
+def append_lines(path: Path, lines: str) -> None:
+    """They begin on a new line, even if a kill or a full disk has cut the last one short."""
+    with path.open("a+b") as file:
+        file.seek(max(0, file.tell() - 1))
+        is_cut_short = file.read(1) not in (b"", b"\n")
+        file.write(b"\n" * is_cut_short + lines.encode())
+        file.flush()
         os.fsync(file.fileno())
 
 

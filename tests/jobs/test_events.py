@@ -12,7 +12,7 @@ from tests.jobs.support import enhance, save_clip
 from tests.support import pixels_of, scene
 from uieplug.errors import FileError
 from uieplug.jobs.run import Job, run
-from uieplug.jobs.worker import Settings
+from uieplug.jobs.settings import Settings
 from uieplug.outputs import events
 from uieplug.outputs.tasks import list_tasks
 

@@ -1,34 +1,37 @@
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from tests.support import files_in, run, save, scene
-from uieplug.jobs.pools import Pool
-from uieplug.jobs.worker import Order, Outcome
+from uieplug.errors import FileError, TooLargeError
+from uieplug.jobs.pools import work_through
+from uieplug.outputs.folder import Draft
+from uieplug.outputs.tasks import Task
 
 # Each photo takes 300 MB, and holds it until another has run out.
 GREEDY = """
 import resource, sys, threading
 import numpy as np
 from uieplug.cli import main, memory
-from uieplug.jobs.worker import Worker
+from uieplug.jobs import making
 
-make, tried = Worker._photo, threading.Event()
+make, tried = making._photo, threading.Event()
 
-def greedy(self, order):
+def greedy(draft, *rest):
     try:
-        held = np.empty((900 if order.source.stem == "huge" else 300) << 20, np.uint8)
+        held = np.empty((900 if draft.source.stem == "huge" else 300) << 20, np.uint8)
     except MemoryError:
-        print(order.source.stem, flush=True)
-        tried.set() if order.source.stem != "huge" else None
+        print(draft.source.stem, flush=True)
+        tried.set() if draft.source.stem != "huge" else None
         raise
     tried.wait(60)
-    return make(self, order)
+    return make(draft, *rest)
 
-Worker._photo = greedy
+making._photo = greedy
 limit = memory._bytes("/proc/self/status", "VmData") + (550 << 20)
 resource.setrlimit(resource.RLIMIT_DATA, (limit, limit))
 main(sys.argv[1:])
@@ -48,26 +51,27 @@ def test_photos_that_do_not_fit_side_by_side_are_made_alone(tmp_path):
 
 @pytest.mark.parametrize(
     ("kind", "error", "tries"),
-    [("photo", "memory", 2), ("photo", "other", 1), ("video", "memory", 1)],
+    [("photo", TooLargeError(), 2), ("photo", FileError(), 1), ("video", TooLargeError(), 1)],
 )
 def test_a_second_try_has_the_pool_to_itself_and_then_the_rest_go_on(kind, error, tries):
     lock, in_hand, started = threading.Lock(), set(), []
 
-    def submit(order):
+    def submit(work):
         with lock:
-            started.append((order.source.name, len(in_hand)))
-            in_hand.add(order)
-        return executor.submit(make, order)
+            started.append((work[0].task.name, len(in_hand)))
+            in_hand.add(work[0].task)
+        return executor.submit(make, work[0])
 
-    def make(order):
+    def make(draft):
         with lock:
-            in_hand.remove(order)
-        return Outcome(error=error if order.source.name == "1" else None)
+            in_hand.remove(draft.task)
+        return replace(draft, error=error if draft.task.name == "1" else None)
 
-    orders = [(number, Order(Path(str(number)), kind, Path())) for number in range(50)]
+    tasks = (Task("", str(number), kind) for number in range(50))
+    waiting = ((Draft(task, {}, Path(), Path(), None, False), None, None) for task in tasks)
     with ThreadPoolExecutor(2) as executor:
-        pool = Pool(submit, lambda: 2, lambda cause: cause == "memory")
-        errors = [(key, made.error) for key, _, made in pool.work_through(orders, lambda: None)]
-    assert sorted(errors) == [(number, error if number == 1 else None) for number in range(50)]
+        made = list(work_through(waiting, submit, lambda: 2, (TooLargeError,), lambda: None))
+    errors = sorted((int(draft.task.name), draft.error) for draft in made)
+    assert errors == [(number, error if number == 1 else None) for number in range(50)]
     company = [others for name, others in started if name == "1"]
     assert company[1:] == [0] * (tries - 1)

@@ -13,10 +13,9 @@ from tests.support import delta_e, files_in, pixels_of, save, scene
 from uieplug import Grade
 from uieplug.errors import UsageError
 from uieplug.jobs.run import Job, run
-from uieplug.jobs.worker import Settings
+from uieplug.jobs.settings import Settings
 from uieplug.media.subtitles import trimmed_subtitles
 from uieplug.media.video.settings import VideoSettings
-from uieplug.outputs.alike import is_alike_cube
 from uieplug.outputs.events import Failed, Finished
 from uieplug.outputs.tasks import list_tasks
 
@@ -224,36 +223,15 @@ def test_one_file_cannot_keep_its_metadata_in_a_stripped_job():
     save(Path("in/a.png"))
     job = job_with({"in/a.png": Settings({"method": "balance"})})
     with pytest.raises(UsageError, match="all of a job's files"):
-        list(run(replace(job, settings=replace(job.settings, strip_metadata=True))))
+        replace(job, settings=replace(job.settings, strip_metadata=True))
 
 
-def test_a_single_result_may_differ_by_rounding_and_by_nothing_else():
-    words = save(Path("a.png")), "-o", "b.png"
-    enhance(*words)
-    made = pixels_of("b.png")
-    for box, levels, is_finished in [
-        (np.s_[0, :9], 1, True),
-        (np.s_[0, 0], 8, False),
-        (..., 1, False),
-    ]:
-        other = made.copy()
-        other[box] ^= levels
-        save(Path("b.png"), other)
-        enhance(*words, status=0 if is_finished else 1)
-        assert np.array_equal(pixels_of("b.png"), other)
-    save(Path("b.png"), made, dpi=(300, 300))
-    enhance(*words, status=1)
-
-
-def test_a_saved_correction_may_differ_by_rounding_and_by_nothing_else():
-    words = save(Path("a.png")), "--consistent", "--save-correction"
-    enhance(*words, "a.json")
-    saved = json.loads(Path("a.json").read_text())
-    for more, status in ((1e-6, 0), (0.02, 1)):
-        matrix = np.add(saved["matrix"], more).tolist()
-        Path("a.json").write_text(json.dumps(saved | {"matrix": matrix, "uieplug_correction": 2}))
-        enhance(*words, "a.json", status=status)
-    Path("a.cube").write_text("TITLE\nLUT_3D_SIZE 2\n0.5 0.5 0.5\n")
-    assert is_alike_cube(b"TITLE\nLUT_3D_SIZE 2\n0.5 0.50001 0.5\n", Path("a.cube"))
-    for rows in (b"0.5 0.51 0.5", b"0.5 0.5", b"x"):
-        assert not is_alike_cube(b"TITLE\nLUT_3D_SIZE 2\n" + rows, Path("a.cube"))
+@pytest.mark.parametrize("name", ["a.json", "a.cube"])
+def test_a_correction_can_be_saved_again_but_not_over_another(name):
+    words = "--consistent", "--save-correction", name
+    for _ in range(2):
+        enhance(save(Path("a.png")), *words)
+    saved = Path(name).read_bytes()
+    other = save(Path("b.png"), scene(water="3"))
+    assert "exists already" in enhance(other, "-o", "other", *words, status=1)
+    assert Path(name).read_bytes() == saved

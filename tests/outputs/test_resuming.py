@@ -1,15 +1,14 @@
 import os
 import shutil
-import zlib
 from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
-import tifffile
 
 from tests.jobs.support import as_version_1, as_version_2, enhance, save_clip
 from tests.support import cli, pixels_of, save, scene
+from uieplug.files import cache_file
 from uieplug.plugin import EnhancerSpec, hookimpl
 from uieplug.plugin.registry import registry
 
@@ -56,37 +55,29 @@ def test_a_release_of_uieplug_alone_makes_nothing_stale(monkeypatch):
     assert "1 finished before" in enhance("dive")
 
 
-def test_a_result_of_an_unrecorded_revision_is_made_again_and_compared(here):
+def test_a_plugins_result_of_version_1_is_stale_since_it_names_no_revision(here):
     install("1.0")
     dim()
     as_version_1(here / "enhanced")
-    before = (here / "enhanced/a.png").read_bytes()
-    install("2.0", gain=0.9)
-    assert "is not what this command makes" in dim(status=1)
-    assert (here / "enhanced/a.png").read_bytes() == before
-    install("1.1")
-    assert "1 finished before" in dim()
-    install("1.1", gain=float("nan"))  # it would fail if it ran once more
-    assert "1 finished before" in dim()
+    assert "revision was not set" in dim(status=1)
+    assert "1 written" in dim("--overwrite")
 
 
-def test_a_tiff_that_was_packed_otherwise_is_still_the_same_result(here, monkeypatch):
-    (here / "dive/a.png").unlink()
-    tifffile.imwrite("dive/a.tif", scene(), photometric="rgb")
-    install("1.0")
-    with monkeypatch.context() as earlier:
-        earlier.setattr("imagecodecs.deflate_encode", lambda data, level: zlib.compress(data, 1))
-        dim()
-    as_version_1(here / "enhanced")
-    dim("-o", "today")
-    before = Path("enhanced/a.tif").read_bytes()
-    assert before != Path("today/a.tif").read_bytes()
-    install("2.0", gain=0.9)
-    assert "is not what this command makes" in dim(status=1)
-    for gain in (0.5, float("nan")):  # it would fail if it ran once more
-        install("1.1", gain=gain)
-        assert "1 finished before" in dim()
-    assert Path("enhanced/a.tif").read_bytes() == before
+@pytest.mark.parametrize("suffix", [".jpg", ".png", ".tif", ".webp", ".heic", ".ppm"])
+def test_a_single_photo_is_known_by_its_provenance_and_not_made_again(suffix):
+    words = "dive/a.png", "-o", f"b{suffix}", "--method", "dim", "--option", "note=<a & 'b'> \"é\""
+    install("1.0", options={"note": ""})
+    enhance(*words)
+    install("1.0", gain=float("nan"), options={"note": ""})  # it would fail if it ran once more
+    assert "1 finished before" in enhance(*words)
+    assert "warmth was not set, and is now 0.5" in enhance(*words, "--warmth", 0.5, status=1)
+
+
+@pytest.mark.parametrize("words", [("-o", "b.bmp"), ("-o", "b.png", "--strip-metadata")])
+def test_a_single_photo_without_provenance_is_finished_if_it_has_the_same_bytes(words):
+    enhance("dive/a.png", *words)
+    assert "1 finished before" in enhance("dive/a.png", *words)
+    assert "not what this command makes" in enhance("dive/a.png", *words, "--tint", 1, status=1)
 
 
 def test_a_photo_that_changes_while_it_is_enhanced_gets_no_result(here):
@@ -122,29 +113,15 @@ def test_a_file_that_an_option_names_counts_by_its_contents(here):
     assert "option table was" in dim("--option", f"table={table}", status=1)
 
 
-def test_clips_and_misread_photos_of_version_1_are_stale_and_other_photos_are_not(here):
+def test_of_old_manifests_only_a_clip_of_version_1_is_stale(here):
     save_clip(here / "dive/clip.mp4")
-    tifffile.imwrite("dive/float.tif", scene().astype(np.float32) / 255, photometric="rgb")
-    enhance("dive")
-    assert "3 finished before" in enhance("dive")
-    as_version_1(here / "enhanced")
-    said = enhance("dive", status=1)
-    assert said.count("another release") == 2 and "1 finished before" in said
-    assert "2 written, 1 finished before" in enhance("dive", "--overwrite")
-    assert "3 finished before" in enhance("dive")
-
-
-def test_misread_photos_of_version_2_are_stale_and_other_photos_are_not(here):
-    tifffile.imwrite(
-        f"{save(here / 'dive/masked.png')}.msk", np.tri(*scene().shape[:2], dtype="u1")
-    )
-    tifffile.imwrite("dive/float.tif", scene().astype(np.float32) / 255, photometric="rgb")
     enhance("dive")
     as_version_2(here / "enhanced")
+    assert "2 finished before" in enhance("dive")
+    as_version_1(here / "enhanced")
     said = enhance("dive", status=1)
-    assert said.count("another release") == 1 and "2 finished before" in said
-    assert "1 written, 2 finished before" in enhance("dive", "--overwrite")
-    assert "3 finished before" in enhance("dive")
+    assert "clip.mp4 was made by another release" in said and "1 finished before" in said
+    assert "1 written, 1 finished before" in enhance("dive", "--overwrite")
 
 
 @pytest.mark.parametrize("settings", [(), ("--strength", 0.5)])
@@ -185,8 +162,19 @@ def test_a_finished_single_file_command_can_be_repeated(here, name):
 
 
 def test_a_single_clip_needs_no_cache_folder(here, monkeypatch):
-    monkeypatch.setattr("uieplug.outputs.destination.RECORDS", here / "dive/a.png/cache")
+    monkeypatch.setattr("uieplug.outputs.folder.cache_file", (here / "dive/a.png/cache").joinpath)
     assert "1 written" in enhance(save_clip(here / "clip.mp4"), "-o", "result.mp4")
+
+
+def test_the_cache_of_0_4_is_still_found_where_the_systems_own_lies_elsewhere(here, monkeypatch):
+    monkeypatch.setattr("uieplug.outputs.folder.cache_file", cache_file)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(here / ".cache"))
+    words = save_clip(here / "clip.mp4"), "-o"
+    enhance(*words, "old.mp4")
+    monkeypatch.setattr("platformdirs.user_cache_path", lambda *_: here / "Library/Caches/uieplug")
+    assert "1 finished before" in enhance(*words, "old.mp4")
+    enhance(*words, "new.mp4")
+    assert len(list(here.glob("Library/Caches/uieplug/clips/*"))) == 1
 
 
 def test_stripping_leaves_no_path_of_this_run_or_an_earlier_one(here):

@@ -18,6 +18,12 @@ from uieplug.media.video.settings import CODECS, SPEEDS, VideoSettings
 from uieplug.outputs import events
 from uieplug.outputs.tasks import list_tasks
 
+REMEDIES = {
+    events.Remedy.REPLACE: "another -o keeps both, and --overwrite replaces it",
+    events.Remedy.SEPARATE: "give this one a folder of its own with -o",
+    events.Remedy.REMOVE: "--overwrite removes it",
+}
+
 
 @click.command(
     cls=Grouped,
@@ -170,7 +176,7 @@ def enhance(
         say("--start and --end are for clips, and there are none among the inputs")
 
     from uieplug.jobs.run import Job, run
-    from uieplug.jobs.worker import Settings
+    from uieplug.jobs.settings import Settings
 
     grade.settle(method, overwrite)
     method["weights"] = method["weights"] and method["weights"].absolute()
@@ -212,9 +218,9 @@ class _Report:
         match event:
             case events.PassedOver(reason, paths):
                 say(f"Passed over as {reason}: {some_of(paths)}")
-            case events.Failed(source, cause):
+            case events.Failed(source, cause, remedy):
                 self.counts["failed"] += 1
-                say(f"{source}: {cause}")
+                say(f"{source}: {cause}; {REMEDIES[remedy]}" if remedy else f"{source}: {cause}")
             case events.Finished(source, _, is_new, left_out, damage):
                 self.counts["written" if is_new else "finished before"] += 1
                 if damage:

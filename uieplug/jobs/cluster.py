@@ -6,13 +6,14 @@ import uuid
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
-from functools import partial
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from uieplug.errors import UieplugError, UsageError
-from uieplug.jobs.pools import Pool
-from uieplug.jobs.worker import Order, Outcome, Settings, Worker
-from uieplug.pipeline import load
+from uieplug.errors import FileError, TooLargeError, UieplugError, UsageError
+from uieplug.jobs.making import make
+from uieplug.jobs.pools import Work, work_through
+from uieplug.jobs.settings import Enhancers, Settings
+from uieplug.outputs.folder import Draft
 from uieplug.runtime import threads
 
 if TYPE_CHECKING:
@@ -25,11 +26,11 @@ SECONDS_TO_ANSWER = 60  # a scheduler that has lost its power closes no connecti
 SECONDS_TO_CLOSE = 2
 
 
-@contextmanager
-def cluster_pool(address: str, settings: Settings, description: dict[str, Any]) -> Iterator[Pool]:
-    """`description` is the method's here; a worker whose own differs refuses to work."""
+def make_on_cluster(
+    address: str, waiting: Iterator[Work], check: Callable[[], None]
+) -> Iterator[Draft]:
     try:
-        from distributed import Client
+        from distributed import Client, KilledWorker
     except ImportError as error:
         raise UsageError("--scheduler needs Dask, from uieplug's `cluster` extra") from error
     with _without_dasks_log():
@@ -38,9 +39,10 @@ def cluster_pool(address: str, settings: Settings, description: dict[str, Any]) 
         except (OSError, ValueError) as error:
             raise UieplugError(f"cannot reach the Dask scheduler at {address}: {error}") from error
         cluster = _Cluster(client, address)
-        make = partial(_make_on_cluster, uuid.uuid4().hex, settings, description)
+        # A worker that takes too much memory is killed, and Dask blames every task that it held.
+        retried = TooLargeError, KilledWorker
         try:
-            yield Pool(partial(cluster.submit, make), cluster.size, _is_about_memory)
+            yield from work_through(waiting, cluster.submit, cluster.size, retried, check)
         finally:
             with suppress(OSError):
                 client.close(timeout=SECONDS_TO_CLOSE)
@@ -50,11 +52,14 @@ class _Cluster:
     def __init__(self, client: "Client", address: str) -> None:
         self._client, self._address = client, address
         self._executor = client.get_executor(pure=False)
-        self._has_workers = True
+        self._job, self._has_workers = uuid.uuid4().hex, True
 
-    def submit(self, make: Callable[[Order], Outcome], order: Order) -> "Future[Outcome]":
+    def submit(self, work: Work) -> "Future[Draft]":
+        draft, settings, enhancer = work
         with self._reaching_scheduler():
-            return self._executor.submit(make, order)
+            return self._executor.submit(
+                _make_on_worker, self._job, draft, settings, enhancer.describe()
+            )
 
     def size(self) -> int:
         """It waits for workers, since a batch queue or an adaptive cluster starts them late."""
@@ -80,11 +85,6 @@ class _Cluster:
             raise
 
 
-def _is_about_memory(error: str) -> bool:
-    """A worker that takes too much is killed, and Dask blames every task that it held."""
-    return error.startswith(("out of memory", "KilledWorker"))
-
-
 @contextmanager
 def _without_dasks_log() -> Iterator[None]:
     """It tells of a lost scheduler in pages of tracebacks."""
@@ -99,22 +99,23 @@ def _without_dasks_log() -> Iterator[None]:
             logger.disabled = False
 
 
-_loaded: dict[str, Worker] = {}
+_loaded: dict[str, Enhancers] = {}
 _loading = threading.Lock()
 
 
-def _make_on_cluster(
-    job: str, settings: Settings, description: dict[str, Any], order: Order
-) -> Outcome:
+def _make_on_worker(
+    job: str, draft: Draft, settings: Settings, description: dict[str, Any]
+) -> Draft:
+    """`description` is the client's enhancer's. A worker whose own differs refuses to work."""
     with _loading:
         if job not in _loaded:
             _loaded.clear()
             threads.use(1)  # Dask's own threads fill the cores
-            _loaded[job] = Worker(load(**settings.method), settings)
-            if _loaded[job].enhancer.describe() != description:
-                _loaded.clear()
-                return Outcome(error="a worker has other weights or options for this method")
-        worker = _loaded[job]
+            _loaded[job] = Enhancers(settings)
+        enhancer = _loaded[job].of(settings)
+    if enhancer.describe() != description:
+        error = FileError("a worker has other weights or options for this method")
+        return replace(draft, error=error)
     # A worker that was given up for dead may still be writing to this name.
-    order.staged.unlink(missing_ok=True)
-    return worker.make(order)
+    draft.path.unlink(missing_ok=True)
+    return make(draft, settings, enhancer)

@@ -1,21 +1,21 @@
 """`uieplug enhance`, from a list of tasks to their results.
 
-What only some options need is imported where it is used: most of one photo's time is start-up.
+The output folder gives a draft for each task that is not finished, `make` writes it, and the folder
+accepts it. What only some options need is imported where it is used: most of one photo's time is
+start-up.
 """
 
 import threading
+from collections import defaultdict
 from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from uieplug.errors import FileError, UsageError
-from uieplug.files import write_atomically
-from uieplug.jobs.assignments import Assignments
-from uieplug.jobs.pools import Interrupt, local_pool, make_clip
-from uieplug.jobs.worker import Order, Outcome, Settings, Worker
-from uieplug.outputs.destination import Destination, open_destination
+from uieplug.errors import FileError, UsageError, cause_of
+from uieplug.jobs.pools import Interrupt, Work, make_here
+from uieplug.jobs.settings import Enhancers, Settings
 from uieplug.outputs.events import (
     Cancelled,
     Event,
@@ -25,12 +25,15 @@ from uieplug.outputs.events import (
     FramesDone,
     SideFilesCopied,
 )
-from uieplug.outputs.placing import Placer
+from uieplug.outputs.folder import Draft, OutputFolder, open_folder
+from uieplug.outputs.manifest import MadeWith
+from uieplug.outputs.resuming import InTheWay
+from uieplug.outputs.side_files import fit_to, place_side_files
 from uieplug.outputs.tasks import Task, TaskList, sample_of
-from uieplug.pipeline import Enhancer, load
+from uieplug.pipeline import Enhancer
 
 if TYPE_CHECKING:
-    from uieplug.correction.uniform import UniformCorrection
+    from uieplug.survey.plan import Survey
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,11 @@ class Job:
             )
         if self.survey and self.listed.tasks and all(task.is_clip for task in self.listed.tasks):
             raise UsageError("--survey is for photos, and there are none among the inputs")
+        shared = self.settings.strip_metadata, self.settings.consistent
+        if any(
+            (own.strip_metadata, own.consistent) != shared for own in self.own_settings.values()
+        ):
+            raise UsageError("--strip-metadata and --consistent hold for all of a job's files")
 
 
 def run(
@@ -74,15 +82,8 @@ def run(
         if cancel and cancel.is_set():
             raise Interrupt
 
-    try:
-        yield from _run(job, enhancer or load(**job.settings.method), check)
-    except Interrupt:
-        yield Cancelled()
-
-
-def _run(job: Job, enhancer: Enhancer, check: Callable[[], None]) -> Iterator[Event]:
-    listed, settings = job.listed, job.settings
-    enhancer.describe()  # now, while the files are those that were loaded
+    listed, settings, enhancers = job.listed, job.settings, Enhancers(job.settings, enhancer)
+    enhancers.usual.describe()  # now, while the files are those that were loaded
     if job.correction:
         from uieplug.correction.storage import read_correction
 
@@ -92,50 +93,40 @@ def _run(job: Job, enhancer: Enhancer, check: Callable[[], None]) -> Iterator[Ev
     yield from listed.problems
     if not listed.tasks:
         return
-
-    check()
-    with open_destination(listed, job.overwrite, private=settings.strip_metadata) as destination:
-        if settings.consistent:
-            from uieplug.jobs.consistent import shared_correction
-
-            shared = shared_correction(listed, enhancer, job.overwrite, destination.manifest, check)
-            settings = replace(settings, photo_correction=shared)
-        worker = Worker(enhancer, settings)
-        if job.save_correction:
-            _save_correction(
-                job.save_correction, _to_save(listed, worker, check), worker, destination
-            )
-        survey = None
-        if job.survey:
-            from uieplug.survey.plan import plan_survey
-
-            survey = plan_survey(listed, enhancer, job.overwrite, check, settings.photo_correction)
-        assignments = Assignments(worker, job.own_settings, survey)
-        yield from _Results(job, assignments, destination, check).complete()
+    try:
+        check()
+        with open_folder(
+            listed, overwrite=job.overwrite, renew=job.renew, private=settings.strip_metadata
+        ) as folder:
+            yield from _Run(job, settings, enhancers, folder, check).complete()
+    except Interrupt:
+        yield Cancelled()
 
 
-class _Results:
+class _Run:
     def __init__(
         self,
         job: Job,
-        assignments: Assignments,
-        destination: Destination,
+        settings: Settings,
+        enhancers: Enhancers,
+        folder: OutputFolder,
         check: Callable[[], None],
     ) -> None:
-        self.job, self.destination, self.check = job, destination, check
-        self.assignments = assignments
-        self.placer = Placer(job.listed, destination, job.settings.strip_metadata, job.renew)
-        self.failures: set[Failed] = set()
+        self.job, self.settings, self.enhancers = job, settings, enhancers
+        self.folder, self.check = folder, check
+        self.survey: Survey | None = None
+        self._made_with: dict[tuple[str | None, bool, str | None], MadeWith] = {}
+        self._failures: set[Failed] = set()
 
     def complete(self) -> Iterator[Event]:
-        """Reports those that are finished, and makes the others."""
+        """Reports the results that are finished, and makes the others."""
+        self._fit_corrections()
         job, missing = self.job, []
         for task in sample_of(job.listed.tasks, job.sample) if job.sample else job.listed.tasks:
             self.check()
             try:
-                made_with = self.assignments.made_with(task)
-                if self.destination.is_finished(task, made_with, renew=job.renew):
-                    yield from self._finish(task, is_new=False)
+                if finished := self.folder.find_finished(task, self._made_with_for(task)):
+                    yield from self._finish(task, finished)
                 else:
                     missing.append(task)
             except (FileError, OSError) as error:
@@ -143,103 +134,93 @@ class _Results:
 
         done = 0
         yield FilesDone(done, len(missing))
-        for worker, tasks in self.assignments.by_method(missing):
-            with closing(self._make(worker, tasks)) as news:
-                for item in news:
-                    if isinstance(item, FramesDone):
-                        yield item
-                        continue
-                    yield from self._accept(*item)
-                    done += 1
-                    yield FilesDone(done, len(missing))
+        with closing(self._make(missing)) as news:
+            for item in news:
+                if isinstance(item, FramesDone):
+                    yield item
+                    continue
+                try:
+                    yield from self._finish(item.task, self.folder.accept(item))
+                except (FileError, OSError) as error:
+                    yield from self._fail(item.task, error)
+                done += 1
+                yield FilesDone(done, len(missing))
 
-    def _make(
-        self, worker: Worker, tasks: list[Task]
-    ) -> Generator[tuple[Task, Order, Outcome] | FramesDone, None, None]:
-        def order_for(task: Task) -> Order:
-            order = self.destination.order(task, self.assignments.made_with(task))
-            return replace(order, settings=self.assignments.own_settings(task))
+    def _fit_corrections(self) -> None:
+        """Those that several photos share."""
+        job, enhancer, check = self.job, self.enhancers.usual, self.check
+        if self.settings.consistent:
+            from uieplug.jobs.consistent import shared_correction
 
-        if address := self.job.scheduler:
-            from uieplug.jobs.cluster import cluster_pool
+            manifest = self.folder.manifest
+            shared = shared_correction(job.listed, enhancer, job.overwrite, manifest, check)
+            self.settings = replace(self.settings, photo_correction=shared)
+        if job.save_correction:
+            from uieplug.jobs.saving import correction_to_save, save_correction
 
-            with cluster_pool(address, worker.settings, worker.enhancer.describe()) as pool:
-                yield from pool.work_through(((t, order_for(t)) for t in tasks), self.check)
+            correction = correction_to_save(job.listed, self.settings, enhancer, check)
+            save_correction(job.save_correction, correction, enhancer, self.folder)
+        if job.survey:
+            from uieplug.survey.plan import plan_survey
+
+            given = self.settings.photo_correction
+            self.survey = plan_survey(job.listed, enhancer, job.overwrite, check, given)
+
+    def _settings_for(self, task: Task) -> Settings:
+        """Raises FileError for a photo that has no place in the survey."""
+        settings = shared = self.settings
+        if own := self.job.own_settings.get(task.source):
+            photos, clips = shared.photo_correction, shared.video_correction
+            settings = replace(own, photo_correction=photos, video_correction=clips)
+        if self.survey and not task.is_clip:
+            return replace(settings, photo_correction=self.survey.correction_of(task.source))
+        return settings
+
+    def _made_with_for(self, task: Task) -> MadeWith:
+        settings = self._settings_for(task)
+        own = task.source if task.source in self.job.own_settings else None
+        key = own, task.is_clip, getattr(settings.photo_correction, "survey", None)
+        if key not in self._made_with:
+            self._made_with[key] = settings.made_with(self.enhancers.of(settings), task.is_clip)
+        return self._made_with[key]
+
+    def _make(self, tasks: list[Task]) -> Generator[Draft | FramesDone, None, None]:
+        def work_on(task: Task) -> Work:
+            draft = self.folder.draft(task, self._made_with_for(task))
+            settings = self._settings_for(task)
+            return draft, settings, self.enhancers.of(settings)
+
+        if self.job.scheduler and tasks:
+            from uieplug.jobs.cluster import make_on_cluster
+
+            yield from make_on_cluster(self.job.scheduler, map(work_on, tasks), self.check)
             return
-        photos = [task for task in tasks if not task.is_clip]
-        with local_pool(worker, len(photos)) as pool:
-            yield from pool.work_through(((t, order_for(t)) for t in photos), self.check)
+        by_method = defaultdict[str, list[Task]](list)
         for task in tasks:
-            if task.is_clip:  # one clip keeps all cores busy
-                order = order_for(task)
-                outcome = yield from make_clip(worker, order, task.name, self.check)
-                yield task, order, outcome
+            by_method[self.job.own_settings.get(task.source, self.settings).method_key].append(task)
+        for group in by_method.values():
+            enhancer = self.enhancers.of(self._settings_for(group[0]))
+            yield from make_here(group, work_on, enhancer, self.check)
 
-    def _accept(self, task: Task, order: Order, outcome: Outcome) -> Iterator[Event]:
-        try:
-            is_new = self.destination.accept(task, order, outcome, self.assignments.made_with(task))
-            yield from self._finish(task, is_new, outcome.notes)
-        except (FileError, OSError) as error:
-            yield from self._fail(task, error)
-
-    def _finish(self, task: Task, is_new: bool, left_out: tuple[str, ...] = ()) -> Iterator[Event]:
-        damage = self.destination.damage(task) if task.kind == "video" else ""
-        finished = Finished(
-            task.source, self.destination.folder / task.name, is_new, left_out, damage
-        )
-        worker = self.assignments.worker(task)
-        if task.is_clip and worker.settings.video.sample and not is_new:
+    def _finish(self, task: Task, finished: Finished) -> Iterator[Event]:
+        settings = self._settings_for(task)
+        if task.is_clip and settings.video.sample and not finished.is_new:
             yield finished  # it may be the whole clip, with side files to match
             return
+        is_resized = bool(settings.max_size) or self.enhancers.of(settings).method.scale > 1
         try:
-            placed = self.placer.place(task, worker)
+            fit = fit_to(task, finished.result, settings.video, is_resized)
+            written, untrue = place_side_files(self.folder, task, fit, settings.strip_metadata)
         except (FileError, OSError):
             yield finished
             raise
-        yield replace(finished, left_out=left_out + placed.left_out) if is_new else finished
-        if placed.written:
-            yield SideFilesCopied(task.source, placed.written)
+        yield replace(finished, left_out=finished.left_out + untrue * finished.is_new)
+        if written:
+            yield SideFilesCopied(task.source, written)
 
     def _fail(self, task: Task, error: FileError | OSError) -> Iterator[Event]:
-        failure = Failed(task.source, getattr(error, "strerror", None) or str(error))
-        if failure not in self.failures:  # a bad photo's comparison fails as it does
-            self.failures.add(failure)
+        remedy = error.remedy if isinstance(error, InTheWay) else None
+        failure = Failed(task.source, cause_of(error), remedy)
+        if failure not in self._failures:  # a bad photo's comparison fails as it does
+            self._failures.add(failure)
             yield failure
-
-
-def _to_save(listed: TaskList, worker: Worker, check: Callable[[], None]) -> "UniformCorrection":
-    """The photos' one correction or, in a run of one clip and no photo, that clip's."""
-    settings = worker.settings
-    inputs = [task for task in listed.tasks if task.kind in ("photo", "video")]
-    correction = settings.photo_correction
-    if settings.consistent and all(task.is_clip for task in inputs):
-        from uieplug.jobs.clip import fit_to_clip
-
-        if len(inputs) > 1:
-            raise UsageError(
-                "each clip has a correction of its own, so --save-correction takes one clip"
-            )
-        try:
-            correction = fit_to_clip(Path(inputs[0].source), worker.enhancer, settings.video, check)
-        except FileError as error:
-            raise FileError(f"{inputs[0].source}: {error}") from error
-    if correction is None:
-        raise UsageError(
-            "--save-correction needs --consistent with some photos or one clip, or --correction"
-        )
-    return correction
-
-
-def _save_correction(
-    path: Path, correction: "UniformCorrection", worker: Worker, destination: Destination
-) -> None:
-    from uieplug.correction.storage import to_cube, to_json
-    from uieplug.outputs.alike import is_alike_correction, is_alike_cube
-
-    is_cube = path.suffix.lower() == ".cube"
-    data = to_cube(worker.enhancer.adopt(correction)) if is_cube else to_json(correction)
-    destination.protect(path)
-    if destination.overwrite or not path.exists():
-        write_atomically(path, data)
-    elif not (is_alike_cube(data, path) if is_cube else is_alike_correction(correction, path)):
-        raise FileError(f"{path} exists already; --overwrite replaces it")

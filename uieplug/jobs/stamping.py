@@ -4,6 +4,7 @@ import hashlib
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from uieplug.outputs.manifest import Stamp
@@ -15,7 +16,7 @@ SECONDS_BETWEEN_CHECKS = 0.5
 class Stamper:
     def __init__(self, path: Path, *, at_once: bool) -> None:
         self._path, self._digest, self._read = path, hashlib.sha256(), 0
-        self.so_far = Stamp.unhashed(path.stat())
+        self.so_far = Stamp.of_status(path.stat(), "")
         """Its hash is empty until it is known."""
         self._stop = threading.Event()
         self._thread = threading.Thread(target=self._hash_aside)
@@ -53,4 +54,4 @@ class Stamper:
                 self._read += len(chunk)
                 if self._stop.is_set():
                     return
-        self.so_far = self.so_far._replace(sha256=self._digest.hexdigest())
+        self.so_far = replace(self.so_far, sha256=self._digest.hexdigest())

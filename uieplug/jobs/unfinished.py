@@ -58,7 +58,7 @@ class Unfinished:
         if path and path.exists():
             self._read(path)
             stamp = self._facts.get("input_stamp")
-            if not (stamp and Stamp(**stamp).fits(source)):
+            if not (stamp and Stamp(**stamp).matches(source)):
                 self._forget()
 
     @property
@@ -118,7 +118,7 @@ class Unfinished:
             self.frames += 1
 
     def note(self, stamp: Stamp, changes_size: bool, glitches: list[Stretch]) -> None:
-        facts = {"input_stamp": stamp._asdict(), "changes_size": changes_size or self.changes_size}
+        facts = {"input_stamp": asdict(stamp), "changes_size": changes_size or self.changes_size}
         facts = {key: value for key, value in facts.items() if self._facts.get(key) != value}
         if facts or glitches or (len(self.looks), len(self.measures)) != self._stored:
             self._facts |= facts

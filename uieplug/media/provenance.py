@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
-from html import escape
+from html import escape, unescape
 from typing import Any, NamedTuple, Self
 
 from uieplug import __version__
@@ -19,6 +19,8 @@ _EMPTIED = re.compile(
     rb"""<rdf:Description\s+rdf:about=(?:"[^"<]*"|'[^'<]*')\s+xmlns:uieplug=["'][^"'<]*["']\s*"""
     rb"(?:/>|>\s*</rdf:Description>)"
 )
+# As an attribute, as the element that other programs rewrite that to, or as a PNM's comment.
+_FIELD = re.compile(r"""uieplug:(\w+)(?:="([^"]*)|='([^']*)|>([^<]+)</uieplug:| (.*))""")
 _ABOUT = re.compile(rb"""\s(?:rdf:)?about\s*=\s*("[^"<]*"|'[^'<]*')""")
 _NO_DESCRIPTIONS = re.compile(rb"(<rdf:RDF\b[^<>]*)/>")
 _NEW_PACKET = (
@@ -45,6 +47,22 @@ class Provenance(NamedTuple):
         method, weights = (str(facts.pop(key, None) or "") for key in ("method", "weights"))
         settings = json.dumps(facts, sort_keys=True, separators=(",", ":"))
         return cls(method, weights, settings, original)
+
+    @classmethod
+    def found_in(cls, text: bytes) -> Self | None:
+        """None if it holds no record, or a damaged one."""
+        found = _FIELD.findall(text.decode("latin-1"))
+        fields = {name: unescape("".join(xml)) or plain for name, *xml, plain in found}
+        try:
+            names = [json.loads(f'"{fields.get(key, "")}"') for key in ("Method", "Weights")]
+            facts = {**json.loads(fields["Settings"]), "method": names[0], "weights": names[1]}
+            return cls.of(facts, fields["OriginalSHA256"])
+        except (KeyError, ValueError, TypeError, RecursionError):
+            return None
+
+    @property
+    def made_with(self) -> dict[str, Any]:
+        return {"method": self.method, "weights": self.weights, **json.loads(self.settings)}
 
     @property
     def fields(self) -> dict[str, str]:

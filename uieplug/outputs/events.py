@@ -1,7 +1,18 @@
 """What a folder run tells its caller. A `source` is an input's path, as it was given or found."""
 
 from dataclasses import dataclass
+from enum import Enum, auto
 from pathlib import Path
+
+
+class Remedy(Enum):
+    """What the user can do about a file that is in the way. Each program has its words for it."""
+
+    REPLACE = auto()
+    """Have it replaced, or keep both by choosing another folder."""
+    SEPARATE = auto()
+    """Choose another folder, since it is another input's result."""
+    REMOVE = auto()
 
 
 @dataclass(frozen=True)
@@ -21,6 +32,7 @@ class Failed:
 
     source: str
     cause: str
+    remedy: Remedy | None = None
 
 
 @dataclass(frozen=True)

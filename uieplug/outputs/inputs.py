@@ -6,11 +6,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from uieplug.errors import FileError
-from uieplug.media.folders import STATE_FOLDER, holds_results, real, walk
+from uieplug.media.folders import holds_results, real, walk
 from uieplug.media.recognise import is_readable, unsupported_picture
 from uieplug.media.suffixes import PREVIEW_SUFFIXES
 from uieplug.outputs.events import Failed, PassedOver
-from uieplug.outputs.manifest import MANIFEST_NAME, read_entries
+from uieplug.outputs.manifest import manifest_of, read_entries
 
 
 class Search:
@@ -50,7 +50,7 @@ class Search:
         """The pictures that no run made, which may be originals."""
         made: set[str] = set()
         with suppress(OSError, FileError):
-            made = {each.name for _, each in read_entries(folder / STATE_FOLDER / MANIFEST_NAME)}
+            made = {entry.result for entry in read_entries(manifest_of(folder))}
         for path in walk(folder, skip=self._skip, on_error=lambda error: None):
             if path.relative_to(folder).as_posix() not in made and self._is_picture(path):
                 yield path

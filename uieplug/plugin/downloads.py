@@ -2,7 +2,6 @@
 
 import hashlib
 import logging
-import os
 import re
 import shutil
 from http.client import HTTPException
@@ -13,7 +12,7 @@ from urllib.request import urlopen
 from filelock import FileLock
 
 from uieplug.errors import FileError
-from uieplug.files import at_home, make_folder, staging
+from uieplug.files import cache_file, make_folder, staging
 from uieplug.plugin.specs import Weights
 
 log = logging.getLogger(__name__)
@@ -25,8 +24,7 @@ def downloaded(weights: Weights) -> Path:
     """The hash is checked at every use, so a damaged copy is replaced, never loaded."""
     wanted, parts = weights.sha256.lower(), urlsplit(weights.url)
     name = re.sub(r"[^\w.-]", "_", PurePosixPath(parts.path).name)[-100:]
-    cache = at_home(os.environ.get("XDG_CACHE_HOME") or "~/.cache")
-    path = cache / "uieplug/weights" / f"{wanted[:16]}-{name}"
+    path = cache_file("weights", f"{wanted[:16]}-{name}")
     if _hash(path) == wanted:
         return path
     # A password or a signed query is no business of logs.

@@ -7,15 +7,15 @@ from stat import S_ISREG
 from typing import NamedTuple
 
 from uieplug.correction.operators.arrays import Floats
-from uieplug.media.folders import STATE_FOLDER, natural_order
+from uieplug.media.folders import natural_order
 from uieplug.media.suffixes import CLIP_COMPARISON_SUFFIX, COMPARISON_SUFFIX, VIDEO_SUFFIXES
-from uieplug.outputs.manifest import MANIFEST_NAME, Made, read_entries
+from uieplug.outputs.manifest import ManifestEntry, manifest_of, read_entries
 from uieplug.review.flags import MEANINGS, MEASURED, WORST, as_row, as_table, doubts_of
 from uieplug.review.measures import Measures
 
 
 class Result(NamedTuple):
-    made: Made
+    entry: ManifestEntry
     measures: Measures | None
     """Of the file as it is now."""
     problem: str | None = None
@@ -23,7 +23,7 @@ class Result(NamedTuple):
 
     @property
     def is_clip(self) -> bool:
-        return _is_clip(self.made.name)
+        return _is_clip(self.entry.result)
 
 
 class Finding(NamedTuple):
@@ -38,25 +38,21 @@ class Finding(NamedTuple):
         return "; ".join(MEANINGS[flag] for flag in self.flags)
 
 
-def manifest_of(out: Path) -> Path:
-    return out / STATE_FOLDER / MANIFEST_NAME
-
-
 def results_in(out: Path, *, by_size: bool = False) -> list[Result]:
     """One that was edited since it was made has no measures.
 
     `by_size` tells that by its size alone. In a copied folder every file would else be hashed.
     """
-    return list({result.made.name: result for result in _makings(out, by_size)}.values())
+    return list({result.entry.result: result for result in _makings(out, by_size)}.values())
 
 
 def judged(results: Sequence[Result]) -> list[Finding]:
     """The worst first."""
-    by_name = {result.made.name: result for result in results}
+    by_name = {result.entry.result: result for result in results}
     rows = {name: as_row(result.measures) for name, result in by_name.items() if result.measures}
     doubts = {name: row.tolist() for name, row in _doubts(rows)}
     findings = (_finding(result, doubts.get(name, [])) for name, result in by_name.items())
-    return sorted(findings, key=lambda each: (-each.doubt, each.result.made.name))
+    return sorted(findings, key=lambda each: (-each.doubt, each.result.entry.result))
 
 
 def flagged(findings: Iterable[Finding]) -> list[Finding]:
@@ -66,32 +62,34 @@ def flagged(findings: Iterable[Finding]) -> list[Finding]:
 def count_flagged(out: Path) -> int:
     """By the manifest alone, and in little memory, since every run ends with it."""
     rows, damaged = dict[str, bytes](), set[str]()
-    for made, measures, _ in _makings(out, by_size=True):
+    for entry, measures, _ in _makings(out, by_size=True):
         if measures:
-            rows[made.name] = as_row(measures)
-        (damaged.add if made.damage else damaged.discard)(made.name)
+            rows[entry.result] = as_row(measures)
+        (damaged.add if entry.damage else damaged.discard)(entry.result)
     return len(damaged | {name for name, doubts in _doubts(rows) if doubts.max() >= 1})
 
 
 def _makings(out: Path, by_size: bool) -> Iterator[Result]:
     """Of the results that are there. The last for each name is the one that counts."""
-    fitted = set[str]()
-    for entry, made in read_entries(manifest_of(out)):
-        is_comparison = made.name.endswith((COMPARISON_SUFFIX, CLIP_COMPARISON_SUFFIX))
-        if is_comparison or "side_file_of" in entry["made_with"] or not _is_within(made.name):
+    matched = set[str]()
+    for entry in read_entries(manifest_of(out)):
+        is_comparison = entry.result.endswith((COMPARISON_SUFFIX, CLIP_COMPARISON_SUFFIX))
+        if is_comparison or "side_file_of" in entry.made_with or not _is_within(entry.result):
             continue
         try:
-            status, stamp = (path := out / made.name).stat(), made.result
+            status, stamp = (path := out / entry.result).stat(), entry.result_stamp
             if not S_ISREG(status.st_mode):
                 continue
-            fits = stamp.size == status.st_size if by_size else stamp.fits(path, is_result=True)
+            is_same = (
+                stamp.size == status.st_size if by_size else stamp.matches(path, is_result=True)
+            )
         except (OSError, ValueError):  # it has been deleted, or could be no file's name
             continue
-        if fits:
-            fitted.add(made.name)
-            yield Result(made, Measures.from_dict(entry.get("measures")))
-        elif made.name not in fitted:
-            yield Result(made, None)
+        if is_same:
+            matched.add(entry.result)
+            yield Result(entry, Measures.from_dict(entry.measures))
+        elif entry.result not in matched:
+            yield Result(entry, None)
 
 
 def _doubts(rows: Mapping[str, bytes]) -> Iterator[tuple[str, Floats]]:
@@ -107,7 +105,7 @@ def _finding(result: Result, measured: list[float]) -> Finding:
     doubts = dict(zip(MEASURED, measured, strict=False))
     if result.problem:
         doubts["unreadable"] = WORST * len(MEANINGS)
-    if result.made.damage:
+    if result.entry.damage:
         doubts["damaged"] = WORST
     flags = sorted((flag for flag in doubts if doubts[flag] >= 1), key=lambda flag: -doubts[flag])
     doubt = sum(doubts[flag] for flag in flags) or max(doubts.values(), default=0)

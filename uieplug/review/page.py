@@ -33,7 +33,7 @@ def as_page(
     folder = _address(out, page)
 
     def cards(some: Sequence[Finding]) -> str:
-        return "".join(_card(each, pictures.get(each.result.made.name), folder) for each in some)
+        return "".join(_card(each, pictures.get(each.result.entry.result), folder) for each in some)
 
     used = [flag for flag in MEANINGS if counts[flag]]
     body = Template((Path(__file__).parent / "page.html").read_text("utf-8")).substitute(
@@ -55,17 +55,17 @@ def as_page(
 
 
 def _card(finding: Finding, pair: Pair | None, folder: str) -> str:
-    made, _, problem = finding.result
+    entry, _, problem = finding.result
     images = "".join(
         f'<figure><img alt="" src="data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}">'
         f"<figcaption>{caption}</figcaption></figure>"
         for caption, jpeg in zip(("Original", "Result"), pair or (), strict=False)
         if jpeg
     )
-    words = "; ".join(str(each) for each in (finding.in_words, problem, made.damage) if each)
+    words = "; ".join(str(each) for each in (finding.in_words, problem, entry.damage) if each)
     return (
         f'<article class="{" ".join(finding.flags)}"><div>{images}</div>'
-        f'<a href="{folder}/{quote(os.fsencode(made.name))}">{html.escape(made.name)}</a>'
+        f'<a href="{folder}/{quote(os.fsencode(entry.result))}">{html.escape(entry.result)}</a>'
         f"<p>{html.escape(words[:1].upper() + words[1:])}</p></article>\n"
     )
 

@@ -20,10 +20,10 @@ THUMBNAIL_SIDE, QUALITY = 360, 80
 
 def original_of(result: Result) -> Path | None:
     """If it is still where the manifest says, and as it was."""
-    made = result.made
+    entry = result.entry
     with suppress(OSError):
-        is_there = made.input and os.path.isfile(made.input)  # noqa: PTH113 (it never raises)
-        if is_there and made.source.fits(original := Path(made.input or "")):
+        is_there = entry.input and os.path.isfile(entry.input)  # noqa: PTH113 (it never raises)
+        if is_there and entry.input_stamp.matches(original := Path(entry.input or "")):
             return original
     return None
 
@@ -36,7 +36,7 @@ def measured(out: Path, result: Result) -> Result:
         with suppress(Exception):  # the measures that need it stay empty
             before = sampled(_read(original))
     try:
-        return result._replace(measures=measure_photo(before, _read(out / result.made.name)))
+        return result._replace(measures=measure_photo(before, _read(out / result.entry.result)))
     except Exception as error:  # one odd file must not end a survey's review
         return result._replace(problem=str(error) or type(error).__name__)
 

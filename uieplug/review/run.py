@@ -8,8 +8,9 @@ from typing import Any, TypeVar
 
 from uieplug.errors import FileError
 from uieplug.files import write_atomically
+from uieplug.outputs.manifest import manifest_of
 from uieplug.review import page, table
-from uieplug.review.findings import Finding, judged, manifest_of, results_in
+from uieplug.review.findings import Finding, judged, results_in
 from uieplug.review.pictures import measured, original_of, thumbnail
 from uieplug.runtime import threads
 
@@ -33,8 +34,8 @@ def review(
     if not results:
         raise FileError(f"{out} holds none of the results that its manifest names")
     missing = [result for result in results if result.measures is None]
-    fresh = {each.made.name: each for each in _each(partial(measured, out), missing, track)}
-    findings = judged([fresh.get(result.made.name, result) for result in results])
+    fresh = {each.entry.result: each for each in _each(partial(measured, out), missing, track)}
+    findings = judged([fresh.get(result.entry.result, result) for result in results])
     if csv:
         write_atomically(csv, table.as_csv(findings))
     if report:
@@ -44,7 +45,7 @@ def review(
 
 
 def _thumbnails(out: Path, finding: Finding) -> tuple[str, page.Pair]:
-    name = finding.result.made.name
+    name = finding.result.entry.result
     return name, (thumbnail(original_of(finding.result)), thumbnail(out / name))
 
 

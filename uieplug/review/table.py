@@ -17,9 +17,9 @@ def as_csv(findings: Iterable[Finding]) -> bytes:
     text.write(FIRST_LINE)
     # All text is quoted, since some spreadsheets also split at semicolons and tabs.
     rows = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
-    for (made, measures, _), flags, doubt in findings:
+    for (entry, measures, _), flags, doubt in findings:
         figures = measures or [None] * len(Measures._fields)
-        rows.writerow([_as_text(made.name), " ".join(flags), round(doubt, 2), *figures])
+        rows.writerow([_as_text(entry.result), " ".join(flags), round(doubt, 2), *figures])
     return text.getvalue().encode(errors="backslashreplace")
 
 

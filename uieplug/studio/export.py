@@ -7,10 +7,13 @@ from contextlib import suppress
 from typing import Any
 
 from uieplug.outputs import events
-from uieplug.outputs.resuming import ADVICE
 from uieplug.studio.export_job import ExportOrder, work
 
-OWN_ADVICE = "export into a subfolder to keep both, or move that file away"
+REMEDIES = {
+    events.Remedy.REPLACE: "export into a subfolder to keep both, or move that file away",
+    events.Remedy.SEPARATE: "export this one into a subfolder",
+    events.Remedy.REMOVE: "move that file away",
+}
 
 
 class Export:
@@ -77,8 +80,9 @@ class Export:
                 lost = f"not carried over: {'; '.join(event.left_out)}" if event.left_out else None
                 note = "; ".join(filter(None, (event.damage, lost))) or None
                 self._record(event.source, "written" if event.is_new else "before", note=note)
-            case events.Failed(source, cause):
-                self._record(source, "failed", cause=cause.replace(ADVICE, OWN_ADVICE))
+            case events.Failed(source, cause, remedy):
+                advice = f"; {REMEDIES[remedy]}" if remedy else ""
+                self._record(source, "failed", cause=cause + advice)
             case events.FramesDone():
                 self._clip = event
             case events.Cancelled():

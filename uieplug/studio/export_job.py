@@ -14,13 +14,12 @@ from dataclasses import dataclass, replace
 from multiprocessing.connection import Connection
 from pathlib import Path
 
-from uieplug.errors import UieplugError
+from uieplug.errors import UieplugError, cause_of
 from uieplug.jobs.run import Job, run
-from uieplug.jobs.worker import Settings
+from uieplug.jobs.settings import Settings
 from uieplug.media.video.settings import VideoSettings
 from uieplug.outputs.events import Event, Failed
 from uieplug.outputs.tasks import list_tasks
-from uieplug.studio.causes import cause_of
 from uieplug.studio.choices import Edit, Sharing
 from uieplug.studio.library import Library, LibraryFile
 from uieplug.studio.methods import installed

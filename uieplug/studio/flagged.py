@@ -6,7 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from uieplug.errors import FileError
-from uieplug.review.findings import Finding, flagged, judged, manifest_of, results_in
+from uieplug.outputs.manifest import manifest_of
+from uieplug.review.findings import Finding, flagged, judged, results_in
 from uieplug.studio.library import Library
 
 
@@ -16,12 +17,12 @@ def flags_of(library: Library, outs: Iterable[Path]) -> dict[str, str]:
     for out in outs:
         results = results_in(out, by_size=True) if manifest_of(out).is_file() else []
         for finding in flagged(judged(results)):
-            by_stem[_stem(finding.result.made.name)].append(finding)
+            by_stem[_stem(finding.result.entry.result)].append(finding)
     words: dict[str, str] = {}
     for item in library.known():
         for finding in by_stem.get(_stem(item.name), ()):
             with suppress(FileError, OSError):  # its tile says what is wrong with it
-                if finding.result.made.source.fits(library.source(item).path):
+                if finding.result.entry.input_stamp.matches(library.source(item).path):
                     words.setdefault(item.id, finding.in_words)
     return words
 

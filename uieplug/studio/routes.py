@@ -13,9 +13,8 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from uieplug.errors import UsageError
+from uieplug.errors import UsageError, cause_of
 from uieplug.studio import methods
-from uieplug.studio.causes import cause_of
 from uieplug.studio.library import SourceFile
 from uieplug.studio.pictures import Pictures
 from uieplug.studio.request import RenderRequest

@@ -10,7 +10,6 @@ import pytest
 import tifffile
 from PIL import Image
 
-from tests.media import profiles
 from tests.media.files import (
     box,
     directory,
@@ -23,11 +22,10 @@ from tests.media.files import (
     written,
     xmp,
 )
-from tests.support import save, scene
+from tests.support import scene
 from uieplug.media.photo.base import Metadata, Photo
 from uieplug.media.photo.formats import encode_photo, read_photo
 from uieplug.media.photo.metadata import without_stale_pictures
-from uieplug.outputs.migration.outdated_photos import made_wrongly_before
 
 VIDEO = box(b"ftyp", b"mp42") + box(b"mdat", bytes(range(256))) + box(b"moov", b"")
 
@@ -197,23 +195,3 @@ def test_iptc_comes_out_of_heic(tmp_path, exiftool):
         tmp_path / "a.heic", metadata=[item]
     )
     assert exiftool(enhanced(tmp_path / "a.heic", ".jpg"))["IPTC:Keywords"] == "reef"
-
-
-def test_which_results_of_the_released_version_are_stale(tmp_path):
-    tifffile.imwrite(tmp_path / "float.tif", scene() / np.float32(255), photometric="rgb")
-    tifffile.imwrite(
-        tmp_path / "band.tif", scene()[..., [0, 1, 2, 0]], photometric="rgb", extrasamples=[0]
-    )
-    written(tmp_path / "note.tif", tiff_with_note(b"Canon", canon))
-    written(tmp_path / "codes.png", png(cICP=bytes([9, 16, 0, 1])))
-    written(tmp_path / "signed.jpg", jpeg((0xEB, CREDENTIALS)))
-    written(tmp_path / "any.nef", b"")
-    for suffix in (".jpg", ".png", ".tif", ".webp"):
-        save(tmp_path / f"table{suffix}", icc_profile=profiles.camera())
-        save(tmp_path / f"plain{suffix}", icc_profile=profiles.display_p3())
-    for name, profile in {"table": profiles.camera(), "plain": profiles.SRGB}.items():
-        photo = Photo(scene(), metadata=Metadata(icc=profile))
-        written(tmp_path / f"{name}.heic", encode_photo(photo, ".heic"))
-    written(tmp_path / "plain.jpeg", b"")
-    for path in tmp_path.iterdir():
-        assert made_wrongly_before(path, path.suffix) == (path.stem != "plain"), path.name

@@ -13,7 +13,6 @@ from tests.support import cli, save
 from uieplug.files import fingerprint
 from uieplug.media.photo import jpeg as jpeg_files
 from uieplug.media.photo.formats import encode_photo, read_photo
-from uieplug.media.photo.marking import unmarked
 from uieplug.media.provenance import Provenance, without_record
 from uieplug.pipeline.method import Method
 
@@ -118,5 +117,10 @@ def test_a_single_result_of_another_release_is_still_finished(tmp_path, monkeypa
         cli(*words)
     assert b"0.4.0rc1" in target.read_bytes() and "finished before" in cli(*words).output
     cli(*words, "--strip-metadata", status=1)
-    target.write_bytes(encode_photo(unmarked(read_photo(source)), suffix))
+
+
+def test_a_single_result_that_another_program_has_tagged_is_still_finished(tmp_path, exiftool):
+    words = "enhance", save(tmp_path / "a.png"), "-o", tmp_path / "b.jpg", "--method", "balance"
+    cli(*words)
+    exiftool.write(tmp_path / "b.jpg", "-XMP:Rating=4")
     assert "finished before" in cli(*words).output

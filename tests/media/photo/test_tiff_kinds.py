@@ -15,7 +15,6 @@ from tests.media.files import directory, enhanced, longs, png, said, written
 from tests.support import pixels_of, psnr, run, save, scene
 from uieplug.errors import FileError
 from uieplug.media.photo.formats import read_photo
-from uieplug.outputs.migration.outdated_photos import misread_until_0_3
 
 TWELVE = (scene() / 255 * 4095).round().astype(np.uint16)
 FULL = (TWELVE / 4095 * 65535).round().astype(np.uint16)
@@ -76,7 +75,6 @@ def test_gdals_order_of_colours_counts_and_its_statistics_go(tmp_path, photometr
         assert np.array_equal(file.asarray(), expected[..., [1, 2, 0]])
         assert file.pages[0].tags[42112].value == gdal_says(*names)[0][3]
     assert np.array_equal(tifffile.imread(enhanced(source, None, "--strip-metadata")), expected)
-    assert misread_until_0_3(source)
 
 
 def test_gdals_no_data_for_all_bands_makes_holes(tmp_path):
@@ -86,7 +84,6 @@ def test_gdals_no_data_for_all_bands_makes_holes(tmp_path):
     with tifffile.TiffFile(enhanced(tmp_path / "a.tif")) as file:
         assert np.array_equal((file.asarray() != 200).any(axis=2), SEEN)
         assert 42113 not in file.pages[0].tags  # which would count for each band alone
-    assert misread_until_0_3(tmp_path / "a.tif")
 
 
 @pytest.mark.parametrize("name", ["a.tif.msk", "a.png.msk", "a.bmp.aux.xml"])
@@ -103,7 +100,6 @@ def test_holes_that_a_side_file_marks_take_no_part(tmp_path, name):
     expected = np.array(Image.open(enhanced(cut_out)))[..., :3]
     assert np.abs(pixels_of(enhanced(source)) - expected.astype(int)).max() <= 1
     assert not said(source)
-    assert misread_until_0_3(source) and not misread_until_0_3(cut_out)
 
 
 def test_holes_in_a_side_file_that_is_left_behind_are_named(tmp_path):
@@ -124,7 +120,6 @@ def test_lercs_mask_holds_the_holes(tmp_path):
     tifffile.imwrite(tmp_path / "a.tif", strips, compression="lerc", **layout)
     result = tifffile.imread(copied(tmp_path / "a.tif"))
     assert np.array_equal(result, np.where(SEEN, grey, np.nan), equal_nan=True)
-    assert misread_until_0_3(tmp_path / "a.tif")
 
 
 def test_a_preview_does_not_pass_for_the_picture(tmp_path):
@@ -213,7 +208,7 @@ def test_twelve_bits_keep_their_holes(tmp_path, no_data, after):
     tifffile.imwrite(tmp_path / "a.tif", samples, extratags=tags)
     result = read_photo(enhanced(tmp_path / "a.tif"))
     assert result.no_data == after and np.array_equal(result.visible(), SEEN)
-    assert result.pixels[SEEN].mean() > 10_000 and misread_until_0_3(tmp_path / "a.tif")
+    assert result.pixels[SEEN].mean() > 10_000
 
 
 def test_a_png_that_leaves_its_significant_bits_unscaled(tmp_path):
@@ -223,8 +218,8 @@ def test_a_png_that_leaves_its_significant_bits_unscaled(tmp_path):
         return read_photo(written(tmp_path / "a.png", data[:33] + added + data[33:])).pixels
 
     dark = TWELVE // 16 * 16
-    assert np.array_equal(read(TWELVE), FULL) and misread_until_0_3(tmp_path / "a.png")
-    assert np.array_equal(read(FULL), FULL) and not misread_until_0_3(tmp_path / "a.png")
+    assert np.array_equal(read(TWELVE), FULL)
+    assert np.array_equal(read(FULL), FULL)
     assert np.array_equal(read(dark), dark)
 
 

@@ -27,8 +27,8 @@ def marked(photo: Photo, suffix: str, provenance: Provenance) -> Photo:
     return replace(photo, metadata=metadata)
 
 
-def is_marked(photo: Photo) -> bool:
-    return unmarked(photo).metadata != photo.metadata
+def provenance_of(photo: Photo) -> Provenance | None:
+    return Provenance.found_in(b"\n".join((photo.metadata.xmp, *photo.metadata.pnm_comments)))
 
 
 def unmarked(photo: Photo) -> Photo:

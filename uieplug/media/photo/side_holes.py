@@ -26,11 +26,6 @@ def with_side_holes(photo: Photo, path: Path) -> Photo:
     return photo
 
 
-def may_have_side_holes(path: Path) -> bool:
-    notes = _beside(path, ".aux.xml")
-    return bool(_beside(path, ".msk") or (notes and NO_DATA.search(notes.read_bytes())))
-
-
 def _beside(path: Path, ending: str) -> Path | None:
     names = (f"{path}{ending}", f"{path}{ending.upper()}")
     return next(map(Path, filter(os.path.isfile, names)), None)  # which never raises

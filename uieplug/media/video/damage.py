@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Iterable
-from typing import NamedTuple, Self
+from dataclasses import dataclass
+from typing import Self
 
 Stretch = tuple[float, float]
 
@@ -10,7 +11,8 @@ NEAR = 0.25  # glitches this close together are named as one
 MOST_NAMED = 8
 
 
-class Damage(NamedTuple):
+@dataclass(frozen=True)
+class Damage:
     glitches: tuple[Stretch, ...] = ()
     cut_off_at: float | None = None
 

@@ -1,0 +1,122 @@
+"""Makes one result, under a temporary name. It runs in a thread here, or on a Dask worker."""
+
+import sys
+from collections.abc import Callable
+from dataclasses import replace
+
+from uieplug.errors import FileError, TooLargeError, cause_of
+from uieplug.files import sync
+from uieplug.jobs.photo_files import start_stamp, write_result
+from uieplug.jobs.settings import Settings
+from uieplug.media.photo.carrying import left_out, ready_for
+from uieplug.media.photo.formats import decode_photo, encode_pieces, read_bytes
+from uieplug.media.photo.marking import can_be_marked, marked, unmarked
+from uieplug.media.photo.metadata import stripped
+from uieplug.media.photo.side_holes import with_side_holes
+from uieplug.media.provenance import Provenance
+from uieplug.outputs.folder import Draft
+from uieplug.pipeline import Enhancer
+from uieplug.pipeline.devices import explaining_memory
+from uieplug.pipeline.photos import enhance_photo
+from uieplug.review.measures import measure_photo, sampled
+
+Progress = Callable[[int, int | None], None]
+"""Is told how many of a clip's frames are done, and how many there are if that is known."""
+
+
+def make(
+    draft: Draft, settings: Settings, enhancer: Enhancer, progress: Progress = lambda *_: None
+) -> Draft:
+    """The draft with its file written, or else with an error."""
+    try:
+        if not draft.source.is_file():
+            raise FileError(
+                "it is not a regular file" if draft.source.exists() else "there is no such file"
+            )
+        with explaining_memory("try fewer --threads, or a lower --resolution"):
+            if draft.task.is_clip:
+                made = _clip(draft, settings, enhancer, progress)
+            else:
+                made = _photo(draft, settings, enhancer)
+        if made.stamps and not made.stamps[0].matches(draft.source):
+            raise FileError("it changed while it was being read")
+        return made
+    except Exception as error:  # one odd file must not end a survey's run
+        draft.path.unlink(missing_ok=True)
+        # A new error, since this one's traceback holds on to the photo's memory.
+        kind = TooLargeError if isinstance(error, MemoryError) else FileError
+        return replace(draft, error=kind(cause_of(error)))
+
+
+def _photo(draft: Draft, settings: Settings, enhancer: Enhancer) -> Draft:
+    suffix, status = draft.path.suffix, draft.source.stat()
+    data = read_bytes(draft.source)
+    longest, at_least = settings.max_size, None
+    if draft.task.kind == "comparison" and enhancer.working_size is not None:
+        from uieplug.media.photo.comparison import LONGEST_SIDE
+
+        # The method sees only a preview, so a small copy gets the same correction.
+        longest = at_least = min(
+            longest or sys.maxsize, max(LONGEST_SIDE, 2 * enhancer.working_size)
+        )
+    provenance = _provenance(draft, settings) if can_be_marked(suffix) else None
+    source = start_stamp(data, status, hashed=draft.is_recorded or provenance is not None)
+    before = decode_photo(data, draft.source.suffix, at_least)
+    del data  # an uncompressed file is as large as its pixels
+    before = ready_for(unmarked(with_side_holes(before, draft.source)), suffix)
+    if settings.strip_metadata:
+        # Its side files are left behind.
+        before = replace(before, metadata=stripped(before.metadata), has_holes_beside=False)
+    if longest:
+        from uieplug.media.photo.resizing import shrunk
+
+        # First, so that there is less to correct. A method may enlarge it again.
+        before = shrunk(before, max(1, longest // enhancer.method.scale))
+    raw = sampled(before)  # now, since its pixels are reused
+    after = enhance_photo(
+        before, enhancer, settings.photo_correction, reuse=draft.task.kind != "comparison"
+    )
+    measures = measure_photo(raw, after) if draft.task.kind == "photo" else None
+    if provenance:
+        after = marked(after, suffix, provenance._replace(original=source().sha256))
+    if draft.task.kind == "comparison":
+        from uieplug.media.photo.comparison import side_by_side
+
+        after = side_by_side(before, after)
+    del before  # a large photo's worth of memory, before the encoder takes its own
+    pieces = encode_pieces(after, suffix, settings.quality)
+    result = write_result(draft.path, pieces, hashed=draft.is_recorded)
+    return replace(
+        draft,
+        stamps=(source(), result),
+        left_out=tuple(left_out(after, suffix)),
+        measures=measures._asdict() if measures else None,
+    )
+
+
+def _clip(draft: Draft, settings: Settings, enhancer: Enhancer, progress: Progress) -> Draft:
+    from uieplug.jobs.clip import ClipJob  # PyAV takes a moment to import
+
+    made = ClipJob(
+        draft.source,
+        draft.path,
+        enhancer,
+        settings.video,
+        uniform=settings.video_correction,
+        consistent=settings.consistent,
+        strip_metadata=settings.strip_metadata,
+        compare=draft.task.kind == "clip comparison",
+        unfinished=draft.unfinished,
+        provenance=_provenance(draft, settings),
+    ).run(progress)
+    sync(draft.path)
+    measures = made.measures._asdict() if made.measures else None
+    return replace(
+        draft, stamps=made.stamps, left_out=made.notes, damage=made.damage, measures=measures
+    )
+
+
+def _provenance(draft: Draft, settings: Settings) -> Provenance | None:
+    """A comparison has no metadata."""
+    is_wanted = draft.task.kind in ("photo", "video") and not settings.strip_metadata
+    return Provenance.of(draft.made_with) if is_wanted else None

@@ -1,0 +1,281 @@
+"""The output folder: what may be written there, and the moment at which a result gets its name."""
+
+import filecmp
+import hashlib
+import json
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from uieplug.errors import FileError, cause_of
+from uieplug.files import cache_file, make_folder, temporary_name
+from uieplug.media.folders import STATE_FOLDER, real
+from uieplug.media.suffixes import INCOMPLETE
+from uieplug.media.video.damage import Damage
+from uieplug.outputs.events import Finished
+from uieplug.outputs.manifest import (
+    FORMAT_VERSION,
+    MadeWith,
+    Manifest,
+    ManifestEntry,
+    Stamp,
+    forget_paths,
+    manifest_of,
+)
+from uieplug.outputs.resuming import InTheWay, difference, finished_entry, is_finished_by_provenance
+from uieplug.outputs.tasks import Task, TaskList
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A result under a temporary name. Whoever makes it fills in the fields that have defaults."""
+
+    task: Task
+    made_with: MadeWith
+    source: Path
+    path: Path
+    """It has the result's suffix. Both are absolute, for a worker on another machine."""
+    unfinished: Path | None
+    """Where a clip's finished frames wait, should it be stopped."""
+    is_recorded: bool
+    """Whether a manifest will keep its stamps, which otherwise need no hashes."""
+
+    stamps: tuple[Stamp, Stamp] | None = None
+    """The input's and the result's."""
+    left_out: tuple[str, ...] = ()
+    damage: Damage | None = None
+    measures: dict[str, Any] | None = None
+    error: Exception | None = None
+
+
+class OutputFolder:
+    """`work` is the hidden folder that holds this run's drafts, and clips that were stopped."""
+
+    def __init__(
+        self, listed: TaskList, work: Path, manifest: Manifest | None, overwrite: bool, renew: bool
+    ) -> None:
+        self.path, self.is_one_file = listed.folder, not listed.keeps_manifest
+        self.manifest, self.overwrite, self.renew = manifest, overwrite, renew
+        self.drafts, self._unfinished = work.absolute() / "partial", work.absolute() / "unfinished"
+        sources = [task.source for task in listed.tasks]
+        sources += [source for task in listed.tasks for source, _ in task.side_files]
+        # By identity, so that no link or other spelling of a path gets past.
+        self._inputs = {identity for source in sources if (identity := _identity(Path(source)))}
+        self.side_files = {name for task in listed.tasks for _, name in task.side_files}
+        self._results: set[int | None] = set()
+
+    def history(self, name: str) -> list[ManifestEntry]:
+        return self.manifest.history(name) if self.manifest else []
+
+    def untouched(self, name: str) -> list[ManifestEntry]:
+        """The entries of the file under this name. There are none if it has been edited."""
+        path = self.path / name
+        history = self.history(name) if path.is_file() else []
+        return [entry for entry in history if entry.result_stamp.matches(path, is_result=True)]
+
+    def is_input(self, path: Path) -> bool:
+        return _identity(path) in self._inputs
+
+    def protect(self, path: Path) -> None:
+        if self.is_input(path):
+            raise FileError(f"{path} is an input, and is never replaced")
+        if (identity := _identity(path)) and identity in self._results:
+            raise FileError(f"{path} is another input's result")
+
+    def find_finished(self, task: Task, made_with: MadeWith) -> Finished | None:
+        """None if the result is to be made. Raises FileError if another file is in the way."""
+        source, result = Path(task.source), self.path / task.name
+        if not os.path.lexists(result):
+            if task.is_clip:
+                self._refuse_if_known_cut_off(_incomplete(task), made_with)
+            return None
+        self.protect(result)
+        if not source.is_file() or (self.is_one_file and self.overwrite):
+            return None  # making it says what is wrong with an input
+        try:
+            if self.is_one_file and not task.is_clip:
+                is_finished = is_finished_by_provenance(source, result, made_with)
+                return Finished(task.source, result, is_new=False) if is_finished else None
+            history = self.history(task.name) if result.is_file() else []
+            entry = finished_entry(history, source, result, made_with)
+        except InTheWay:
+            if self._may_replace(task):
+                return None
+            raise
+        if task.is_clip:
+            self._drop_unfinished(task)  # of a run that was killed just as it had ended
+        return self._finished(task, False, entry.damage)
+
+    def draft(self, task: Task, made_with: MadeWith) -> Draft:
+        path, unfinished = temporary_name(self.drafts, Path(task.name).suffix), None
+        if task.is_clip:
+            settings = _short_hash(json.dumps(made_with, sort_keys=True))
+            unfinished = self._unfinished / f"{_short_hash(task.name)}-{settings}"
+            self._drop_unfinished(task, but=unfinished.name)
+        source = Path(task.source).absolute()
+        return Draft(task, made_with, source, path, unfinished, self.manifest is not None)
+
+    def accept(self, draft: Draft) -> Finished:
+        """Gives it its name. Raises its own error, or FileError or OSError if it cannot."""
+        task, damage = draft.task, draft.damage
+        if draft.error:
+            if self.manifest:
+                with suppress(OSError):  # the first cause is the one to report
+                    cause = cause_of(draft.error)
+                    self.manifest.record_failure(task.name, task.source, draft.made_with, cause)
+            raise FileError(cause_of(draft.error))
+        try:
+            if damage and damage.cut_off_at is not None:
+                task = _incomplete(task)
+                if os.path.lexists(path := self.path / task.name) and not self._may_replace(task):
+                    raise InTheWay(path, f"exists already, and is this clip's name since {damage}")
+                self._name(draft, task)
+                raise self._cut_off(task, damage)
+            return self._finished(task, self._name(draft, task), damage, draft.left_out)
+        finally:
+            draft.path.unlink(missing_ok=True)
+            if draft.unfinished:
+                draft.unfinished.unlink(missing_ok=True)
+
+    def place(self, draft: Draft) -> None:
+        """Records it, and then puts it in place of whatever has its name."""
+        task, damage, path = draft.task, draft.damage, self.path / draft.task.name
+        make_folder(path.parent)
+        if self.manifest and draft.stamps:
+            is_whole = damage is None or damage.cut_off_at is None
+            entry = ManifestEntry(
+                *(FORMAT_VERSION, task.name, task.source, draft.made_with),
+                "done" if is_whole else "incomplete",
+                *(*draft.stamps, damage, draft.measures),
+            )
+            try:
+                self.manifest.record(entry)
+            except OSError:
+                if not self.is_one_file:  # a full cache folder must not cost a finished clip
+                    raise
+        draft.path.replace(path)
+
+    def _name(self, draft: Draft, task: Task) -> bool:
+        """False if that very file is there already."""
+        path = self.path / task.name
+        self.protect(path)
+        is_new = not os.path.lexists(path) or self._may_replace(task)
+        if is_new:
+            self.place(replace(draft, task=task))
+        elif self.manifest:
+            raise InTheWay(path, "has appeared meanwhile")
+        elif not filecmp.cmp(draft.path, path, shallow=False):  # it has no provenance to ask
+            raise InTheWay(path, "exists already, and is not what this command makes")
+        self._results.add(_identity(path))
+        return is_new
+
+    def _finished(
+        self, task: Task, is_new: bool, damage: Damage | None, left_out: tuple[str, ...] = ()
+    ) -> Finished:
+        in_words = str(damage) if damage and task.kind == "video" else ""
+        return Finished(task.source, self.path / task.name, is_new, left_out, in_words)
+
+    def _own(self, task: Task) -> list[ManifestEntry]:
+        """The entries of the untouched file under the task's name, if that came from its input."""
+        source = Path(task.source)
+        entries = self.untouched(task.name) if source.is_file() else []
+        return [entry for entry in entries if entry.input_stamp.matches(source)]
+
+    def _may_replace(self, task: Task) -> bool:
+        return self.overwrite or any(
+            self.renew or entry.made_with.get("sample") for entry in self._own(task)
+        )
+
+    def _refuse_if_known_cut_off(self, task: Task, made_with: MadeWith) -> None:
+        """Making it again would end no better. Other settings may stop short of the cut."""
+        for entry in [] if self.is_one_file and self.overwrite else self._own(task)[-1:]:
+            if entry.damage and not difference(entry.made_with, made_with):
+                raise self._cut_off(task, entry.damage)
+
+    def _cut_off(self, task: Task, damage: Damage) -> FileError:
+        return FileError(f"{damage}; what there is of it is in {self.path / task.name}")
+
+    def _drop_unfinished(self, task: Task, but: str = "") -> None:
+        for path in self._unfinished.glob(f"{_short_hash(task.name)}-*"):
+            if path.name != but:
+                path.unlink(missing_ok=True)
+
+
+@contextmanager
+def open_folder(
+    listed: TaskList, *, overwrite: bool, renew: bool, private: bool
+) -> Iterator[OutputFolder]:
+    """A `private` folder keeps no record of where its inputs were. For `renew`, see `Job`."""
+    folder, first = listed.folder, listed.tasks[0]
+    make_folder(folder)
+    with ExitStack() as stack:
+        if listed.keeps_manifest:
+            work, path = folder / STATE_FOLDER, manifest_of(folder)
+            stack.enter_context(_locked(work, folder))
+            if private and path.exists():
+                forget_paths(path, folder)
+            manifest: Manifest | None = Manifest(path, private=private)
+        elif first.is_clip:
+            # Under a name by which the next run finds what a stopped one has left.
+            work = folder / f"{STATE_FOLDER}-partial-{_short_hash(first.name)}"
+            stack.callback(_remove_unless_in_use, work)
+            stack.enter_context(_locked(work, folder / first.name))
+            manifest = _record_of_one_clip(folder / first.name)
+        else:
+            work, manifest = temporary_name(folder), None
+            stack.callback(_remove_unless_in_use, work)
+        opened = OutputFolder(listed, work, manifest, overwrite, renew)
+        shutil.rmtree(opened.drafts, ignore_errors=True)  # what a killed run left
+        make_folder(opened.drafts)
+        try:
+            yield opened
+        finally:
+            shutil.rmtree(opened.drafts, ignore_errors=True)
+            with suppress(OSError):  # unless it is empty
+                (work / "unfinished").rmdir()
+
+
+def _locked(work: Path, result: Path) -> AbstractContextManager[object]:
+    from filelock import FileLock, Timeout  # slow to import, and one photo needs no lock
+
+    make_folder(work)
+    try:
+        return FileLock(work / "lock").acquire(timeout=0)
+    except Timeout:
+        raise FileError(f"another run is writing to {result}") from None
+
+
+def _remove_unless_in_use(work: Path) -> None:
+    if not any(work.glob("*/")):  # no stopped clip waits, and no other run is at work
+        shutil.rmtree(work, ignore_errors=True)
+
+
+def _record_of_one_clip(result: Path) -> Manifest | None:
+    """Nothing is left beside a single result, and a stripped clip has no provenance."""
+    key = hashlib.sha256(os.fsencode(real(result))).hexdigest()[:32]
+    with suppress(OSError, RuntimeError):  # no home folder, or none that can be written
+        path = cache_file("clips", f"{key}.jsonl")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        return Manifest(path, private=True)
+    return None
+
+
+def _incomplete(task: Task) -> Task:
+    stem, _, suffix = task.name.rpartition(".")
+    return task._replace(name=f"{stem}{INCOMPLETE}.{suffix}")
+
+
+def _short_hash(text: str) -> str:
+    return hashlib.sha256(os.fsencode(text)).hexdigest()[:16]
+
+
+def _identity(path: Path) -> int | None:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_dev << 128 | status.st_ino

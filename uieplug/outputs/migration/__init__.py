@@ -1,1 +1,0 @@
-"""The migration of older manifests: all that the product knows about them."""
