@@ -7,9 +7,10 @@ from uieplug import forks  # noqa: F401 - it acts on import
 from uieplug.errors import UieplugError
 
 if TYPE_CHECKING:
-    from uieplug import ops
+    from uieplug import losses, ops
     from uieplug.correction import Correction, Grade
     from uieplug.evaluation.run import evaluate
+    from uieplug.metrics.scorer import metric
     from uieplug.pipeline import Enhancer, load
     from uieplug.pipeline.one_call import enhance
     from uieplug.pipeline.steady import LiveEnhancer
@@ -24,6 +25,8 @@ __all__ = [
     "enhance",
     "evaluate",
     "load",
+    "losses",
+    "metric",
     "ops",
 ]
 
@@ -35,12 +38,13 @@ _HOMES = {
     "enhance": "pipeline.one_call",
     "evaluate": "evaluation.run",
     "load": "pipeline",
+    "metric": "metrics.scorer",
 }
 
 
 def __getattr__(name: str) -> Any:
-    if name == "ops":
-        return import_module("uieplug.ops")
+    if name in ("losses", "ops"):
+        return import_module(f"uieplug.{name}")
     if name in _HOMES:
         return getattr(import_module(f"uieplug.{_HOMES[name]}"), name)
     raise AttributeError(f"module 'uieplug' has no attribute {name!r}")

@@ -10,7 +10,7 @@ from scipy import stats
 
 import uieplug
 from tests.support import cli, paired_set, pixels_of, psnr, save, scene
-from uieplug.evaluation.latex import escape
+from uieplug.evaluation.writers.latex import escape
 from uieplug.models.plugin import SHIPPED
 from uieplug.plugin import EnhancerSpec, MetricSpec
 

@@ -98,7 +98,6 @@ def test_a_config_gives_a_table_and_a_figure_and_its_json_gives_them_again():
     assert r"\pm" in table and r"\pm" not in Path("b.tex").read_text()
     assert "95%" in table and "95%" not in Path("b.tex").read_text()
     assert Path("b.pdf").read_bytes().startswith(b"%PDF")
-    assert "takes no '--size'" in cli("evaluate", "--from", "s.json", "--size", 9, status=2).output
 
 
 def test_the_figure_shows_each_version_and_zooms_where_it_is_told():
@@ -129,7 +128,7 @@ def test_python_gives_what_json_does():
     assert own == saved and round(own["methods"]["utr"]["parameters"], -4) == 1_700_000
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_scores_of_each_format_still_make_a_table(version):
     path = ROOT / f"tests/formats/scores-{version}.json"
     scores, stored = Comparison.read(path), json.loads(path.read_text())["methods"]["balance"]

@@ -17,6 +17,21 @@ def create_metric(name, device):
     built.append((name, device.type))
     return lambda picture, reference=0: (picture - reference)[:, 0].mean().view(1, 1)
 """
+TABLE = {
+    "lpips": {"metric_mode": "FR", "lower_better": True},
+    "brisque": {"metric_mode": "NR", "lower_better": True},
+    "psnr": {"metric_mode": "FR"},
+    **{name: {"metric_mode": "NR"} for name in ("musiq", "uranker", "fid")},
+}
+
+
+@pytest.fixture
+def pyiqa(tmp_path, monkeypatch):
+    (package := tmp_path / "pyiqa").mkdir()
+    (package / "__init__.py").write_text(PYIQA)
+    (package / "default_model_configs.py").write_text(f"DEFAULT_CONFIGS = {TABLE}")
+    monkeypatch.syspath_prepend(tmp_path)
+    registry.cache_clear()
 
 
 @pytest.fixture
@@ -29,9 +44,7 @@ def pairs(tmp_path, add_plugin):
     sys.modules.pop("pyiqa", None)
 
 
-def test_they_run_only_by_name_and_on_the_chosen_device(pairs, tmp_path, monkeypatch):
-    (tmp_path / "pyiqa.py").write_text(PYIQA)
-    monkeypatch.syspath_prepend(tmp_path)
+def test_they_run_only_by_name_and_on_the_chosen_device(pyiqa, pairs):
     assert "lpips" not in uieplug.evaluate(pairs, "identity", costs=False).to_dict()["metrics"]
     assert "pyiqa" not in sys.modules
     scores = uieplug.evaluate(pairs, "identity", ["lpips", "musiq"], device="cpu").to_dict()
@@ -43,6 +56,15 @@ def test_they_run_only_by_name_and_on_the_chosen_device(pairs, tmp_path, monkeyp
     )
     assert sys.modules["pyiqa"].built == [("lpips", "cpu"), ("musiq", "cpu")]
     check_metric("uranker")
+
+
+def test_every_metric_of_one_picture_is_offered(pyiqa, pairs):
+    specs = {entry.spec.name: entry.spec for entry in registry().metrics.entries()}
+    assert (specs["brisque"].better, specs["brisque"].needs_reference) == ("lower", False)
+    assert "fid" not in specs and "pyiqa" not in sys.modules and not registry().problems
+    picture = pixels_of(pairs / "raw/0.png")
+    assert [uieplug.metric(name)(picture, picture) for name in ("psnr", "pyiqa-psnr")] == [100, 0]
+    assert sys.modules["pyiqa"].built == [("psnr", "cpu")]
 
 
 def test_without_pyiqa_the_extra_is_named(pairs, monkeypatch):

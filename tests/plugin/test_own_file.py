@@ -228,7 +228,8 @@ def test_a_weight_file_cannot_name_a_script():
     Path("trap.py").write_text("open('sprung', 'w').close()\ndef Net(x): return x")
     save_weights(Path("w"), {"a": torch.ones(1)}, Record("trap.py:Net", None, {}, None, {}))
     assert (
-        "unknown method" in cli("enhance", save(Path("1.png")), "--weights", "w", status=2).output
+        "add --method trap.py:Net"
+        in cli("enhance", save(Path("1.png")), "--weights", "w", status=2).output
     )
     assert not Path("sprung").exists()
     uieplug.load("trap.py:Net")

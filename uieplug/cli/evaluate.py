@@ -51,11 +51,9 @@ if TYPE_CHECKING:
     "metrics",
     multiple=True,
     metavar="NAME",
-    help="Repeatable.  [default: all that apply]",
+    help="Repeatable; NAME may be FILE.py:name.  [default: all that apply]",
 )
-@click.option(
-    "--size", type=click.IntRange(1, 15_000), metavar="N", help="Score every picture at N×N."
-)
+@click.option("--size", metavar=options.SIZE, help="Score every picture at this size.")
 @click.option(
     "--resize",
     type=click.Choice(["before", "after"]),
@@ -64,9 +62,10 @@ if TYPE_CHECKING:
 @click.option(
     "--from",
     "saved",
+    multiple=True,
     type=options.EXISTING_FILE,
     metavar="FILE.json",
-    help="Make the outputs again from what --json wrote, and score nothing.",
+    help="Repeatable; start from what --json wrote, and score only what that lacks.",
 )
 @click.option("--json", "json_file", type=options.REPORT, help="Means, and every picture's scores.")
 @click.option("--csv", "csv_file", type=options.REPORT, help="Every picture's scores.")
@@ -79,7 +78,7 @@ if TYPE_CHECKING:
     "--figure",
     type=options.FILE,
     metavar="FILE.png|pdf",
-    help="Pictures by methods, with zoomed crops.",
+    help="Pictures by methods, with zoomed crops and scores.",
 )
 @click.option(
     "--picture",
@@ -94,7 +93,7 @@ if TYPE_CHECKING:
 def evaluate(
     ctx: click.Context,
     /,
-    saved: Path | None,
+    saved: tuple[Path, ...],
     json_file: Path | None,
     csv_file: Path | None,
     markdown: Path | None,
@@ -116,31 +115,28 @@ def evaluate(
     outputs = [real(p) for p in (json_file, csv_file, markdown, latex, figure, report) if p]
     if len(set(outputs)) < len(outputs):
         raise UsageError("two of the outputs have the same name")
-    for source in filter(None, (saved, study["config"])):
+    for source in filter(None, (*saved, study["config"])):
         if real(source) in outputs:
             raise UsageError(f"{source} is an input, and is never replaced")
     for table in filter(None, (markdown, latex)):
         _refuse_other_writing(table)
     from uieplug.evaluation import run
     from uieplug.evaluation.comparison import Comparison, check_figure, need_report_extra
-    from uieplug.evaluation.notes import provenance
+    from uieplug.evaluation.writers.notes import provenance
 
     if figure:
         check_figure(figure)
     if report:
         need_report_extra("--report")
-    if saved:
-        for option in ctx.command.params:
-            is_given = ctx.get_parameter_source(option.name or "") == ParameterSource.COMMANDLINE
-            if is_given and option.name in (*study, "report"):
-                hint = option.get_error_hint(ctx)
-                raise UsageError(f"--from scores nothing, so it takes no {hint}")
-        scores = Comparison.read(saved)
+    is_given = [ctx.get_parameter_source(name) == ParameterSource.COMMANDLINE for name in study]
+    if saved and not (report or any(is_given)):
+        scores = Comparison.read(*saved)
         scores.intervals = scores.intervals if intervals is None else intervals
     else:
         with progress_bar() as bar:
             scores = run.evaluate(
                 **study,
+                saved=saved,
                 intervals=intervals,
                 costs=bool(json_file or markdown or latex or report),
                 figure=bool(figure),
@@ -171,12 +167,12 @@ def _refuse_other_writing(path: Path) -> None:
 
 
 def _show(evaluation: "Evaluation", titled: bool) -> None:
-    from uieplug.evaluation import tables
     from uieplug.evaluation.statistics import summaries
+    from uieplug.evaluation.writers import tables
 
     table = Table("Metric", "Method", "Mean", "From the best", box=None)
     for metric in evaluation.metrics:
-        heading = f"{metric.name} {tables.ARROWS[metric.better]}"
+        heading = tables.heading(metric)
         for key, summary in summaries(evaluation, metric).items():
             label, mean = printable(evaluation.entries[key].label), tables.shown_mean(summary)
             mean += f" ({summary.unscored} unscored)" * bool(summary.unscored)

@@ -30,6 +30,7 @@ class _ReportPath(click.Path):
         return path
 
 
+SIZE = "N|WxH"
 REPORT = _ReportPath(dir_okay=False)
 
 

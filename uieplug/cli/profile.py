@@ -15,17 +15,6 @@ from uieplug.files import write_atomically
 from uieplug.plugin.options import parse_size
 
 
-def _sizes(
-    ctx: click.Context, param: click.Parameter, words: tuple[str, ...]
-) -> list[tuple[int, int]]:
-    sizes = []
-    for word in words:
-        if not (size := parse_size(word)):
-            raise click.BadParameter(f"{word!r} is not WIDTHxHEIGHT, such as 1920x1080")
-        sizes.append(size)
-    return sizes
-
-
 @click.command()
 @options.methods
 @click.option(
@@ -34,8 +23,7 @@ def _sizes(
     multiple=True,
     default=["256x256"],
     show_default=True,
-    callback=_sizes,
-    metavar="WxH",
+    metavar=options.SIZE,
     help="Repeatable.",
 )
 @click.option(
@@ -65,7 +53,7 @@ def _sizes(
 @options.machine
 def profile(
     methods: tuple[str, ...],
-    sizes: list[tuple[int, int]],
+    sizes: tuple[str, ...],
     runs: int | None,
     breakdown: bool,
     json_file: Path | None,
@@ -90,16 +78,17 @@ def profile(
     from uieplug.profiling.profile import profile as measure
     from uieplug.runtime.threads import use as use_threads
 
-    for size in sizes:
+    shapes = [parse_size(word) for word in sizes]
+    for size in shapes:
         check_size(*size)
     use_threads(threads)
     rows, failed = [], False
-    chosen = choose_methods(methods, preset, weights, options, untrained_ok=True)
-    for (key, method), backend in product(chosen.items(), backends):
+    chosen = choose_methods([*dict.fromkeys(methods)], preset, weights, options, untrained_ok=True)
+    for (key, (method, *_)), backend in product(chosen, backends):
         try:
             enhancer = Enhancer(method, device, backend, resolution, strength, untrained_ok=True)
             label = method.label.replace(method.spec.name, key, 1)
-            for size in sizes:
+            for size in shapes:
                 figures = measure(enhancer, *size, runs, breakdown=breakdown or bool(json_file))
                 rows.append({"label": label, **figures})
         except (PluginError, TooLargeError, FileError) as error:

@@ -8,9 +8,11 @@ from pathlib import Path
 from typing import Any, Self
 
 from uieplug.errors import UsageError
-from uieplug.evaluation import latex, markdown, saved, spreadsheet
+from uieplug.evaluation import saved
 from uieplug.evaluation.gallery import Gallery
+from uieplug.evaluation.merging import merge
 from uieplug.evaluation.results import Evaluation
+from uieplug.evaluation.writers import latex, markdown, spreadsheet
 from uieplug.files import write_atomically
 
 FIGURE_MARK = "uieplug evaluate --figure"
@@ -24,9 +26,12 @@ class Comparison:
     galleries: dict[str, Gallery] = field(default_factory=dict)
 
     @classmethod
-    def read(cls, path: str | PathLike[str]) -> Self:
-        """From what `--json` wrote."""
-        return cls(*saved.read(Path(path)))
+    def read(cls, path: str | PathLike[str], *more: str | PathLike[str]) -> Self:
+        """From what `--json` wrote. Several files are merged, by their sets' names."""
+        sets, intervals = saved.read(Path(path))
+        for other in map(Path, more):
+            merge(sets, saved.read(other)[0], other)
+        return cls(sets, intervals)
 
     @property
     def problems(self) -> list[str]:
@@ -53,7 +58,7 @@ class Comparison:
             raise UsageError(
                 "a report needs the pictures, so ask for it in the run that scores them"
             )
-        from uieplug.evaluation.report import to_html
+        from uieplug.evaluation.writers.report import to_html
 
         return to_html(self.sets, self.galleries)
 
@@ -63,7 +68,7 @@ class Comparison:
             raise UsageError(
                 "these scores hold no pictures; ask for a figure in the run that makes them"
             )
-        from uieplug.evaluation.figure import draw
+        from uieplug.evaluation.writers.figure import draw
 
         write_atomically(Path(path), draw(self.sets, kind, FIGURE_MARK))
 

@@ -1,6 +1,6 @@
 """What is to be scored: sets, rows and metrics, from arguments or from a TOML file."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -11,8 +11,10 @@ from uieplug.errors import UsageError
 from uieplug.plugin.documents import Text, checked, code_from, path_from, read_toml, set_from
 from uieplug.plugin.options import Options
 
-LARGEST_SIZE = 15_000
 BibtexKeys = Annotated[str, Meta(pattern=r"^[\w:./+, -]+\Z", description="BibTeX keys alone")]
+Files = Sequence[Path]
+"""One for each seed."""
+Paths = Text | Annotated[list[Text], Meta(min_length=1)]
 Count = Annotated[float, Meta(ge=0, le=1e18)]
 
 
@@ -37,8 +39,8 @@ class Row:
     options: Options = field(default_factory=dict)
     strength: float | None = None
     resolution: int | str | None = None
-    weights: Path | Mapping[str, Path] | None = None
-    results: Path | Mapping[str, Path] | None = None
+    weights: Files | Mapping[str, Files] = ()
+    results: Files | Mapping[str, Files] = ()
     parameters: float | None = None
     macs: float | None = None
     """These two are for a row whose own cannot be counted."""
@@ -51,13 +53,13 @@ class EvaluationConfig:
     sets: list[PictureSet] = field(default_factory=list)
     rows: list[Row] = field(default_factory=list)
     metrics: list[str] = field(default_factory=list)
-    size: int | None = None
+    size: int | str | None = None
     resize: str | None = None
     intervals: bool | None = None
 
 
 class _TopTable(Struct, forbid_unknown_fields=True):
-    size: int | None = None
+    size: int | Text | None = None
     resize: Literal["before", "after"] | None = None
     metrics: list[Text] = []
     intervals: bool | None = None
@@ -78,8 +80,8 @@ class _RowTable(Struct, forbid_unknown_fields=True):
     options: dict[str, Any] = {}
     strength: float | None = None
     resolution: int | Text | None = None
-    weights: Text | dict[str, Text] | None = None
-    results: Text | dict[str, Text] | None = None
+    weights: Paths | dict[str, Paths] | None = None
+    results: Paths | dict[str, Paths] | None = None
     parameters: Count | None = None
     macs: Count | None = None
     cite: BibtexKeys | None = None
@@ -92,13 +94,15 @@ def read_config(path: Path) -> EvaluationConfig:
         rows = [_row(name, each, path.parent) for name, each in top.rows.items()]
     except UsageError as error:
         raise UsageError(f"{path}: {error}") from None
-    return EvaluationConfig(sets, rows, top.metrics, top.size, top.resize, top.intervals)
+    metrics = [code_from(path.parent, name) for name in top.metrics]
+    return EvaluationConfig(sets, rows, metrics, top.size, top.resize, top.intervals)
 
 
 def _set(name: str, table: Any, home: Path) -> PictureSet:
     given = checked(table, _SetTable, f"set {name!r}")
     reference = path_from(home, given.reference) if given.reference else None
-    return PictureSet(name, set_from(home, given.folder), reference, given.metrics, given.pictures)
+    metrics = [code_from(home, each) for each in given.metrics]
+    return PictureSet(name, set_from(home, given.folder), reference, metrics, given.pictures)
 
 
 def _row(name: str, table: Any, home: Path) -> Row:
@@ -111,7 +115,9 @@ def _row(name: str, table: Any, home: Path) -> Row:
     def located(files: Any) -> Any:
         if isinstance(files, dict):
             return {each: located(file) for each, file in files.items()}
-        return files and path_from(home, files)
+        return [
+            path_from(home, each) for each in ([files] if isinstance(files, str) else files or ())
+        ]
 
     paths = {"weights": located(given.weights), "results": located(given.results)}
     given.method = given.method and code_from(home, given.method)

@@ -56,9 +56,11 @@ class Gallery:
             return -np.inf if score is None else badness(self.metric, score)
 
         for key, scores in scored.scores.items():
-            score, worst = scores[self.metric.name], self.worst[key]
-            is_bad = score is not None and (
-                len(worst) < CASES or rank(score) > rank(worst[-1].score)
+            score, worst = scores.get(self.metric.name), self.worst[key]
+            is_bad = (
+                score is not None
+                and self.metric.better != "unknown"
+                and (len(worst) < CASES or rank(score) > rank(worst[-1].score))
             )
             if is_bad or is_example:
                 case = Case(scored.name, score, jpeg(("data", "raw")), jpeg(("method", key)))

@@ -1,14 +1,16 @@
 """Choosing the figure's pictures and crops, and keeping them as they pass."""
 
+import io
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from uieplug.data.sets import DataSet
-from uieplug.errors import UsageError
+from uieplug.errors import FileError, UsageError
 from uieplug.evaluation.config import PictureSet
 from uieplug.evaluation.gallery import shrunk_to
 from uieplug.evaluation.results import FigureRow, Panel, ScoredPicture
@@ -61,44 +63,73 @@ def _parsed(word: str) -> tuple[str, list[Place]]:
 
 
 class Panels:
-    def __init__(self, wanted: Mapping[str, list[Place]], figure_rows: list[FigureRow]) -> None:
-        self._wanted, self._figure_rows = wanted, figure_rows
+    """Adds to the figure's rows. One that is there already keeps its crops' places."""
+
+    def __init__(self, wanted: Mapping[str, list[Place]], rows: list[FigureRow]) -> None:
+        self._wanted, self._rows = wanted, rows
+
+    def lacks(self, picture: str, key: str) -> bool:
+        row = self._row(picture)
+        return picture in self._wanted and (row is None or key not in row.results)
 
     def observe(self, scored: ScoredPicture) -> None:
         if (places := self._wanted.get(scored.name)) is None:
             return
-        height, width, _ = scored.raw.shape
-        size = 1 / (len(places) or CROPS) / ZOOM, CROP_HEIGHT * width / height / ZOOM
-        across, down = (side / max(size[1], 1) for side in size)  # a panorama is too low for it
-        guide = scored.raw if scored.reference is None else scored.reference
-        boxes = [
-            [
-                min(max(x - across / 2, 0), 1 - across),
-                min(max(y - down / 2, 0), 1 - down),
-                across,
-                down,
-            ]
-            for x, y in places or _most_detailed(guide, across, down)
-        ]
-        reference = None if scored.reference is None else _panel(scored.reference, boxes)
-        results = {key: _panel(result, boxes) for key, result in scored.results.items()}
-        self._figure_rows.append(
-            FigureRow(scored.name, boxes, _panel(scored.raw, boxes), reference, results)
-        )
-        self._figure_rows.sort(key=lambda row: list(self._wanted).index(row.name))
+        if (row := self._row(scored.name)) is None:
+            boxes = _boxes(scored, places)
+            reference = None if scored.reference is None else _panel(scored.reference, boxes)
+            row = FigureRow(scored.name, boxes, _panel(scored.raw, boxes), reference, {})
+            self._rows.append(row)
+            self._rows.sort(key=lambda row: list(self._wanted).index(row.name))
+        row.results.update({key: _panel(each, row.boxes) for key, each in scored.results.items()})
+
+    def _row(self, picture: str) -> FigureRow | None:
+        return next((row for row in self._rows if row.name == picture), None)
+
+
+def _boxes(scored: ScoredPicture, places: list[Place]) -> list[list[float]]:
+    height, width, _ = scored.raw.shape
+    size = 1 / (len(places) or CROPS) / ZOOM, CROP_HEIGHT * width / height / ZOOM
+    across, down = (side / max(size[1], 1) for side in size)  # a panorama is too low for it
+    guide = scored.raw if scored.reference is None else scored.reference
+    return [
+        [min(max(x - across / 2, 0), 1 - across), min(max(y - down / 2, 0), 1 - down), across, down]
+        for x, y in places or _most_detailed(guide, across, down)
+    ]
 
 
 def _most_detailed(picture: Pixels, across: float, down: float) -> list[Place]:
-    """From the raw picture or the reference, so that no method is favoured."""
-    side = 128
-    edges = np.abs(cv2.Laplacian(resize(picture, side, side)[..., 1], cv2.CV_32F))
+    """From the raw picture or the reference, so that no method is favoured.
+
+    It looks for shapes: detail that runs both ways, unlike a border, and is coarser than noise.
+    """
+    side = 96
+    small = cv2.GaussianBlur(resize(picture, side, side).astype(np.float32), (0, 0), 1)
+    corners = sum(cv2.cornerMinEigenVal(plane, 5) for plane in cv2.split(small))
+    # The root lets a crop that is full of things beat one with a single speck or caption.
+    seen = np.maximum(corners, 0) ** 0.4 * (small.max(2) / 64).clip(max=1)
+    # A subject tends to differ in colour from its surroundings, and to be away from the edges.
+    oddness = np.linalg.norm(small - np.median(small, (0, 1)), axis=2)
+    inwards = np.sin(np.linspace(0.1, 0.9, side) * np.pi) ** 0.5
+    seen *= (oddness + oddness.mean()) * np.outer(inwards, inwards)
     width, height = max(round(across * side), 1), max(round(down * side), 1)
-    detail, places = cv2.blur(edges, (width, height), borderType=cv2.BORDER_CONSTANT), []
+    detail, places = cv2.blur(seen, (width, height), borderType=cv2.BORDER_CONSTANT), []
     for _ in range(CROPS):
         y, x = divmod(int(detail.argmax()), side)
-        detail[max(y - 2 * height, 0) : y + 2 * height, max(x - 2 * width, 0) : x + 2 * width] = -1
+        detail[max(y - height, 0) : y + height + 1, max(x - width, 0) : x + width + 1] = -1
         places.append(((x + 0.5) / side, (y + 0.5) / side))
     return sorted(places)
+
+
+def decoded(png: bytes) -> Pixels:
+    try:
+        return np.asarray(Image.open(io.BytesIO(png), formats=["PNG"]).convert("RGB"))
+    except (OSError, SyntaxError, Image.DecompressionBombError) as error:
+        raise FileError("one of the saved scores' pictures is damaged") from error
+
+
+def recropped(panel: Panel, boxes: list[list[float]]) -> Panel:
+    return _panel(decoded(panel.view), boxes)
 
 
 def _panel(picture: Pixels, boxes: list[list[float]]) -> Panel:

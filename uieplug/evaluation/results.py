@@ -2,15 +2,18 @@
 
 import logging
 from dataclasses import dataclass, field
+from statistics import fmean
 from typing import Any, NamedTuple
 
 from uieplug import __version__
 from uieplug.media.pixels import Pixels
 from uieplug.plugin import MetricSpec
+from uieplug.plugin.options import Size
 
 log = logging.getLogger(__name__)
 
 Scores = dict[str, float | None]
+"""By metric. None means that the picture has no score; one that was not computed is absent."""
 
 
 @dataclass
@@ -21,6 +24,29 @@ class MethodScores:
     milliseconds: list[float] = field(default_factory=list)
     caveats: list[str] = field(default_factory=list)
     """How its pictures were sized otherwise than the set's rule."""
+    seeds: list["MethodScores"] = field(default_factory=list)
+    """For a row that is several trainings of one network: each one's own scores."""
+
+    @property
+    def runs(self) -> list["MethodScores"]:
+        return self.seeds or [self]
+
+    def average_seeds(self) -> None:
+        """A picture's score is its mean over the seeds, if every seed has one."""
+        if not self.seeds:
+            return
+
+        def mean(picture: str, metric: str) -> float | None:
+            values = [v for s in self.seeds if (v := s.images[picture].get(metric)) is not None]
+            return fmean(values) if len(values) == len(self.seeds) else None
+
+        self.images = {
+            picture: {metric: mean(picture, metric) for metric in scores}
+            for picture, scores in self.seeds[0].images.items()
+            if all(picture in seed.images for seed in self.seeds)
+        }
+        self.milliseconds = [time for seed in self.seeds for time in seed.milliseconds]
+        self.caveats = list({caveat: None for seed in self.seeds for caveat in seed.caveats})
 
 
 @dataclass
@@ -29,7 +55,7 @@ class Evaluation:
 
     name: str
     data: str
-    size: int | None
+    size: Size | None
     resize: str
     """"before" or "after" enhancing."""
     metrics: list[MetricSpec]
@@ -38,6 +64,8 @@ class Evaluation:
     figure_rows: list["FigureRow"] = field(default_factory=list)
     """The figure's pictures."""
     version: str = __version__
+    fingerprints: dict[str, str] = field(default_factory=dict)
+    """Of each picture's files, so that scores of other pictures are never merged in."""
 
     def complain(self, problem: str) -> None:
         self.problems.append(problem)

@@ -1,25 +1,31 @@
 """`uieplug.evaluate`: from sets, methods and metrics to scores."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from os import PathLike, fspath
 from pathlib import Path
 
 from uieplug.data.sets import DataSet, Item, find_set
 from uieplug.errors import FileError, UsageError
+from uieplug.evaluation.choosing import (
+    Methods,
+    Metrics,
+    choose_metrics,
+    choose_rows,
+    refuse_repeats,
+)
 from uieplug.evaluation.comparison import Comparison
-from uieplug.evaluation.config import LARGEST_SIZE, EvaluationConfig, PictureSet, Row, read_config
+from uieplug.evaluation.config import EvaluationConfig, PictureSet, Row, read_config
 from uieplug.evaluation.gallery import Gallery
-from uieplug.evaluation.loading import RowLoader
+from uieplug.evaluation.loading import Chosen, RowLoader, scores_for
 from uieplug.evaluation.panels import Panels, share_out
-from uieplug.evaluation.results import Evaluation, MethodScores, ScoredPicture
+from uieplug.evaluation.results import Evaluation
+from uieplug.evaluation.resuming import load_saved_row, resume
 from uieplug.evaluation.scoring import score
-from uieplug.evaluation.tables import USUAL_SIDE
-from uieplug.files import at_home
-from uieplug.pipeline.method import Method
-from uieplug.pipeline.method_list import choose_methods
-from uieplug.plugin import MetricSpec
-from uieplug.plugin.options import Options
-from uieplug.plugin.registry import registry
+from uieplug.evaluation.writers.tables import USUAL_SIZE
+from uieplug.files import at_home, fingerprint
+from uieplug.plugin.options import Options, parse_size
 from uieplug.runtime.threads import use as use_threads
 
 Name = str | PathLike[str]
@@ -27,13 +33,14 @@ Name = str | PathLike[str]
 
 def evaluate(
     data: Name | Sequence[Name] = (),
-    methods: str | Sequence[str] = (),
-    metrics: str | Sequence[str] = (),
-    size: int | None = None,
+    methods: Methods = (),
+    metrics: Metrics = (),
+    size: int | str | None = None,
     *,
     reference: Name | Sequence[Name] | None = None,
-    results: Mapping[str, Name] | None = None,
+    results: Mapping[str, Name | Sequence[Name]] | None = None,
     config: Name | None = None,
+    saved: Name | Sequence[Name] = (),
     resize: str | None = None,
     intervals: bool | None = None,
     preset: str | None = None,
@@ -52,104 +59,118 @@ def evaluate(
 ) -> Comparison:
     """Scores methods on sets of pictures. The arguments are those of `uieplug evaluate`.
 
-    `figure` and `report` keep the pictures that those show, and `costs` counts parameters and MACs.
-    What cannot be scored is left out, and named in the result's `problems`.
+    Methods and metrics may also be modules or functions, and a dict gives them names. `saved` is
+    `--from`. `figure` and `report` keep the pictures that those show, and `costs` counts parameters
+    and MACs. What cannot be scored is left out, and named in the result's `problems`.
     """
     use_threads(threads)
+    if saved and report:
+        raise UsageError("a report needs every picture, so it cannot start from saved scores")
     configured = read_config(Path(config)) if config else EvaluationConfig()
-    size, resize = (
-        configured.size if size is None else size,
-        resize or configured.resize or "before",
-    )
-    if size is not None and not (isinstance(size, int) and 1 <= size <= LARGEST_SIZE):
-        raise UsageError(f"size must be a whole number from 1 to {LARGEST_SIZE}, not {size!r}")
-    if resize not in ("before", "after"):
+    comparison = Comparison.read(*_texts(saved)) if saved else Comparison([])
+    earlier = {each.name: each for each in comparison.sets}
+    choices = intervals, configured.intervals, comparison.intervals
+    comparison.intervals = next(choice for choice in choices if choice is not None)
+    size, resize = configured.size if size is None else size, resize or configured.resize
+    asked_size = None if size is None else parse_size(size)
+    if resize not in (None, "before", "after"):
         raise UsageError(f"resize must be before or after, not {resize!r}")
-    sets = [*configured.sets, *_named_sets(_texts(data), _texts(reference or ()))]
+
+    sets = [*configured.sets, *_named_sets(_texts(data), _texts(reference or ()), earlier)]
+    sets = sets or [PictureSet(each.name, each.data) for each in earlier.values()]
     if not sets:
         raise UsageError("name a folder of pictures, or a config with sets in it")
-    _refuse_repeats("set", [each.name for each in sets])
+    refuse_repeats("set", [each.name for each in sets])
     found = {each.name: find_set(each.where, reference=each.reference) for each in sets}
-    by_set = _choose_metrics(_texts(metrics), configured.metrics, sets, found)
+    by_set = choose_metrics(metrics, configured.metrics, sets, found, earlier)
 
-    folders = [Row(name, results=at_home(fspath(at))) for name, at in (results or {}).items()]
-    words, chosen = _texts(methods), dict[str, Method]()
-    if words or weights or not (folders or configured.rows):
-        chosen = choose_methods(words, preset, Path(weights) if weights else None, options or {})
+    folders = [
+        Row(name, results=[at_home(each) for each in _texts(at)])
+        for name, at in (results or {}).items()
+    ]
+    chosen: Chosen = {}
+    is_all_saved = found.keys() <= earlier.keys()
+    is_named = callable(methods) or bool(methods or weights)
+    if is_named or not (folders or configured.rows or is_all_saved):
+        chosen = choose_rows(
+            methods, preset, Path(weights) if weights else None, options or {}, earlier
+        )
     elif preset or options:
         raise UsageError("--preset and --option are for a --method; a config's rows have their own")
-    _refuse_repeats("row", [*chosen, *(row.name for row in (*configured.rows, *folders))])
-    loader = RowLoader(
-        device, backend, resolution, strength, (size or USUAL_SIDE) if costs else None
-    )
+    rows = [*configured.rows, *map(Row, chosen), *folders]
+    refuse_repeats("row", [row.name for row in rows])
+    first = next(iter(earlier.values()), Evaluation("", "", None, "before", []))
+    counted_size = (asked_size or first.size or USUAL_SIZE) if costs else None
+    loader = RowLoader(device, backend, resolution, strength, counted_size)
+    shown = share_out(_texts(pictures), sets, found) if figure or pictures else {}
 
     # Everything is loaded first, so that a slip in the last row does not cost the whole run.
     work = []
     for each in sets:
-        evaluation = Evaluation(each.name, each.where, size, resize, by_set[each.name])
-        sources = loader.sources(evaluation, configured.rows, chosen, folders, found)
-        evaluation.entries = {k: MethodScores(e.label, e.facts) for k, e in sources.items()}
+        before, specs, wanted = earlier.get(each.name), by_set[each.name], shown.get(each.name, {})
+        sizing = asked_size or (before or first).size, resize or (before or first).resize
+        evaluation = Evaluation(each.name, each.where, *sizing, list(specs))
+        evaluation.fingerprints = _fingerprints(found[each.name])
+        sources = loader.sources(evaluation, rows, chosen, found)
+        evaluation.entries = {key: scores_for(seeds) for key, seeds in sources.items()}
         for problem in found[each.name].problems:
             evaluation.complain(problem)
-        work.append((evaluation, sources, loader.metrics(evaluation)))
-    shown = share_out(_texts(pictures), sets, found) if figure or pictures else {}
+        if before:
+            is_chosen = bool(pictures) or bool(figure and each.pictures)
+            resume(
+                evaluation,
+                replace(before, figure_rows=[]) if is_chosen else before,
+                sources,
+                loader,
+            )
+            wanted = {row.name: [] for row in evaluation.figure_rows} or wanted
+        panels = Panels(wanted, evaluation.figure_rows)
+        for key, entry in evaluation.entries.items():
+            is_missed = key not in sources and any(panels.lacks(name, key) for name in wanted)
+            if is_missed and not load_saved_row(key, entry, sources, loader) and figure:
+                evaluation.complain(f"{key} is not in the figure; name that row again")
+        work.append((evaluation, sources, loader.metrics(evaluation, specs), panels))
 
-    comparison = Comparison(
-        [], intervals=next(i for i in (intervals, configured.intervals, True) if i is not None)
-    )
-    for evaluation, sources, functions in work:
+    for evaluation, sources, functions, panels in work:
         name, items = evaluation.name, found[evaluation.name].items
-        observers: list[Callable[[ScoredPicture], None]] = []
-        if shown.get(name):
-            observers.append(Panels(shown[name], evaluation.figure_rows).observe)
         if report:
             comparison.galleries[name] = Gallery(evaluation.metrics[0], [i.name for i in items])
-            observers.append(comparison.galleries[name].observe)
-        score(evaluation, track(items, name), sources, functions, observers)
-        comparison.sets.append(evaluation)
+        score(
+            evaluation,
+            track(items, name),
+            sources,
+            functions,
+            panels,
+            comparison.galleries.get(name),
+        )
+        earlier[name] = evaluation
+    comparison.sets = list(earlier.values())
     if not any(entry.images for each in comparison.sets for entry in each.entries.values()):
         raise FileError("nothing could be scored")
     return comparison
+
+
+def _fingerprints(data: DataSet) -> dict[str, str]:
+    prints = {}
+    for item in data.items:
+        with suppress(OSError):  # it is named when it is scored
+            prints[item.name] = fingerprint(*filter(None, (item.raw, item.reference)))
+    return prints
 
 
 def _texts(given: Name | Sequence[Name]) -> list[str]:
     return [fspath(each) for each in ([given] if isinstance(given, str | PathLike) else given)]
 
 
-def _named_sets(folders: list[str], references: list[str]) -> list[PictureSet]:
-    """By the last two parts of their paths, where that tells them apart."""
+def _named_sets(
+    folders: list[str], references: list[str], earlier: Mapping[str, Evaluation]
+) -> list[PictureSet]:
+    """By the last two parts of their paths, where that tells them apart, or as they were saved."""
     if references and len(references) != len(folders):
         raise UsageError("give one --reference for each folder, in the same order")
-    names = ["/".join(Path(folder).parts[-2:]) or folder for folder in folders]
+    saved = {Path(each.data): name for name, each in earlier.items()}
+    names = [saved.get(Path(at)) or "/".join(Path(at).parts[-2:]) or at for at in folders]
     return [
         PictureSet(name if names.count(name) == 1 else folder, folder, at_home(at) if at else None)
         for name, folder, at in zip(names, folders, references or [""] * len(folders), strict=True)
     ]
-
-
-def _refuse_repeats(kind: str, names: list[str]) -> None:
-    if repeated := [name for name in names if names.count(name) > 1]:
-        raise UsageError(f"{repeated[0]} names more than one {kind}")
-
-
-def _choose_metrics(
-    asked: list[str], configured: list[str], sets: list[PictureSet], found: Mapping[str, DataSet]
-) -> dict[str, list[MetricSpec]]:
-    """Of those named, or else of the default ones, each set gets all that it allows."""
-    catalogue, chosen = registry().metrics, {}
-    any_paired = any(data.is_paired for data in found.values())
-    for each in sets:
-        data, names = found[each.name], asked or each.metrics or configured
-        specs = [catalogue[name] for name in dict.fromkeys(names)] or [
-            entry.spec for entry in catalogue.entries() if entry.spec.default
-        ]
-        allowed = [s for s in specs if data.is_paired or not data.items or not s.needs_reference]
-        is_for_others = any_paired and allowed and names is not each.metrics
-        if names and len(allowed) < len(specs) and not is_for_others:
-            name = next(spec.name for spec in specs if spec not in allowed)
-            raise UsageError(
-                f"{name} needs references for {each.name}: "
-                "a folder with raw/ and reference/ in it, or --reference"
-            )
-        chosen[each.name] = allowed
-    return chosen

@@ -5,24 +5,28 @@ from base64 import b64encode
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from msgspec import Meta, Struct, ValidationError, convert
 
 from uieplug.errors import FileError
 from uieplug.evaluation.config import BibtexKeys
 from uieplug.evaluation.results import Evaluation, FigureRow, MethodScores, Panel
-from uieplug.evaluation.statistics import median_time, summaries
+from uieplug.evaluation.statistics import median_time, seed_mean, summaries
 from uieplug.plugin import MetricSpec
+from uieplug.plugin.options import parse_size
 from uieplug.plugin.registry import registry
+from uieplug.plugin.specs import Better
 
-FORMAT_VERSION = 2  # the first had no number
+FORMAT_VERSION = 3  # the first had no number
 NOT_FACTS = (
     "label",
     "median_ms",
     "mean",
     "margin_95",
     "difference_from_best",
+    "seed_deviation",
+    "seeds",
     "unscored",
     "caveats",
     "images",
@@ -45,6 +49,7 @@ class _SavedRow(Struct):
     strength: Finite | None = None
     cite: BibtexKeys | None = None
     changed_options: dict[str, Any] = {}
+    seeds: list[dict[str, Any]] = []
 
 
 class _SavedFigureRow(Struct):
@@ -58,13 +63,16 @@ class _SavedFigureRow(Struct):
 class _SavedSet(Struct):
     name: str
     data: str
-    size: int | None
+    size: int | str | None
     resize: str
     metrics: list[str]
-    better: dict[str, Literal["higher", "lower", "zero"]]
+    better: dict[str, Better]
     methods: dict[str, dict[str, Any]]
     problems: list[str]
     figure: list[_SavedFigureRow]
+    # Format 2 had neither these nor seeds.
+    revisions: dict[str, str | None] = {}
+    fingerprints: dict[str, str] = {}
 
 
 class _SavedScores(Struct):
@@ -83,8 +91,17 @@ def to_dict(sets: Sequence[Evaluation], intervals: bool) -> dict[str, Any]:
 def _set(evaluation: Evaluation) -> dict[str, Any]:
     by_metric = {metric.name: summaries(evaluation, metric) for metric in evaluation.metrics}
 
+    def seed(run: MethodScores) -> dict[str, Any]:
+        means = {name: seed_mean(run, name, run.images) for name in by_metric}
+        scores = {"mean": means, "caveats": run.caveats, "images": run.images}
+        return {"label": run.label, **run.facts, "median_ms": median_time(run), **scores}
+
     def method(key: str, entry: MethodScores) -> dict[str, Any]:
         own = {name: table[key] for name, table in by_metric.items()}
+        seeds = {
+            "seed_deviation": {name: s.seed_deviation for name, s in own.items()},
+            "seeds": [seed(run) for run in entry.seeds],
+        }
         return {
             "label": entry.label,
             **entry.facts,
@@ -97,6 +114,7 @@ def _set(evaluation: Evaluation) -> dict[str, Any]:
             "unscored": {name: s.unscored for name, s in own.items()},
             "caveats": entry.caveats,
             "images": entry.images,
+            **(seeds if entry.seeds else {}),
         }
 
     def panel(each: Panel | None) -> list[str] | None:
@@ -105,12 +123,14 @@ def _set(evaluation: Evaluation) -> dict[str, Any]:
     return {
         "name": evaluation.name,
         "data": evaluation.data,
-        "size": evaluation.size,
+        "size": evaluation.size and evaluation.size.written,
         "resize": evaluation.resize,
         "metrics": list(by_metric),
         "better": {metric.name: metric.better for metric in evaluation.metrics},
+        "revisions": {each.name: each.revision for each in evaluation.metrics if each.revision},
         "methods": {key: method(key, entry) for key, entry in evaluation.entries.items()},
         "problems": evaluation.problems,
+        "fingerprints": evaluation.fingerprints,
         "figure": [
             {
                 "name": row.name,
@@ -129,7 +149,7 @@ def read(path: Path) -> tuple[list[Evaluation], bool]:
     try:
         # Not msgspec's parser, which refuses the escapes of a file name that is not Unicode.
         top = convert(json.loads(path.read_bytes()), dict[str, Any])
-        if (version := top.get("format", 1)) not in (1, FORMAT_VERSION):
+        if (version := top.get("format", 1)) not in (1, 2, FORMAT_VERSION):
             raise FileError(f"{path} is in format {version!s:.20}, which needs a newer uieplug")
         top = _from_format_1(top) if version == 1 else top
         saved = convert({"sets": {"": top}} | top, _SavedScores)
@@ -160,12 +180,11 @@ def _read_set(saved: _SavedSet, version: str) -> Evaluation:
     def method(table: dict[str, Any]) -> MethodScores:
         row = convert(table, _SavedRow)
         facts = {key: value for key, value in table.items() if key not in NOT_FACTS}
-        images = {
-            picture: {name: scores[name] for name in saved.metrics}
-            for picture, scores in row.images.items()
-        }
         times = [] if row.median_ms is None else [row.median_ms]
-        return MethodScores(row.label, facts, images, times, row.caveats)
+        seeds = [method(each) for each in row.seeds]
+        entry = MethodScores(row.label, facts, row.images, times, row.caveats, seeds)
+        entry.average_seeds()
+        return entry
 
     def panel(pngs: list[bytes]) -> Panel:
         return Panel(pngs[0], pngs[1:])
@@ -183,11 +202,17 @@ def _read_set(saved: _SavedSet, version: str) -> Evaluation:
     return Evaluation(
         saved.name,
         saved.data,
-        saved.size,
+        None if saved.size is None else parse_size(saved.size),
         saved.resize,
-        [MetricSpec(name, "", dict, better=saved.better[name]) for name in saved.metrics],
+        [
+            MetricSpec(
+                name, "", dict, better=saved.better[name], revision=saved.revisions.get(name)
+            )
+            for name in saved.metrics
+        ],
         {key: method(each) for key, each in saved.methods.items()},
         saved.problems,
         figure_rows,
         version,
+        saved.fingerprints,
     )

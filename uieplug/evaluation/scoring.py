@@ -6,10 +6,13 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from uieplug.data.pairs import dimensions, read_rgb
 from uieplug.data.sets import Item
 from uieplug.errors import FileError, UieplugError
+from uieplug.evaluation.gallery import Gallery
+from uieplug.evaluation.panels import Panels
 from uieplug.evaluation.results import Evaluation, ScoredPicture, Scores
 from uieplug.evaluation.sources import ResultFolder, ResultSource
 from uieplug.media.pixels import Pixels, resize
 from uieplug.plugin.failures import explained
+from uieplug.plugin.options import Size
 
 Metrics = Mapping[str, Callable[..., float | None]]
 
@@ -17,44 +20,62 @@ Metrics = Mapping[str, Callable[..., float | None]]
 def score(
     evaluation: Evaluation,
     items: Iterable[Item],
-    sources: Mapping[str, ResultSource],
+    sources: Mapping[str, Sequence[ResultSource]],
     metrics: Metrics,
-    observers: Sequence[Callable[[ScoredPicture], None]],
+    panels: Panels,
+    gallery: Gallery | None,
 ) -> None:
-    """Whatever cannot be scored is named, and the rest go on."""
-    size = evaluation.size
+    """Fills in what `evaluation` lacks. Whatever cannot be scored is named, and the rest go on.
+
+    A row has a source for each of its seeds. The figure and the report show the first.
+    """
     for item in items:
+        work = [
+            (key, source, run, seed == 0)
+            for key, seeds in sources.items()
+            for seed, (source, run) in enumerate(
+                zip(seeds, evaluation.entries[key].runs, strict=True)
+            )
+            if item.name not in run.images
+            or metrics.keys() - run.images[item.name].keys()
+            or (seed == 0 and panels.lacks(item.name, key))
+        ]
+        if not work:
+            continue
         try:
-            raw, reference = _read(item, size)
+            raw, reference = _read(item, evaluation.size)
         except FileError as error:
             evaluation.complain(str(error))
             continue
-        sized = _sized(raw, size)
-        scored = ScoredPicture(item.name, sized, reference, {}, {})
-        for key, source in sources.items():
-            entry = evaluation.entries[key]
+        scored = ScoredPicture(item.name, _sized(raw, evaluation.size), reference, {}, {})
+        given = scored.raw if evaluation.resize == "before" else raw
+        for key, source, run, is_first in work:
             try:
-                result, milliseconds = source.result(
-                    item, sized if evaluation.resize == "before" else raw
-                )
+                result, milliseconds = source.result(item, given)
                 if caveat := _caveat(evaluation, source, item, raw, result, reference):
-                    entry.caveats += [caveat] * (caveat not in entry.caveats)
+                    run.caveats += [caveat] * (caveat not in run.caveats)
             except UieplugError as error:
                 evaluation.complain(f"{item.name}: {error}")
                 continue
-            result, truth = _of_one_size(_sized(result, size), reference)
-            entry.images[item.name] = _scores(evaluation, metrics, item, result, truth)
-            entry.milliseconds += [] if milliseconds is None else [milliseconds]
-            if observers:
-                scored.results[key], scored.scores[key] = result, entry.images[item.name]
-        for observe in observers:
-            observe(scored)
+            if milliseconds is not None and item.name not in run.images:
+                run.milliseconds.append(milliseconds)
+            result, truth = _of_one_size(_sized(result, evaluation.size), reference)
+            scores = run.images.setdefault(item.name, {})
+            lacking = {name: metric for name, metric in metrics.items() if name not in scores}
+            scores |= _scores(evaluation, lacking, item, result, truth)
+            if is_first and (gallery or panels.lacks(item.name, key)):
+                scored.results[key], scored.scores[key] = result, scores
+        panels.observe(scored)
+        if gallery:
+            gallery.observe(scored)
+    for entry in evaluation.entries.values():
+        entry.average_seeds()
 
 
 def _scores(
     evaluation: Evaluation, metrics: Metrics, item: Item, result: Pixels, reference: Pixels | None
 ) -> Scores:
-    scores: Scores = dict.fromkeys(spec.name for spec in evaluation.metrics)
+    scores: Scores = {}
     for spec in (spec for spec in evaluation.metrics if spec.name in metrics):
         # Copies, so that one metric cannot spoil the pictures for the next.
         pictures = [
@@ -80,9 +101,9 @@ def _caveat(
 ) -> str | None:
     """Scores depend on the size, and on when it was changed, so such rows must be told apart."""
     if size := evaluation.size:
-        if not isinstance(source, ResultFolder) or raw.shape[:2] == (size, size):
+        if not isinstance(source, ResultFolder) or raw.shape[:2] == size[::-1]:
             return None
-        is_sized = result.shape[:2] == (size, size)
+        is_sized = result.shape[:2] == size[::-1]
         if evaluation.resize == "before":
             return None if is_sized else "resized after enhancing, not before"
         return "its results came already resized" if is_sized else None
@@ -109,11 +130,11 @@ def _of_one_size(result: Pixels, reference: Pixels | None) -> tuple[Pixels, Pixe
     return resize(result, width, height), resize(reference, width, height)
 
 
-def _sized(picture: Pixels, size: int | None) -> Pixels:
-    return resize(picture, size, size) if size else picture
+def _sized(picture: Pixels, size: Size | None) -> Pixels:
+    return resize(picture, *size) if size else picture
 
 
-def _read(item: Item, size: int | None) -> tuple[Pixels, Pixels | None]:
+def _read(item: Item, size: Size | None) -> tuple[Pixels, Pixels | None]:
     raw, reference = read_rgb(item.raw), read_rgb(item.reference) if item.reference else None
     if reference is None:
         return raw, None

@@ -1,5 +1,6 @@
 """Where a row's pictures come from: a method that runs here, or another program's folder."""
 
+import os
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -12,9 +13,12 @@ from uieplug.data.names import folder_and_pattern, under_own_names
 from uieplug.data.pairs import read_rgb
 from uieplug.data.sets import Item, by_stem, partner
 from uieplug.errors import FileError, UieplugError, UsageError
+from uieplug.files import fingerprint
 from uieplug.media.pixels import Pixels
 from uieplug.pipeline import Enhancer
-from uieplug.plugin.options import recorded
+from uieplug.plugin.options import Size, recorded
+
+FROM_A_FOLDER = "results from another program"
 
 
 class ResultSource(Protocol):
@@ -37,13 +41,15 @@ class RunningMethod:
         start = time.perf_counter()
         return self.enhancer(raw), 1000 * (time.perf_counter() - start)
 
-    def cost(self, side: int) -> dict[str, int | None]:
-        """The parameters, and the MACs for a square picture."""
+    def cost(self, size: Size) -> dict[str, int | None]:
+        """The parameters, and the MACs for a picture of that size."""
         parameters = macs = None
         if self.enhancer.method.spec.arrays == "torch":
             from uieplug.profiling.cost import cost, with_modules
 
-            picture = np.random.default_rng(0).integers(0, 256, (side, side, 3), np.uint8)
+            picture = np.random.default_rng(0).integers(
+                0, 256, (size.height, size.width, 3), np.uint8
+            )
             with suppress(UieplugError):  # a fault is named where it costs a score
                 seen = self.enhancer.preview(picture).planes
                 parameters, macs = cost(with_modules(self.enhancer), seen)
@@ -59,7 +65,11 @@ class ResultFolder:
             raise UsageError(f"{self.folder} is not a folder")
         stems = [_stem(item) for item in items]
         self.files = under_own_names(by_stem(self.folder), stems, self.folder, pattern)
-        self.facts: dict[str, Any] = {"method": "results from another program"}
+        used = sorted(path for stem in stems for path in self.files.get(stem, []))
+        self.facts: dict[str, Any] = {
+            "method": FROM_A_FOLDER,
+            "results": fingerprint(*(path for path in used if os.access(path, os.R_OK))),
+        }
 
     def path(self, item: Item) -> Path:
         if path := partner(item.raw, self.files.get(_stem(item), [])):

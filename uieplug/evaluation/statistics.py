@@ -35,10 +35,13 @@ class Summary:
     is_best: bool
     difference: Interval | None
     """From the best method, over the pictures that both have a score for."""
+    seed_deviation: float | None
+    """The sample standard deviation of the seeds' means, for a row that has seeds."""
 
 
 def badness(metric: MetricSpec, value: float) -> float:
-    return {"higher": -value, "lower": value, "zero": abs(value)}[metric.better]
+    """Lower is better. Where the metric's direction is unknown, all values are alike."""
+    return {"higher": -value, "lower": value, "zero": abs(value), "unknown": 0}[metric.better]
 
 
 def summaries(evaluation: Evaluation, metric: MetricSpec) -> dict[str, Summary]:
@@ -46,13 +49,14 @@ def summaries(evaluation: Evaluation, metric: MetricSpec) -> dict[str, Summary]:
         key: {
             name: value
             for name, scores in entry.images.items()
-            if (value := scores[metric.name]) is not None
+            if (value := scores.get(metric.name)) is not None
         }
         for key, entry in evaluation.entries.items()
     }
     pictures = len({name for entry in evaluation.entries.values() for name in entry.images})
     means = {key: fmean(values.values()) for key, values in scored.items() if values}
-    best = min(means, key=lambda key: badness(metric, means[key]), default="")
+    ranked = {} if metric.better == "unknown" else means
+    best = min(ranked, key=lambda key: badness(metric, means[key]), default="")
     leader = scored.get(best, {})
     return {
         key: Summary(
@@ -62,9 +66,20 @@ def summaries(evaluation: Evaluation, metric: MetricSpec) -> dict[str, Summary]:
             None
             if key == best
             else Interval.of([v - leader[name] for name, v in values.items() if name in leader]),
+            _seed_deviation(evaluation.entries[key], metric.name, values),
         )
         for key, values in scored.items()
     }
+
+
+def seed_mean(seed: MethodScores, metric: str, pictures: Collection[str]) -> float | None:
+    values = [v for name in pictures if (v := seed.images[name].get(metric)) is not None]
+    return fmean(values) if values else None
+
+
+def _seed_deviation(entry: MethodScores, metric: str, pictures: Collection[str]) -> float | None:
+    means = [m for seed in entry.seeds if (m := seed_mean(seed, metric, pictures)) is not None]
+    return stdev(means) if len(means) > 1 else None
 
 
 def median_time(entry: MethodScores) -> float | None:

@@ -2,27 +2,29 @@
 
 import ast
 import inspect
+import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
+from copy import deepcopy
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import torch
 from torch import Tensor, nn
 
 from uieplug.errors import UsageError
-from uieplug.models.conventions import Adapted, Size
-from uieplug.models.scripts import running_script
-from uieplug.models.weights import LARGEST_SIDE
+from uieplug.models.conventions import Adapted
 from uieplug.models.without_cuda import CpuForCuda
-from uieplug.plugin import Needs, load_checkpoint
-from uieplug.plugin.options import parse_size, unknown
+from uieplug.plugin import Batch, Needs, Recipe, Update, load_checkpoint
+from uieplug.plugin.options import LARGEST_SIDE, Options, parse_size
+from uieplug.plugin.scripts import member, name_of, running_script
 
 
 class AuthorsNetwork(Adapted):
     needs: Needs
     size_multiple: int
+    recipe: type[Recipe]
     weight_files: list[Path]
     """The code's files. Results are stale when one changes, just as with weights."""
     surroundings: Callable[[], AbstractContextManager[object]] = nullcontext
@@ -50,6 +52,24 @@ class Namespace(dict[Any, Any]):
         return self[name]
 
 
+class AuthorsRecipe(Recipe):
+    """For a network that names no recipe: Adam on the L1 loss, with flips and cosine decay."""
+
+    defaults: ClassVar[Options] = {"flip": True}
+
+    def __init__(self, network: nn.Module, settings: Options) -> None:
+        super().__init__(network, settings)
+        self.scale = getattr(network, "scale", 1)
+
+    def rate_factor(self, progress: float) -> float:
+        return (1 + math.cos(math.pi * progress)) / 2
+
+    def step(self, batch: Batch, update: Update) -> Mapping[str, Tensor]:
+        if self.scale > 1:  # a batch's pictures all have the result's size
+            batch = batch._replace(raw=nn.functional.avg_pool2d(batch.raw, self.scale))
+        return super().step(batch, update)
+
+
 def load(
     path: Path,
     name: str,
@@ -57,43 +77,77 @@ def load(
     *,
     untrained_ok: bool,
     arguments: str,
+    needs_weights: bool,
+    **conventions: Any,
+) -> AuthorsNetwork:
+    given = _arguments(arguments)
+    surroundings = nullcontext if torch.cuda.is_available() else CpuForCuda
+    with surroundings(), running_script(path) as (module, files):
+        code = member(module, name)
+        network = _made(code, *given)
+        must_be_trained = needs_weights and not (weights or untrained_ok)
+        if must_be_trained and _is_untrained(network, code, *given):
+            raise UsageError(
+                f"{name} has no trained weights: name a file with --weights, make some with "
+                "`uieplug train`, or add --option needs_weights=false if it loads its own"
+            )
+
+    adapted = adapt(network, weights, **conventions)
+    adapted.weight_files = files
+    adapted.checks_range &= bool(weights) or not untrained_ok
+    if any(b"cuda" in file.read_bytes() for file in files):  # it slows every operator a little
+        adapted.surroundings = surroundings
+    return adapted
+
+
+def adapt(
+    network: Callable[[Tensor], Any],
+    weights: Path | None = None,
+    *,
     size: str,
     size_multiple: int,
     min_size: int,
     tile: int,
     part: str,
     strict: bool,
-    needs_weights: bool,
     **conventions: Any,
 ) -> AuthorsNetwork:
-    fixed_size, given = _size(size), _arguments(arguments)
     for key, value in ("size_multiple", size_multiple), ("min_size", min_size):
         if not 1 <= value <= LARGEST_SIDE:
             raise UsageError(f"option {key} must be from 1 to {LARGEST_SIDE}, not {value}")
-    surroundings = nullcontext if torch.cuda.is_available() else CpuForCuda
-    with surroundings(), running_script(path) as (module, files):
-        offered = {k: v for k, v in vars(module).items() if callable(v) and not k.startswith("__")}
-        if name not in offered:
-            raise unknown(f"class or function of {path.name}", name, offered)
-        network = _made(offered[name], *given)
-        must_be_trained = needs_weights and not (weights or untrained_ok)
-        if must_be_trained and _is_untrained(network, offered[name], *given):
-            raise UsageError(
-                f"{name} has no trained weights: name a file with --weights, "
-                "or add --option needs_weights=false if it loads its own"
-            )
-
     if weights:
         if not isinstance(network, nn.Module):
-            raise UsageError(f"{name} makes no torch module, so it takes no weights")
+            raise UsageError(f"{name_of(network)} is no torch module, so it takes no weights")
         load_checkpoint(network, weights, part, strict=strict)
+    fixed = parse_size(size, "option size") if size else None
+    fixed_size = (fixed.height, fixed.width) if fixed else None
     adapted = AuthorsNetwork(network, fixed_size=fixed_size, **conventions)
     adapted.needs = Needs(scale=adapted.scale, tile=tile or None, min_size=min_size)
-    adapted.size_multiple, adapted.weight_files = size_multiple, files
-    adapted.checks_range &= bool(weights) or not untrained_ok
-    if any(b"cuda" in file.read_bytes() for file in files):  # it slows every operator a little
-        adapted.surroundings = surroundings
+    adapted.size_multiple, adapted.weight_files = size_multiple, []
+    adapted.recipe = getattr(network, "recipe", AuthorsRecipe)
     return adapted
+
+
+def snapshot(code: Any) -> Any:
+    """A copy of a module, so that its owner's keeps its mode, device and gradients."""
+    if not isinstance(code, nn.Module):
+        return code
+    # torch will not copy computed tensors, such as weight_norm keeps.
+    kept = (value for part in code.modules() for value in vars(part).values())
+    computed = {id(t): t.detach().clone() for t in kept if isinstance(t, Tensor) and not t.is_leaf}
+    return deepcopy(code, computed)
+
+
+def holds_text(arguments: str) -> bool:
+    """Whether any value is text, which research code often hands to `eval`."""
+
+    def is_text(value: Any) -> bool:
+        parts = value.values() if isinstance(value, dict) else value
+        if isinstance(value, dict | list | tuple | set):
+            return any(map(is_text, parts))
+        return isinstance(value, str | bytes)
+
+    return is_text(_arguments(arguments))
 
 
 def _made(code: Any, positional: list[Any], named: dict[str, Any]) -> Any:
@@ -138,13 +192,3 @@ def _arguments(text: str) -> tuple[list[Any], dict[str, Any]]:
 
 def _value(plain: Any) -> Any:
     return Namespace({k: _value(v) for k, v in plain.items()}) if isinstance(plain, dict) else plain
-
-
-def _size(text: str) -> Size | None:
-    if not text:
-        return None
-    if not (size := parse_size(text)) or max(size) > LARGEST_SIDE:
-        raise UsageError(
-            f"option size must be N or WIDTHxHEIGHT up to {LARGEST_SIDE}, not {text!r}"
-        )
-    return size[1], size[0]

@@ -48,7 +48,7 @@ class Adapted(nn.Module):
         small, size = _resized(picture, self.fixed_size), (height * self.scale, width * self.scale)
         result = self._run(small)
         change = result - _resized(small, (result.shape[2], result.shape[3]))
-        return (_resized(picture, size) + _resized(change, size)).clamp(0, 1)
+        return self._clamped(_resized(picture, size) + _resized(change, size))
 
     def call(self, x: Tensor) -> Any:
         return self.network(x)
@@ -59,14 +59,18 @@ class Adapted(nn.Module):
         returned = self.call(2 * x - 1 if self.signed else x)
         chosen = self._chosen(returned, shape)
         y = (chosen + 1) / 2 if self.signed else chosen
-        if self.checks_range and not torch.compiler.is_exporting():
+        if self.checks_range and not torch.compiler.is_compiling():
             self.checks_range = False  # so that only the first call pays for it
             if ((y - 0.5).abs() > 0.5 + FAR_OUTSIDE).float().mean() > STRAY_SHARE:
                 self._warn_of_range(*map(float, chosen.detach().aminmax()))
         if self.stretch:
             low, high = y.amin((1, 2, 3), keepdim=True), y.amax((1, 2, 3), keepdim=True)
             y = (y - low) / (high - low).clamp(min=1e-5)
-        return (y.flip(1) if self.bgr else y).clamp(0, 1)
+        return self._clamped(y.flip(1) if self.bgr else y)
+
+    def _clamped(self, result: Tensor) -> Tensor:
+        """Not in training, where a value outside the range must be able to come back."""
+        return result if self.training and result.requires_grad else result.clamp(0, 1)
 
     def _warn_of_range(self, low: float, high: float) -> None:
         advice = "; one that works in [-1, 1] needs --option signed=true"

@@ -12,7 +12,8 @@ from torch import Tensor
 
 from uieplug.errors import FileError, UsageError
 from uieplug.models.conventions import Adapted, Size
-from uieplug.models.weights import LARGEST_SIDE, checked_side
+from uieplug.models.weights import checked_side
+from uieplug.plugin.options import LARGEST_SIDE
 from uieplug.plugin.specs import LARGEST_SCALE, Needs
 from uieplug.runtime import threads
 

@@ -8,13 +8,13 @@ from typing import Any
 from safetensors import SafetensorError, safe_open
 
 from uieplug.errors import FileError
+from uieplug.plugin.options import LARGEST_SIDE
 from uieplug.runtime import native
 from uieplug.runtime.plan import Plan, PlanError
 from uieplug.runtime.runner import Runner
 
 FORMAT_VERSION = 1
 HEADER_KEY, PLAN_KEY = "uieplug", "uieplug.plan"
-LARGEST_SIDE = 16_384
 
 
 @dataclass(frozen=True)

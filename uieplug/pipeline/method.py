@@ -11,7 +11,7 @@ from typing import Any, Self
 from uieplug.errors import FileError, PluginError, UieplugError, UsageError
 from uieplug.files import fingerprint
 from uieplug.models.weights import read_record, read_runner
-from uieplug.pipeline.own_file import asked_for
+from uieplug.pipeline.own_file import Asked, asked_for, is_from_a_file, trained_options
 from uieplug.plugin import EnhancerSpec, Needs, Weights
 from uieplug.plugin.failures import explained
 from uieplug.plugin.options import Options, override, recorded
@@ -48,7 +48,7 @@ class Method:
     @classmethod
     def choose(
         cls,
-        name: str | EnhancerSpec | None,
+        name: Asked | None,
         preset: str | None,
         weights: Path | None,
         options: Options,
@@ -58,12 +58,16 @@ class Method:
     ) -> Self:
         """A weight file's own record decides all that it knows; nothing may contradict it."""
         record = read_record(weights) if weights else None
-        if isinstance(name, EnhancerSpec):
-            spec = name
-        elif name:
+        is_for_a_file = record is not None and ".py:" in record.method
+        if name is not None and name != "":
             spec = asked_for(name, with_weights=bool(weights), untrained_ok=untrained_ok)
+        elif record and is_for_a_file:
+            raise UsageError(f"{weights} needs its network's code: add --method {record.method}")
         else:
             spec = registry().enhancers[record.method if record else DEFAULT_METHOD]
+        if record and is_for_a_file and spec.from_file:  # they load as any checkpoint does
+            options = trained_options(record, options) if is_from_a_file(spec) else options
+            record = None
         variant = spec.variant(preset)
         is_altered = (
             override(variant.options, {k: v for k, v in options.items() if k in variant.options})
@@ -155,6 +159,7 @@ class Method:
                 tile=spec.tile,
                 working_size=getattr(module, "working_size", self.working_size),
                 size_multiple=math.lcm(self.size_multiple, getattr(module, "size_multiple", 1)),
+                recipe=self.recipe or getattr(module, "recipe", None),
                 weight_files=tuple(map(Path, getattr(module, "weight_files", ()))),
             )
         return complete, module

@@ -6,13 +6,15 @@ import os
 import re
 from collections.abc import Mapping
 from difflib import get_close_matches
-from typing import Any
+from typing import Any, NamedTuple
 
 from uieplug.errors import UsageError
 from uieplug.files import at_home, fingerprint
 
 Options = Mapping[str, Any]
 """Each value is a bool, int, float or str."""
+
+LARGEST_SIDE = 16_384
 
 _TRUTH = {"true": True, "yes": True, "on": True, "1": True}
 _TRUTH |= {"false": False, "no": False, "off": False, "0": False}
@@ -42,10 +44,28 @@ def override(defaults: Options, given: Options, kind: str = "option") -> dict[st
     return chosen
 
 
-def parse_size(text: str) -> tuple[int, int] | None:
-    """The width and height, from WIDTHxHEIGHT or from a square's side."""
-    found = re.fullmatch(r"([1-9]\d{0,4})(?:[x×]([1-9]\d{0,4}))?", text.lower())
-    return (int(found[1]), int(found[2] or found[1])) if found else None
+class Size(NamedTuple):
+    width: int
+    height: int
+
+    def __str__(self) -> str:
+        return f"{self.width}×{self.height}"
+
+    @property
+    def written(self) -> int | str:
+        """As `parse_size` takes it."""
+        return self.width if self.width == self.height else f"{self.width}x{self.height}"
+
+
+def parse_size(given: object, what: str = "size") -> Size:
+    """From WIDTHxHEIGHT, or from a square's side."""
+    found = re.fullmatch(r"([1-9]\d{0,4})(?:[x×]([1-9]\d{0,4}))?", str(given).lower())
+    if not found or max(size := Size(int(found[1]), int(found[2] or found[1]))) > LARGEST_SIDE:
+        raise UsageError(
+            f"{what} must be N or WIDTHxHEIGHT, such as 256 or 640x480, "
+            f"with sides up to {LARGEST_SIDE}; not {given!r}"
+        )
+    return size
 
 
 def recorded(options: Options) -> dict[str, Any]:

@@ -9,12 +9,13 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from uieplug.errors import PluginError
 from uieplug.plugin.options import Options, check_defaults, unknown
 
 Code = Callable[..., Any] | str
+Better = Literal["higher", "lower", "zero", "unknown"]
 SMALLEST_TILE, LARGEST_SCALE = 16, 8
 
 
@@ -167,15 +168,17 @@ class MetricSpec:
     _: KW_ONLY
     citation: str = ""
     needs_reference: bool = False
-    better: Literal["higher", "lower", "zero"] = "higher"
+    better: Better = "higher"
     default: bool = True
     """Whether it is used when no metrics are named."""
     takes_device: bool = False
     """The factory then takes the keyword `device`: "cpu" or "cuda"."""
+    revision: str | None = None
+    """Saved scores are not mixed with those of another revision."""
 
     def __post_init__(self) -> None:
         _check_name(self.name)
-        if self.better not in ("higher", "lower", "zero"):
+        if self.better not in get_args(Better):
             raise ValueError(f"{self.name}: better must be 'higher', 'lower' or 'zero'")
 
     def build(self, device: str) -> Callable[..., float | None]:

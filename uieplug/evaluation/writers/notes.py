@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from uieplug.evaluation.results import Evaluation, MethodScores
-from uieplug.evaluation.tables import USUAL_SIDE, costs, labels
+from uieplug.evaluation.writers.tables import USUAL_SIZE, costs, labels
 
 
 def provenance(sets: Sequence[Evaluation], intervals: bool) -> list[str]:
@@ -13,13 +13,24 @@ def provenance(sets: Sequence[Evaluation], intervals: bool) -> list[str]:
         rows = {each.name: _of_row(each.entries[key]) for each in sets if key in each.entries}
         is_alike = len(set(rows.values())) == 1
         lines += set(rows.values()) if is_alike else [f"On {on}, {row}" for on, row in rows.items()]
-    return lines
+    if any(entry.seeds for each in sets for entry in each.entries.values()):
+        lines.append(
+            "A row of several seeds gives their mean, and "
+            f"{'SD' if intervals else '±'} is the standard deviation between the seeds."
+            + " Intervals cover only the choice of pictures."
+            * intervals
+        )
+    unranked = {m.name: None for each in sets for m in each.metrics if m.better == "unknown"}
+    return lines + [
+        f'{name} is not ranked; for that, set {name}.better to "higher" or "lower".'
+        for name in unranked
+    ]
 
 
 def table_notes(sets: Sequence[Evaluation], intervals: bool) -> list[str]:
-    lines, side, headings = provenance(sets, intervals), sets[0].size or USUAL_SIDE, costs(sets)
+    lines, size, headings = provenance(sets, intervals), sets[0].size or USUAL_SIZE, costs(sets)
     if "MACs (G)" in headings:
-        lines.append(f"MACs are for a {side}×{side} picture.")
+        lines.append(f"MACs are for a {size} picture.")
     if "ms" in headings:
         lines.append(f"ms is the median for a picture of {sets[0].name}.")
     return lines
@@ -35,7 +46,7 @@ def changed_options(entry: MethodScores) -> list[str]:
 
 def _of_set(evaluation: Evaluation, intervals: bool) -> list[str]:
     size = evaluation.size
-    sizing = f"{size}×{size}, resized {evaluation.resize} enhancing" if size else "their own size"
+    sizing = f"{size}, resized {evaluation.resize} enhancing" if size else "their own size"
     count = max((len(entry.images) for entry in evaluation.entries.values()), default=0)
     lines = [
         f"{count} pictures of {evaluation.data} at {sizing}; "
@@ -57,5 +68,6 @@ def _of_row(entry: MethodScores) -> str:
             f"working size {facts['working_size'] or 'native'}",
             f"strength {facts.get('strength') or 0:g}",
         ]
+    parts += [f"{len(entry.seeds)} seeds"] * bool(entry.seeds)
     settings = ", ".join(map(str, filter(None, parts)))
     return f"{entry.label}: {'; '.join([settings, *entry.caveats])}."

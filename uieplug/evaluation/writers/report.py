@@ -13,11 +13,11 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, NullFormatter
 
-from uieplug.evaluation import tables
 from uieplug.evaluation.gallery import BINS, Gallery
-from uieplug.evaluation.notes import table_notes
 from uieplug.evaluation.results import Evaluation
 from uieplug.evaluation.statistics import median_time, summaries
+from uieplug.evaluation.writers import tables
+from uieplug.evaluation.writers.notes import table_notes
 from uieplug.media.pixels import Pixels
 
 CHANNEL_COLOURS = ("#d1495b", "#2a9d5c", "#2b6cb0")
@@ -90,7 +90,7 @@ def _quality_against_time(evaluation: Evaluation) -> bytes | None:
             math.ceil(math.log10(1.2 * max(times.values()))),
         )
         axes.set(xscale="log", xlim=[10.0**power for power in decades], xlabel="median ms")
-        axes.set_title(f"{metric.name} {tables.ARROWS[metric.better]}", fontsize="medium")
+        axes.set_title(tables.heading(metric), fontsize="medium")
         axes.xaxis.set_major_locator(LogLocator(numticks=5))
         axes.xaxis.set_major_formatter("{x:g}")
         axes.xaxis.set_minor_formatter(NullFormatter())

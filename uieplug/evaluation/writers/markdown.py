@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from uieplug.evaluation.notes import table_notes
 from uieplug.evaluation.results import Evaluation
-from uieplug.evaluation.tables import ARROWS, Cell, caveats, column, costs, labels
+from uieplug.evaluation.writers.notes import table_notes
+from uieplug.evaluation.writers.tables import Cell, caveats, column, costs, heading, labels
 
 
 def to_markdown(sets: Sequence[Evaluation], intervals: bool) -> str:
@@ -13,19 +13,20 @@ def to_markdown(sets: Sequence[Evaluation], intervals: bool) -> str:
         return re.sub(r"[\\`*_|<>\[\]&#$~]", r"\\\g<0>", " ".join(text.split()))
 
     def written(cell: Cell) -> str:
-        text = (cell.mean or "none") + f" ± {cell.margin}" * bool(intervals and cell.margin)
+        spread, more = cell.spreads(intervals)
+        text = (cell.mean or "none") + f" ± {spread}" * bool(spread) + f" {more}" * bool(more)
         stars = ("", "**", "*")[cell.place]
         return f"{stars}{text}{stars}" + f" ({cell.unscored} unscored)" * bool(cell.unscored)
 
     columns = [
         (
-            escape(f"{each.name} " * (len(sets) > 1) + f"{metric.name} {ARROWS[metric.better]}"),
+            escape(f"{each.name} " * (len(sets) > 1) + heading(metric)),
             {key: written(cell) for key, cell in column(each, metric).items()},
         )
         for each in sets
         for metric in each.metrics
     ] + list(costs(sets).items())
-    rows = [["Method", *(heading for heading, _ in columns)], ["---"] * (len(columns) + 1)]
+    rows = [["Method", *(title for title, _ in columns)], ["---"] * (len(columns) + 1)]
     for key, label in labels(sets).items():
         name = escape(label) + " †" * bool(caveats(sets, key))
         rows.append([name, *(cells.get(key, "") for _, cells in columns)])

@@ -1,22 +1,20 @@
-"""A paper's figure: pictures down, methods across, and zoomed crops under each."""
+"""A paper's figure: pictures down, methods across, and zoomed crops and scores under each."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import matplotlib
-import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
-from PIL import Image
 
-from uieplug.errors import FileError
-from uieplug.evaluation.panels import CROP_HEIGHT
-from uieplug.evaluation.results import Evaluation, Panel
-from uieplug.evaluation.tables import labels
+from uieplug.evaluation.panels import CROP_HEIGHT, decoded
+from uieplug.evaluation.results import Evaluation, FigureRow, Panel
+from uieplug.evaluation.writers.tables import heading, labels, shown_score
 
 PAGE_INCHES, WIDEST_PANEL, DPI = 7.16, 1.6, 400  # a two-column page's width
 GAP, MARGIN, POINTS = 0.03, 0.16, 7
+SCORES_SHOWN, CAPTION = 2, 0.13
 COLOURS = "#ffd400", "#ff3b30", "#ffffff", "#ff4fd8"
 
 
@@ -27,12 +25,15 @@ def draw(sets: Sequence[Evaluation], kind: str, creator: str) -> bytes:
     titles = ["Input", *names.values(), *["Reference"] * has_references]
     left = MARGIN * (len(sets) > 1)
     width = min((PAGE_INCHES - left) / len(titles) - GAP, WIDEST_PANEL)
-    shapes = (_pixels(row.raw.view).shape for _, row in figure_rows)
+    shapes = (decoded(row.raw.view).shape for _, row in figure_rows)
     heights, low = (
         [width * min(rows / columns, 3) for rows, columns, _ in shapes],
         width * CROP_HEIGHT,
     )
-    page = left + len(titles) * (width + GAP), MARGIN + sum(h + low + 2 * GAP for h in heights)
+    page = (
+        left + len(titles) * (width + GAP),
+        MARGIN + sum(h + low + CAPTION + GAP for h in heights),
+    )
     figure = Figure(page, DPI)
 
     def show(png: bytes, x: float, y: float, across: float, down: float) -> Axes:
@@ -42,7 +43,7 @@ def draw(sets: Sequence[Evaluation], kind: str, creator: str) -> bytes:
         axes.set_axis_off()
         # A PDF gets the pixels themselves, unresampled.
         method = "none" if kind == "pdf" else "antialiased"
-        axes.imshow(_pixels(png), aspect="auto", extent=(0, 1, 1, 0), interpolation=method)
+        axes.imshow(decoded(png), aspect="auto", extent=(0, 1, 1, 0), interpolation=method)
         return axes
 
     def write(text: str, x: float, y: float, room: float, rotation: int = 0) -> None:
@@ -86,7 +87,9 @@ def draw(sets: Sequence[Evaluation], kind: str, creator: str) -> bytes:
                 place(panel, row.boxes, x, y, height)
         if left:
             write(each.name, left / 2, y + (height + low) / 2, height + low, rotation=90)
-        y += height + low + 2 * GAP
+        for x, text in zip(columns, _captions(each, row, names), strict=False):
+            write(text, x + width / 2, y + height + low + CAPTION * 0.55, width)
+        y += height + low + CAPTION + GAP
 
     file = io.BytesIO()
     notes: dict[str, str | None] = (
@@ -97,8 +100,14 @@ def draw(sets: Sequence[Evaluation], kind: str, creator: str) -> bytes:
     return file.getvalue()
 
 
-def _pixels(png: bytes) -> np.ndarray:
-    try:
-        return np.asarray(Image.open(io.BytesIO(png), formats=["PNG"]).convert("RGB"))
-    except (OSError, SyntaxError, Image.DecompressionBombError) as error:
-        raise FileError("one of the saved scores' pictures is damaged") from error
+def _captions(evaluation: Evaluation, row: FigureRow, keys: Iterable[str]) -> list[str]:
+    """The first metrics' names under the input, and under each result its own scores."""
+    metrics = evaluation.metrics[:SCORES_SHOWN]
+
+    def caption(key: str) -> str:
+        if key not in row.results or key not in evaluation.entries:
+            return ""
+        scores = evaluation.entries[key].runs[0].images.get(row.name, {})
+        return " / ".join(shown_score(scores.get(metric.name)) for metric in metrics)
+
+    return [" / ".join(heading(metric).upper() for metric in metrics), *map(caption, keys)]

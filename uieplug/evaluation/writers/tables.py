@@ -1,32 +1,54 @@
 """The rows, columns and cells that all tables share."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from uieplug.evaluation.results import Evaluation, MethodScores
 from uieplug.evaluation.statistics import Interval, Summary, badness, median_time, summaries
 from uieplug.plugin import MetricSpec
+from uieplug.plugin.options import Size
 
-ARROWS = {"higher": "↑", "lower": "↓", "zero": "→0"}
-USUAL_SIDE = 256  # at which papers count MACs
+ARROWS = {"higher": "↑", "lower": "↓", "zero": "→0", "unknown": ""}
+USUAL_SIZE = Size(256, 256)  # at which papers count MACs
 
 
 class Cell(NamedTuple):
     mean: str = ""
     margin: str = ""
     place: int = 0
-    """1 for the best and 2 for the second best. Means that print alike share their place."""
+    """1 for the best and 2 for the second best."""
     unscored: int = 0
+    seed_deviation: str = ""
+
+    def spreads(self, intervals: bool) -> tuple[str, str]:
+        """What follows the ±, and what follows that in brackets."""
+        if intervals:
+            return self.margin, f"(SD {self.seed_deviation})" * bool(self.seed_deviation)
+        return self.seed_deviation, ""
+
+
+def heading(metric: MetricSpec) -> str:
+    return f"{metric.name} {ARROWS[metric.better]}".strip()
 
 
 def _digits(value: float) -> int:
-    return 1 if abs(value) >= 100 else 2 if abs(value) >= 10 else 3
+    """Decimals for three or four significant figures."""
+    size = abs(value)
+    if 0 < size < 0.1:
+        return min(2 - math.floor(math.log10(size)), 12)
+    return 1 if size >= 100 else 2 if size >= 10 else 3
+
+
+def shown_score(value: float | None) -> str:
+    return "none" if value is None else f"{value:.{_digits(value)}f}"
 
 
 def shown_mean(summary: Summary) -> str:
-    interval = summary.interval
-    return "none" if interval is None else _shown(interval, _digits(interval.mean))
+    if (interval := summary.interval) is None:
+        return "none"
+    digits, deviation = _digits(interval.mean), summary.seed_deviation
+    return _shown(interval, digits) + ("" if deviation is None else f" (SD {deviation:.{digits}f})")
 
 
 def shown_difference(summary: Summary) -> str:
@@ -67,17 +89,32 @@ def column(evaluation: Evaluation, metric: MetricSpec) -> dict[str, Cell]:
     found = summaries(evaluation, metric)
     means = {key: each.interval.mean for key, each in found.items() if each.interval}
     digits = _digits(sorted(map(abs, means.values()))[len(means) // 2]) if means else 0
-    ranks = {key: badness(metric, round(mean, digits)) for key, mean in means.items()}
-    order = sorted(set(ranks.values()))[: min(len(ranks) - 1, 2)]  # the last of all is not marked
+    places = _places({key: badness(metric, mean) for key, mean in means.items()})
+
+    def hides_a_place() -> bool:
+        printed = {(f"{mean:.{digits}f}", places[key]) for key, mean in means.items()}
+        return len(printed) > len(dict(printed))
+
+    for _ in range(2):  # up to two more decimals show why one row is marked and another not
+        digits += hides_a_place()
+
+    def shown(value: float | None) -> str:
+        return "" if value is None else f"{value:.{digits}f}"
 
     def one(key: str, summary: Summary) -> Cell:
         if (interval := summary.interval) is None:
             return Cell(unscored=summary.unscored)
-        margin = "" if interval.margin is None else f"{interval.margin:.{digits}f}"
-        place = order.index(ranks[key]) + 1 if ranks[key] in order else 0
-        return Cell(f"{interval.mean:.{digits}f}", margin, place, summary.unscored)
+        figures = shown(interval.mean), shown(interval.margin)
+        return Cell(*figures, places[key], summary.unscored, shown(summary.seed_deviation))
 
     return {key: one(key, summary) for key, summary in found.items()}
+
+
+def _places(ranks: Mapping[str, float]) -> dict[str, int]:
+    """By the unrounded means. Equals share a place, and the worst has none."""
+    worst = max(ranks.values(), default=0)
+    places = {key: 1 + sum(other < rank for other in ranks.values()) for key, rank in ranks.items()}
+    return {key: n if n <= 2 and ranks[key] < worst else 0 for key, n in places.items()}
 
 
 def costs(sets: Sequence[Evaluation]) -> dict[str, dict[str, str]]:

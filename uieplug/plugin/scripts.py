@@ -13,13 +13,39 @@ from importlib.util import module_from_spec, spec_from_file_location
 from itertools import count, islice
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
-from uieplug.errors import PluginError
+from uieplug.errors import FileError, PluginError
+from uieplug.files import at_home
+from uieplug.plugin.options import unknown
 
 PROJECT_MARKS = (".git", "README*", "readme*", "LICEN[CS]E*", "requirements.txt")
 DEEPEST = 3
 
 _importing, _numbers = threading.RLock(), count()
+
+
+def file_and_name(word: str) -> tuple[Path, str] | None:
+    """From FILE.py:Name. Any other word gives None."""
+    if not (found := re.fullmatch(r"(.+\.py)(?::(\w*))?", word)):
+        return None
+    if not (path := at_home(found[1]).absolute()).is_file():
+        raise FileError(f"there is no file {found[1]}")
+    if not found[2]:
+        raise FileError(f"name a class or function in the file, as in {found[1]}:Net")
+    return path, found[2]
+
+
+def member(module: ModuleType, name: str) -> Any:
+    offered = {k: v for k, v in vars(module).items() if callable(v) and not k.startswith("__")}
+    if name not in offered:
+        raise unknown(f"class or function of {Path(module.__file__ or '').name}", name, offered)
+    return offered[name]
+
+
+def name_of(code: object) -> str:
+    """A function's name, or an object's class's, as a spec can have it."""
+    return re.sub(r"\W", "", getattr(code, "__name__", type(code).__name__)) or "function"
 
 
 @contextmanager

@@ -4,10 +4,10 @@ import unicodedata
 from collections.abc import Sequence
 from string import ascii_lowercase
 
-from uieplug.evaluation import tables
-from uieplug.evaluation.notes import table_notes
 from uieplug.evaluation.results import Evaluation
-from uieplug.evaluation.tables import Cell
+from uieplug.evaluation.writers import tables
+from uieplug.evaluation.writers.notes import table_notes
+from uieplug.evaluation.writers.tables import Cell
 
 
 def _greek_name(letter: str) -> str:
@@ -15,7 +15,7 @@ def _greek_name(letter: str) -> str:
     return name.capitalize() if letter.isupper() else name.lower()
 
 
-ARROWS = {"higher": r"$\uparrow$", "lower": r"$\downarrow$", "zero": r"$\to 0$"}
+ARROWS = {"higher": r"$\uparrow$", "lower": r"$\downarrow$", "zero": r"$\to 0$", "unknown": ""}
 PLACES = "{}", r"\textbf{{{}}}", r"\underline{{{}}}"
 SYMBOLS = {
     "\\": r"\textbackslash{}",
@@ -50,8 +50,9 @@ def to_latex(sets: Sequence[Evaluation], intervals: bool) -> str:
 
     def written(cell: Cell) -> str:
         text = PLACES[cell.place].format(cell.mean.replace("-", "$-$") or "--")
-        if intervals and cell.margin:
-            text += rf"{{\scriptsize\,$\pm$\,{cell.margin}}}"
+        spread, more = cell.spreads(intervals)
+        text += rf"{{\scriptsize\,$\pm$\,{spread}}}" * bool(spread)
+        text += rf"{{\scriptsize\,{more}}}" * bool(more)
         pictures = f"{cell.unscored} picture{'s' * (cell.unscored > 1)}"
         return text + mark([f"without {pictures} that had no score"] * bool(cell.unscored))
 

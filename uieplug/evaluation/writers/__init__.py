@@ -1,0 +1,1 @@
+"""The tables, the figure and the report that are made from scores."""
