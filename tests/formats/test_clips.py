@@ -30,6 +30,6 @@ def test_unfinished_clip():
     packets = [av.Packet(frame.data) for frame in unfinished.kept()]
     found = [number_of(frame) for packet in [*packets, None] for frame in decoder.decode(packet)]
     assert found == list(range(unfinished.frames)) and unfinished.frames >= 50
-    assert unfinished.looks
+    assert unfinished.estimates
     made(source, crf=40, job={"unfinished": kept})
     assert numbers("result.mp4") == list(range(80))

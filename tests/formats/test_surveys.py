@@ -7,14 +7,14 @@ import numpy as np
 
 from tests.support import pixels_of, psnr
 from uieplug.survey.plan import Survey
-from uieplug.survey.record import Record, id_of
+from uieplug.survey.record import SurveyRecord, id_of
 
 STORED = Path(__file__).parent / "v3/survey"
 
 
 def test_survey_1(tmp_path):
     record, photo = (
-        Record.read(STORED / "survey.safetensors"),
+        SurveyRecord.read(STORED / "survey.safetensors"),
         shutil.copy(STORED / "2.png", tmp_path),
     )
     rows = record.rows_of(np.array([id_of(photo)], np.uint64))

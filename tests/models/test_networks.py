@@ -65,14 +65,14 @@ def test_every_parameter_gets_a_gradient(name, options):
 def test_paper_presets_overfit_one_pair(name):
     network, raw, reference = untrained(name), batch(32), batch(32, water=None)
     optimiser = torch.optim.Adam(network.parameters(), 1e-3, (0.8, 0.9), fused=True)
-    for _ in range(100):
+    for _ in range(150):
         optimiser.zero_grad()
         error = (network(raw) - reference).square().mean()
-        if -10 * error.log10() > 25:  # the raw picture has 11
+        if -10 * error.log10() > 28:  # the raw picture has 11
             return
         error.backward()
         optimiser.step()
-    pytest.fail("it never reached 25 dB")
+    pytest.fail("it never reached 28 dB")
 
 
 def test_rdam_follows_equations_5_and_6():

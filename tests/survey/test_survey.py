@@ -18,9 +18,9 @@ from tests.support import cli, delta_e, pixels_of, psnr, save, scene
 from uieplug.correction import srgb
 from uieplug.correction.flat_field import fall_off_of
 from uieplug.media.photo.capture import capture_of
-from uieplug.survey import looks
+from uieplug.survey import previews
 from uieplug.survey.order import cameras_and_sizes
-from uieplug.survey.record import Record
+from uieplug.survey.record import SurveyRecord
 
 pytestmark = pytest.mark.usefixtures("here")
 
@@ -77,14 +77,14 @@ def results(folder="out"):
 
 
 def fall_offs():
-    return [fall_off_of(batch.flat_field) for batch in Record.read(RECORD).batches]
+    return [fall_off_of(batch.flat_field) for batch in SurveyRecord.read(RECORD).batches]
 
 
 @pytest.fixture
 def reads(monkeypatch):
     """The photos that are decoded in order to fit the survey."""
-    paths, read = [], looks.read_photo
-    monkeypatch.setattr(looks, "read_photo", lambda *args: paths.append(args[0]) or read(*args))
+    paths, read = [], previews.read_photo
+    monkeypatch.setattr(previews, "read_photo", lambda *args: paths.append(args[0]) or read(*args))
     return paths
 
 

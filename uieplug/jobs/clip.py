@@ -188,7 +188,7 @@ class _Making:
         items, measures = target.watching(excerpt), ClipMeasures(enhance, self.unfinished.measures)
 
         def enhanced(raw: Iterable[Item]) -> Iterator[Item]:
-            looks, join = self.unfinished.looks, self.unfinished.join
+            looks, join = self.unfinished.estimates, self.unfinished.join
             since = float(join.last_pts * excerpt.clip.tick) if join.frames else -math.inf
             return measures.after(enhance.looking_ahead(measures.before(raw), looks, since))
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path, PurePosixPath
 
 from uieplug.correction import Preview
@@ -20,15 +20,15 @@ from uieplug.media.photo.formats import read_photo
 from uieplug.outputs.manifest import Manifest, Stamp
 from uieplug.outputs.tasks import TaskList
 from uieplug.pipeline import Enhancer
-from uieplug.pipeline.photo_threads import photo_threads
 from uieplug.pipeline.photos import srgb_preview
 from uieplug.pipeline.uniform import fit_uniform, origin_of
+from uieplug.survey.sampling import sampling
 
 SAMPLE_SIZE = 32
 PHOTOS_COMPARED = 8
 OTHER_WATER = 0.06  # apart in one channel's share of the mean colour
 
-Sampler = Callable[[Sequence[Path], int], Iterator[Preview]]
+Sample = Callable[[Sequence[Path], int], Iterator[Preview]]
 
 
 def shared_correction(
@@ -90,7 +90,7 @@ class _Inputs:
 
 
 def _other_dive(
-    folders: dict[str, list[Path]], used: _Inputs, stored: UniformCorrection, sample: Sampler
+    folders: dict[str, list[Path]], used: _Inputs, stored: UniformCorrection, sample: Sample
 ) -> Path | None:
     """A photo that does not belong to the stored correction's dive.
 
@@ -143,15 +143,15 @@ def _sample(
 ) -> Iterator[Preview]:
     """The first readable photo of each stretch of the dive."""
     count, side = min(count, len(photos)), enhancer.working_size
+    edges = [stretch * len(photos) // count for stretch in range(count)]
+    stretches = (photos[start:end] for start, end in pairwise([*edges, len(photos)]))
 
-    def first_readable(stretch: int) -> Preview | None:
-        for path in photos[stretch * len(photos) // count : (stretch + 1) * len(photos) // count]:
-            check()
-            with suppress(FileError):  # it is named when its own turn comes
-                return srgb_preview(read_photo(path, side and 2 * side), enhancer)
-        return None
+    def read(path: Path) -> Preview:
+        return srgb_preview(read_photo(path, side and 2 * side), enhancer)
 
-    if side is None:  # such previews are whole photos, so only one is held at a time
-        return filter(None, map(first_readable, range(count)))
-    with photo_threads(enhancer, count) as (executor, _):
-        return filter(None, list(executor.map(first_readable, range(count))))
+    def previews() -> Iterator[Preview]:
+        with sampling(enhancer, count, check) as sampler:
+            yield from filter(None, sampler.one_of_each(read, stretches))
+
+    # Small ones are all read first, so that the method then has every core.
+    return iter(list(previews())) if side else previews()

@@ -14,7 +14,7 @@ from contextlib import contextmanager
 from dataclasses import asdict
 from fractions import Fraction
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, BinaryIO, NamedTuple, TypedDict
 
 from uieplug.errors import FileError
 from uieplug.files import make_folder
@@ -39,6 +39,18 @@ class Join(NamedTuple):
     checksum: int = 0
 
 
+class _Facts(TypedDict, total=False):
+    """A record of JSON. Its lists add to earlier records', and the rest replaces theirs."""
+
+    glitches: list[Stretch]
+    looks: list[float]
+    measures: list[tuple[float, Any]]
+    input_stamp: Stamp
+    frame_format: dict[str, Any]
+    changes_size: bool
+    parameter_sets: str
+
+
 class Unfinished:
     """Without a path, it remembers the facts and keeps no frames."""
 
@@ -47,18 +59,18 @@ class Unfinished:
         self._file: BinaryIO | None = None
         self._facts: dict[str, Any] = {}
         self.glitches: list[Stretch] = []
-        self.looks: list[float] = []
+        self.estimates: list[float] = []
         """The times of the frames that the method saw. The enhancer adds to it."""
         self.measures: list[tuple[float, Measures]] = []
         """Each with its frame's time. The measuring adds to it."""
-        self._stored = 0, 0  # of the looks, and of the measures
+        self._stored = 0, 0  # of the estimates, and of the measures
         self.join = Join()
         self.frames = 0
         """All that it holds."""
         if path and path.exists():
             self._read(path)
             stamp = self._facts.get("input_stamp")
-            if not (stamp and Stamp(**stamp).matches(source)):
+            if not (stamp and stamp.matches(source)):
                 self._forget()
 
     @property
@@ -82,7 +94,7 @@ class Unfinished:
         self._forget_frames()
 
     def _forget_frames(self) -> None:
-        self.join, self.frames, self.looks, self.measures = Join(), 0, [], []
+        self.join, self.frames, self.estimates, self.measures = Join(), 0, [], []
 
     @contextmanager
     def adding(self, format: FrameFormat, parameter_sets: bytes) -> Iterator[None]:
@@ -118,22 +130,22 @@ class Unfinished:
             self.frames += 1
 
     def note(self, stamp: Stamp, changes_size: bool, glitches: list[Stretch]) -> None:
-        facts = {"input_stamp": asdict(stamp), "changes_size": changes_size or self.changes_size}
+        facts = {"input_stamp": stamp, "changes_size": changes_size or self.changes_size}
         facts = {key: value for key, value in facts.items() if self._facts.get(key) != value}
-        if facts or glitches or (len(self.looks), len(self.measures)) != self._stored:
+        if facts or glitches or (len(self.estimates), len(self.measures)) != self._stored:
             self._facts |= facts
             self.glitches += glitches
             self._append_facts(facts, glitches)
 
     def _append_facts(self, facts: dict[str, Any], glitches: list[Stretch]) -> None:
-        before, self._stored = self._stored, (len(self.looks), len(self.measures))
-        looks, measures = map(slice, before, self._stored)  # another thread is adding to both
+        before, self._stored = self._stored, (len(self.estimates), len(self.measures))
+        estimates, measures = map(slice, before, self._stored)  # another thread is adding to both
         added = {
             "glitches": glitches,
-            "looks": self.looks[looks],
+            "looks": self.estimates[estimates],
             "measures": [(seconds, each._asdict()) for seconds, each in self.measures[measures]],
         }
-        self._append(FACTS_MARK + json.dumps(facts | added).encode())
+        self._append(FACTS_MARK + json.dumps(facts | added, default=asdict).encode())
 
     def _append(self, body: bytes) -> None:
         if self._file:
@@ -142,12 +154,14 @@ class Unfinished:
             self._file.flush()
 
     def _read(self, path: Path) -> None:
-        count, latest, looks, measures = 0, (-1, 0), set[float](), dict[float, Any]()
+        import msgspec  # a clip that was never stopped does without
+
+        count, latest, estimates, measures = 0, (-1, 0), set[float](), dict[float, Any]()
         for body, size, checksum in _records(path):
             if body.startswith(FACTS_MARK):
-                facts = json.loads(body[1:])
-                self.glitches += map(tuple, facts.pop("glitches"))
-                looks.update(facts.pop("looks"))
+                facts = msgspec.convert(json.loads(body[1:]), _Facts)
+                self.glitches += facts.pop("glitches", ())
+                estimates.update(facts.pop("looks", ()))
                 measures.update(facts.pop("measures", ()))
                 self._facts |= facts
                 continue
@@ -156,7 +170,7 @@ class Unfinished:
             # Two keyframes in a row must be numbered apart, which two encoders would not do.
             if latest[0] == count - 1 and not frame.is_keyframe:
                 self.join, self.frames = Join(count, latest[1], size, checksum), count
-        self.looks = sorted(looks)
+        self.estimates = sorted(estimates)
         known = ((at, Measures.from_dict(measures[at])) for at in sorted(measures))
         self.measures = [(at, each) for at, each in known if each]
 

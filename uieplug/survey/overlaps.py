@@ -17,7 +17,7 @@ DARKEST, BRIGHTEST = 0.012, 0.97  # beyond these a pixel says nothing of the lig
 
 
 @dataclass(frozen=True, eq=False)
-class View:
+class Thumbnail:
     """A small copy of a photo, in its own values."""
 
     values: Floats
@@ -58,7 +58,7 @@ class Overlap:
     """(N, 3): by how much its logarithm is higher here."""
 
 
-def overlap_of(one: View, other: View) -> Overlap | None:
+def overlap_of(one: Thumbnail, other: Thumbnail) -> Overlap | None:
     if one.values.shape != other.values.shape or (move := _move(one, other)) is None:
         return None
     height, width = one.values.shape[:2]
@@ -74,7 +74,7 @@ def overlap_of(one: View, other: View) -> Overlap | None:
     return Overlap(here, there, (ours - theirs)[can_use])
 
 
-def _move(one: View, other: View) -> Floats | None:
+def _move(one: Thumbnail, other: Thumbnail) -> Floats | None:
     """The 2×3 matrix from pixels of one to those of the other."""
     if one.descriptors is None or other.descriptors is None:
         return None

@@ -23,9 +23,9 @@ from uieplug.outputs.tasks import TaskList
 from uieplug.pipeline import Enhancer
 from uieplug.pipeline.uniform import origin_of
 from uieplug.survey.fitting import FLAT, CameraFit, Photos
-from uieplug.survey.looks import looking
 from uieplug.survey.order import cameras_and_sizes
-from uieplug.survey.record import RECORD_NAME, Batch, Ids, Record, id_of
+from uieplug.survey.record import RECORD_NAME, Ids, SurveyBatch, SurveyRecord, id_of
+from uieplug.survey.sampling import sampling
 
 log = logging.getLogger(__name__)
 
@@ -34,7 +34,7 @@ SECONDS_BETWEEN_LINES = 30
 
 @dataclass(frozen=True)
 class Survey:
-    record: Record
+    record: SurveyRecord
     sources: list[str]
     """Sorted."""
     rows: NDArray[np.intp]
@@ -82,22 +82,24 @@ def plan_survey(
         ids[index] = id_of(source)
 
     path, origin = listed.folder / STATE_FOLDER / RECORD_NAME, origin_of(enhancer)
-    record = Record.read(path) if listed.keeps_manifest and path.exists() else Record(origin)
+    record = (
+        SurveyRecord.read(path) if listed.keeps_manifest and path.exists() else SurveyRecord(origin)
+    )
     is_replaced = record.origin != origin
     if is_replaced and not overwrite:
         raise FileError(
             f"{path} was fitted with another method or weights; "
             "choose another -o, or add --overwrite to fit it again"
         )
-    record = Record(origin) if is_replaced else record
+    record = SurveyRecord(origin) if is_replaced else record
 
-    rows, fitted = record.rows_of(ids), list[tuple[Batch, Ids, Floats]]()
+    rows, fitted = record.rows_of(ids), list[tuple[SurveyBatch, Ids, Floats]]()
     if new := int((rows < 0).sum()):
         advance, (cameras, sizes) = _Progress(new), cameras_and_sizes(sources, check)
-        with looking(enhancer, new, check) as looker:
+        with sampling(enhancer, new, check) as sampler:
             photos = Photos(sources, ids, rows, sizes)
             for camera, stretches in cameras.items():
-                fitted += CameraFit(record, photos, looker, advance).batches(camera, stretches)
+                fitted += CameraFit(record, photos, sampler, advance).batches(camera, stretches)
         record.add(fitted)
     if listed.keeps_manifest and fitted:
         if is_replaced:  # results that this run does not replace were made with it

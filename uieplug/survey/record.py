@@ -6,8 +6,9 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypedDict
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
@@ -23,6 +24,7 @@ from uieplug.files import fingerprint_of
 FORMAT_VERSION = 1
 RECORD_NAME = "survey.safetensors"
 BYTES_HASHED = 4096
+_DAMAGE = SafetensorError, msgspec.ValidationError, ValueError, KeyError, TypeError, OverflowError
 
 Ids = NDArray[np.uint64]
 
@@ -42,7 +44,7 @@ def id_of(source: str) -> int:
     return int.from_bytes(hashlib.sha256(known_by).digest()[:8])
 
 
-class Batch(NamedTuple):
+class SurveyBatch(NamedTuple):
     """The photos of one camera and size that were fitted together."""
 
     camera: str
@@ -53,10 +55,21 @@ class Batch(NamedTuple):
     digest: str
 
 
-@dataclass
-class Record:
+class _StoredBatch(TypedDict):
+    camera: str
+    evidence: int
+    digest: str
+
+
+class _StoredFacts(TypedDict):
     origin: dict[str, Any]
-    batches: list[Batch] = field(default_factory=list)
+    batches: list[_StoredBatch]
+
+
+@dataclass
+class SurveyRecord:
+    origin: dict[str, Any]
+    batches: list[SurveyBatch] = field(default_factory=list)
     ids: Ids = field(default_factory=lambda: np.zeros(0, np.uint64))
     """Sorted. The next two have a row for each."""
     batch_numbers: NDArray[np.int32] = field(default_factory=lambda: np.zeros(0, np.int32))
@@ -69,7 +82,7 @@ class Record:
         rows = np.searchsorted(self.ids, ids).clip(max=len(self.ids) - 1)
         return np.where(self.ids[rows] == ids, rows, -1)
 
-    def add(self, fitted: Sequence[tuple[Batch, Ids, Floats]]) -> None:
+    def add(self, fitted: Sequence[tuple[SurveyBatch, Ids, Floats]]) -> None:
         """Each batch, which gets its digest here, with its photos and their matrices."""
         parts = [(self.ids, self.batch_numbers, self.matrices)]
         for batch, ids, matrices in fitted:
@@ -103,15 +116,14 @@ class Record:
                         f"{path} is in survey format {version}, which needs a newer uieplug"
                     )
                 tensors = {name: file.get_tensor(name) for name in names}
+            stored = msgspec.convert(facts, _StoredFacts)
             batches = [
-                Batch(
-                    str(each["camera"]),
-                    checked_numbers(tensors[f"flat_field.{number}"]).reshape(3, TERMS),
-                    int(each["evidence"]),
-                    checked_water(tensors[f"water.{number}"].astype(int)),
-                    str(each["digest"]),
+                SurveyBatch(
+                    flat_field=checked_numbers(tensors[f"flat_field.{number}"]).reshape(3, TERMS),
+                    water=checked_water(tensors[f"water.{number}"].astype(int)),
+                    **each,
                 )
-                for number, each in enumerate(facts["batches"])
+                for number, each in enumerate(stored["batches"])
             ]
             ids, numbers = tensors["ids"], tensors["batches"]
             matrices = checked_numbers(tensors["matrices"]).reshape(len(ids), 3, 4)
@@ -121,8 +133,8 @@ class Record:
                 and 0 <= numbers.min() <= numbers.max() < len(batches)
             ):
                 raise ValueError("its list of photos is not in order")
-            return cls(dict(facts["origin"]), batches, ids, numbers, matrices)
-        except (SafetensorError, ValueError, KeyError, TypeError, OverflowError) as error:
+            return cls(stored["origin"], batches, ids, numbers, matrices)
+        except _DAMAGE as error:
             raise FileError(
                 f"{path} is damaged ({error}); delete it and add --overwrite to fit it again"
             ) from error

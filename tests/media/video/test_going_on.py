@@ -72,14 +72,14 @@ def test_every_frame_time_and_sound_packet_is_as_in_an_unbroken_run(name, codecs
 
 def test_the_colours_are_those_of_an_unbroken_run():
     """The light flickers, so it matters which frames the method sees."""
-    reds = np.random.default_rng(0).uniform(0.95, 1, 110)
+    reds = np.random.default_rng(0).uniform(0.95, 1, 160)
     frames = [np.uint8(scene(64, 48) * [red, 1, 1]) for red in reds]
     settings = {"method": "balance", "crf": 0, "speed": "ultrafast"}
     made(write_frames("a.mp4", frames), "whole.mp4", **settings)
-    stop("a.mp4", at=90, **settings)
+    stop("a.mp4", at=140, **settings)
     assert go_on("a.mp4", **settings)[1] < 50
     apart = abs(read_frames("result.mp4") - read_frames("whole.mp4")).mean((1, 2, 3))
-    assert apart.max() < 0.1
+    assert apart.max() < 0.02
 
 
 def test_the_measures_are_of_the_whole_clip():

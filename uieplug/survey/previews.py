@@ -1,0 +1,50 @@
+"""A survey's photo as the flat field's estimate sees it, and as the method does."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from uieplug.correction import Preview
+from uieplug.correction.flat_field import flattening
+from uieplug.correction.operators import apply_grid
+from uieplug.correction.operators.arrays import Floats
+from uieplug.media.colour.space import ColourSpace
+from uieplug.media.photo.formats import read_photo
+from uieplug.pipeline import Enhancer
+from uieplug.pipeline.photos import own_values
+from uieplug.pipeline.uniform import in_srgb
+from uieplug.survey.overlaps import SIDE, Thumbnail
+
+
+@dataclass(frozen=True, eq=False)
+class RawPreview:
+    preview: Preview
+    """In the photo's own values."""
+    space: ColourSpace | None
+
+    def flattened(self, fall_off: Floats | None, enhancer: Enhancer) -> Preview:
+        """In sRGB, as the method is to see it."""
+        if fall_off is None:
+            return in_srgb(self.preview, self.space)
+        with enhancer.running():
+            flat = apply_grid(np.dstack(tuple(self.preview.planes)), flattening(fall_off))
+            weight = self.preview.weight  # holes are filled anew, with the flattened colours
+            preview = Preview.of(flat, flat.shape[:2], None if weight is None else weight > 0)
+            return in_srgb(preview, self.space)
+
+
+def read_preview(source: str, enhancer: Enhancer) -> RawPreview:
+    side = enhancer.working_size
+    pixels, visible, space = own_values(read_photo(Path(source), side and max(SIDE, side) * 3 // 2))
+    return RawPreview(enhancer.preview(pixels, visible), space)
+
+
+def read_thumbnail(source: str, enhancer: Enhancer) -> tuple[Thumbnail, RawPreview | None]:
+    """With the method's preview, if this decoding is large enough for it."""
+    pixels, visible, space = own_values(read_photo(Path(source), SIDE * 3 // 2))
+    with enhancer.running():
+        thumbnail = Thumbnail.of(pixels, visible)
+    if (enhancer.working_size or SIDE + 1) > SIDE:
+        return thumbnail, None
+    return thumbnail, RawPreview(enhancer.preview(pixels, visible), space)
