@@ -25,6 +25,7 @@ from uieplug.jobs.run import Job, run
 from uieplug.jobs.settings import Settings
 from uieplug.media.video.settings import VideoSettings
 from uieplug.outputs.tasks import list_tasks
+from uieplug.pipeline.edit import Edit
 
 BOLD = Grade(exposure=0.5, contrast=0.4, warmth=0.4, tint=0.2, saturation=0.4, water_blue=0.7)
 FRAMES, SIZE = 20, (640, 360)
@@ -54,7 +55,7 @@ def excerpt(source, first, target):
 def enhanced_clip(clip, cube=None):
     out = clip.with_stem("result")
     video = VideoSettings(crf=0, speed="ultrafast")
-    settings = Settings({"grade": BOLD}, consistent=bool(cube), video=video)
+    settings = Settings(Edit(grade=BOLD), consistent=bool(cube), video=video)
     list(run(Job(list_tasks([clip], out, None, False), settings, True, save_correction=cube)))
     return frames_of(out)
 
@@ -99,7 +100,9 @@ def on_photos(data):
     for row in rows:
         raw = np.array(Image.open(data / row["file"]).convert("RGB"))
         correction = enhancer.estimate(raw)
-        plain, clean = (replace(correction, denoise=amount).apply(raw) for amount in (0, 1))
+        plain, clean = (
+            replace(correction, edit=Edit(denoise=amount)).apply(raw) for amount in (0, 1)
+        )
         blue = correction.graded(Grade(water_blue=1)).apply(raw)
         y, x = (
             int(np.clip(float(row[axis]) * side, RADIUS, side - RADIUS))

@@ -10,7 +10,8 @@ cd "$(dirname "$0")/.."
 for program in aarch64-linux-gnu-g++ qemu-aarch64 micromamba; do
   command -v "$program" >/dev/null || { echo "$0 needs $program; see its first lines" >&2 && exit 2; }
 done
-(($#)) || set -- tests/arm/on_arm.py tests/formats/test_plans.py tests/correction -k "not torch"
+(($#)) || set -- tests/arm/on_arm.py tests/formats/test_plans.py tests/correction/operators \
+  tests/finishing tests/pipeline/test_estimate.py -k "not torch"
 
 arm="$PWD/build/arm" version=3.13
 arm_python() { # the Pi 4's processor, so that an instruction that it lacks is an error

@@ -8,10 +8,11 @@ from uieplug.errors import UieplugError
 
 if TYPE_CHECKING:
     from uieplug import losses, ops
-    from uieplug.correction import Correction, Grade
+    from uieplug.correction import Grade
     from uieplug.evaluation.run import evaluate
     from uieplug.metrics.scorer import metric
     from uieplug.pipeline import Enhancer, load
+    from uieplug.pipeline.applying import EditedCorrection as Correction
     from uieplug.pipeline.one_call import enhance
     from uieplug.pipeline.steady import LiveEnhancer
 
@@ -31,7 +32,6 @@ __all__ = [
 ]
 
 _HOMES = {
-    "Correction": "correction",
     "Enhancer": "pipeline",
     "Grade": "correction",
     "LiveEnhancer": "pipeline.steady",
@@ -45,6 +45,8 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     if name in ("losses", "ops"):
         return import_module(f"uieplug.{name}")
+    if name == "Correction":
+        return import_module("uieplug.pipeline.applying").EditedCorrection
     if name in _HOMES:
         return getattr(import_module(f"uieplug.{_HOMES[name]}"), name)
     raise AttributeError(f"module 'uieplug' has no attribute {name!r}")

@@ -69,9 +69,13 @@ KERNEL(mix_colours_backward, const float* grad, const float* pictures, Dims size
 KERNEL(apply_table, const void* pixels, Index count, const float* table, Index side,
        float strength, float knee, void* out)
 
-// `apply_correction`, and then `curves` or `table`; see kernels/grade.h. `grid` has 12 planes, or 16
+// `apply_correction` on a part of the picture that the grid covers.
+KERNEL(apply_correction_at, const void* pixels, Index height, Index width, Place place,
+       const float* grid, Index grid_height, Index grid_width, float strength, float knee, void* out)
+
+// The same, and then `curves` or `table`; see kernels/grade.h. `grid` has 12 planes, or 16
 // with those of the open water, which is looked for in `raw`. That is usually `pixels` itself.
-KERNEL(apply_graded, const void* pixels, const void* raw, Index height, Index width,
+KERNEL(apply_graded, const void* pixels, const void* raw, Index height, Index width, Place place,
        const float* grid, Index planes, Index grid_height, Index grid_width, float strength,
        float knee, const float* curves, const void* table, void* out)
 
@@ -98,8 +102,8 @@ KERNEL(fit_correction, const float* preview, const float* change, const float* w
        float flat, float flat_gain, float textured, float max_gain, float* grid)
 
 // `grid` has two planes: the change in gain, and the offset.
-KERNEL(apply_correction_grey, const void* plane, Index height, Index width, const float* grid,
-       Index grid_height, Index grid_width, float strength, float knee, void* out)
+KERNEL(apply_correction_grey, const void* plane, Index height, Index width, Place place,
+       const float* grid, Index grid_height, Index grid_width, float strength, float knee, void* out)
 
 // `count` samples in any order. `out` may be `changed`, if the samples are floats.
 KERNEL(to_perceptual, const void* samples, Index count, int is_linear, float* out)

@@ -34,7 +34,7 @@ T unwrap(py::handle value) {
   } else if constexpr (std::is_same_v<T, Call>) {
     return {Element(unwrap<int>(item(0))), unwrap<int>(item(1)), unwrap<int>(item(2)),
             unwrap<std::uintptr_t>(item(3))};
-  } else if constexpr (std::is_same_v<T, Dims>) {
+  } else if constexpr (std::is_same_v<T, Dims> || std::is_same_v<T, Place>) {
     return {unwrap<Index>(item(0)), unwrap<Index>(item(1)), unwrap<Index>(item(2)),
             unwrap<Index>(item(3))};
   } else if constexpr (std::is_same_v<T, Gate>) {

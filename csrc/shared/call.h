@@ -23,6 +23,11 @@ struct Call {
   std::uintptr_t stream;  // CUDA only
 };
 
+// Where some pixels lie: the size of their whole picture, and their first row and column in it.
+struct Place {
+  Index height, width, top, left;
+};
+
 // A tensor's sizes, or its strides in elements, in torch's order.
 struct Dims {
   Index n, c, h, w;

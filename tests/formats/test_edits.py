@@ -4,7 +4,8 @@ import shutil
 from pathlib import Path
 
 from uieplug import Grade
-from uieplug.studio.choices import Edit, Sharing
+from uieplug.pipeline.edit import Edit, MethodChoice
+from uieplug.studio.choices import Sharing
 from uieplug.studio.journal import Journal
 
 
@@ -14,5 +15,7 @@ def test_edits_1(tmp_path):
     grade = Grade(
         exposure=0.5, contrast=0.1, warmth=0.3, tint=-0.2, saturation=0.15, water_blue=0.6
     )
-    assert journal.edit_of("cup.png") == Edit("utr", 0.8, 0.25, grade, start=1.5, end=4)
+    assert journal.edit_of("cup.png") == Edit(
+        MethodChoice("utr"), 0.8, grade, denoise=0.25, start=1.5, end=4
+    )
     assert journal.sharing == Sharing(2048, 85, "jpg", "web", strip_metadata=True, renew=False)

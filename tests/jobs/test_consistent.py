@@ -71,7 +71,7 @@ def test_a_saved_correction_works_elsewhere_and_in_ffmpeg(survey, program):
         ({"table": [[0]]}, "not a cube"),
         ({"matrix": [[float("nan")] * 4] * 3}, "not finite"),
         ({"matrix": [10**400] * 12}, "not a correction"),
-        ({"matrix": [3e38] * 12}, "too large"),
+        ({"matrix": [[3e38] * 4] * 3}, "too large"),
         ({"uieplug_correction": 2, "folders": 7}, "not a correction"),
     ],
 )
@@ -87,7 +87,7 @@ def fitted(enhance, previews):
 
 
 def applied(correction, colours):
-    return correction.apply(colours.T[None])[0].T
+    return correction.apply(np.float32(colours.T[None]))[0].T
 
 
 def stretched(colours):

@@ -15,8 +15,9 @@ from uieplug.jobs.run import Job, run
 from uieplug.jobs.settings import Settings
 from uieplug.outputs import events
 from uieplug.outputs.tasks import list_tasks
+from uieplug.pipeline.edit import Edit, MethodChoice
 
-BALANCE = Settings({"method": "balance"})
+BALANCE = Settings(Edit(MethodChoice("balance")))
 
 
 @pytest.fixture(autouse=True)
@@ -66,14 +67,14 @@ def test_everything_that_happens_is_an_event_and_nothing_is_printed(capfd, caplo
 
 def test_a_loaded_enhancer_gives_what_the_command_line_does():
     enhancer = uieplug.load("balance", strength=0.5)
-    list(run(replace(job_for(photos=1), settings=Settings({"method": "absent"})), enhancer))
+    list(run(replace(job_for(photos=1), settings=Settings(Edit(MethodChoice("absent")))), enhancer))
     assert (pixels_of("out/0.png") == enhancer(pixels_of("in/0.png"))).all()
     assert "1 finished before" in enhance("in", "-o", "out", "--strength", 0.5)
 
 
 def test_cancelling_keeps_the_finished_photos_and_the_next_run_makes_the_rest():
     job, cancel, finished = job_for(photos=40), threading.Event(), set()
-    job = replace(job, settings=Settings({"method": "balance", "resolution": "native"}))
+    job = replace(job, settings=Settings(Edit(MethodChoice("balance", resolution="native"))))
     for event in run(job, cancel=cancel):
         if isinstance(event, events.Finished):
             finished.add(event.result.name)

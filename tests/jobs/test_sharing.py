@@ -15,9 +15,9 @@ from uieplug.errors import UsageError
 from uieplug.jobs.run import Job, run
 from uieplug.jobs.settings import Settings
 from uieplug.media.subtitles import trimmed_subtitles
-from uieplug.media.video.settings import VideoSettings
 from uieplug.outputs.events import Failed, Finished
 from uieplug.outputs.tasks import list_tasks
+from uieplug.pipeline.edit import Edit, MethodChoice
 
 pytestmark = pytest.mark.usefixtures("here")
 
@@ -177,18 +177,18 @@ def test_subtitles_follow_a_trim(name, before, after, encoding, line_end):
 
 def job_with(own, **more):
     listed = list_tasks([Path("in")], Path("out"), None, False)
-    return Job(listed, Settings({"method": "balance"}), own_settings=own, **more)
+    return Job(listed, Settings(Edit(MethodChoice("balance"))), own_settings=own, **more)
 
 
 def test_files_with_their_own_settings_get_what_the_command_gives():
     for name in "abc":
         save(Path(f"in/{name}.jpg"))
     save_clip(Path("in/d.mp4"), frames=10)
-    graded = {"method": "balance", "strength": 0.5, "grade": Grade(warmth=0.4), "denoise": 0.5}
+    graded = Edit(MethodChoice("balance"), strength=0.5, grade=Grade(warmth=0.4), denoise=0.5)
     own = {
         "in/b.jpg": Settings(graded).for_sharing(max_size=60, quality=80),
-        "in/c.jpg": Settings({"method": "identity", "grade": Grade(exposure=1)}),
-        "in/d.mp4": Settings(graded, video=VideoSettings(start=0.2)).for_sharing(quality=80),
+        "in/c.jpg": Settings(Edit(MethodChoice("identity"), grade=Grade(exposure=1))),
+        "in/d.mp4": Settings(replace(graded, start=0.2)).for_sharing(quality=80),
     }
     list(run(pickle.loads(pickle.dumps(job_with(own)))))
     words = "--strength", 0.5, "--warmth", 0.4, "--denoise", 0.5, "--quality", 80
@@ -207,7 +207,7 @@ def test_renewing_replaces_only_an_inputs_own_untouched_result():
     list(run(job_with({})))
     Path("out/c.png").write_bytes(b"retouched")
     save(Path("in/d.png"), scene(50, 50))
-    warm = Settings({"method": "balance", "grade": Grade(warmth=1)})
+    warm = Settings(Edit(MethodChoice("balance"), grade=Grade(warmth=1)))
     job = job_with({f"in/{name}.png": warm for name in "bcd"})
     assert sum(isinstance(event, Failed) for event in run(job)) == 3
     news = list(run(replace(job, renew=True)))
@@ -221,7 +221,7 @@ def test_renewing_replaces_only_an_inputs_own_untouched_result():
 
 def test_one_file_cannot_keep_its_metadata_in_a_stripped_job():
     save(Path("in/a.png"))
-    job = job_with({"in/a.png": Settings({"method": "balance"})})
+    job = job_with({"in/a.png": Settings(Edit(MethodChoice("balance")))})
     with pytest.raises(UsageError, match="all of a job's files"):
         replace(job, settings=replace(job.settings, strip_metadata=True))
 

@@ -5,10 +5,10 @@ import pytest
 
 from tests.support import cli, save, scene
 from uieplug import Grade
-from uieplug.studio.choices import Edit
+from uieplug.pipeline.edit import Edit, MethodChoice
 from uieplug.studio.journal import Journal
 
-WARM, COOL = Edit(grade=Grade(warmth=0.3)), Edit("utr", 0.5, grade=Grade(warmth=-0.3))
+WARM, COOL = Edit(grade=Grade(warmth=0.3)), Edit(MethodChoice("utr"), 0.5, grade=Grade(warmth=-0.3))
 
 
 @pytest.fixture

@@ -7,17 +7,11 @@ import pytest
 import tifffile
 from PIL import Image, ImageOps
 
-import uieplug
 from tests.media import profiles
-from tests.media.files import encoded
 from tests.media.video.conftest import FFmpeg
 from tests.studio.support import studio
-from tests.support import cli, delta_e, pixels_of, psnr, save, scene
-from uieplug.media.photo.display import on_screen
-from uieplug.media.photo.formats import decode_photo
+from tests.support import cli, delta_e, pixels_of, save, scene
 from uieplug.media.pixels import resize
-from uieplug.pipeline.photos import correct_photo, estimate_photo
-from uieplug.studio.crops import crop
 
 EDIT = {"strength": 0.8, "exposure": 0.2, "contrast": 0.2, "warmth": 0.3, "water_blue": 0.5}
 OPTIONS = [word for key, value in EDIT.items() for word in (f"--{key.replace('_', '-')}", value)]
@@ -82,11 +76,11 @@ def test_denoising_shows_at_full_size(running, trip):
     noise = np.random.default_rng(0).normal(0, 5, (400, 600, 3))
     save(trip / "noisy.png", (np.array([60, 120, 140]) + noise).astype(np.uint8))
     parts = (
-        running.picture("noisy.png", edit={"denoise": amount}, part=[0, 0, 200, 200], draft=draft)
-        for amount, draft in ((0, False), (1, False), (1, True))
+        running.picture("noisy.png", edit={"denoise": amount}, part=[0, 0, 200, 200])
+        for amount in (0, 1)
     )
-    noisy, *calm = (np.std(part[..., 0].astype(int) - part[..., 2]) for part in parts)
-    assert max(calm) < 0.6 * noisy
+    noisy, calm = (np.std(part[..., 0].astype(int) - part[..., 2]) for part in parts)
+    assert calm < 0.6 * noisy
 
 
 def test_a_changed_file_is_read_again_and_its_levels_are_counted(running, trip):
@@ -124,18 +118,3 @@ def test_a_frame_is_shown_as_a_player_shows_it(
     )
     assert delta_e(running.picture(name, seconds=0.6), played) < 2
     assert delta_e(running.picture(name, seconds=99), played) > 3
-
-
-@pytest.mark.parametrize("orientation", [1, 2, 6, 7])
-def test_a_crop_is_corrected_as_it_is_within_the_whole(orientation):
-    photo = decode_photo(encoded("PNG", scene(1003, 701), exif=turned(orientation)), ".png")
-    enhancer = uieplug.load(grade=uieplug.Grade(warmth=0.2, water_blue=1))
-    correction = estimate_photo(photo, enhancer)
-    whole = correct_photo(photo, correction)
-    for part in ((0, 0, 90, 70), (333, 217, 120, 150), (690, 690, 400, 400)):
-        cropped, own, within = crop(photo, correction, part)
-        found = on_screen(correct_photo(cropped, enhancer.adopt(own)), within)
-        assert (
-            psnr(found, on_screen(whole, part)) > 45
-            and cropped.pixels.size < photo.pixels.size / 20
-        )

@@ -147,7 +147,7 @@ def enhance(
     codec: str | None,
     crf: int | None,
     encoder_speed: str,
-    **method: Any,
+    **arguments: Any,
 ) -> None:
     """Enhance photos and videos, or folders of them.
 
@@ -178,9 +178,8 @@ def enhance(
     from uieplug.jobs.run import Job, run
     from uieplug.jobs.settings import Settings
 
-    grade.settle(method, overwrite)
-    method["weights"] = method["weights"] and method["weights"].absolute()
-    settings = Settings(method, strip_metadata, consistent, video)
+    edit, machine = grade.edit_of(arguments | {"start": start, "end": end}, overwrite)
+    settings = Settings(edit, strip_metadata, consistent, video, machine)
     settings = settings.for_sharing(max_size=max_size, quality=quality)
     if crf is not None:
         settings = replace(settings, video=replace(settings.video, crf=crf))

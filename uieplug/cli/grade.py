@@ -1,4 +1,4 @@
-"""The GRADE options and --denoise, for every command that makes pictures for people."""
+"""The options of the Grade and of finishing, and the Edit that a command's options make."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -13,6 +13,8 @@ from uieplug.files import write_atomically
 
 if TYPE_CHECKING:
     from uieplug.correction.grade import Grade
+    from uieplug.pipeline.devices import Machine
+    from uieplug.pipeline.edit import Edit
 
 CONTROLS = {
     "exposure": "Brighter, from -3 to 3.",
@@ -47,16 +49,27 @@ options = together(
 )
 
 
-def settle(arguments: dict[str, Any], overwrite: bool) -> None:
-    """Leaves in a command's `arguments` what `uieplug.load` takes, and saves the Grade if asked."""
+def edit_of(arguments: dict[str, Any], overwrite: bool) -> tuple["Edit", "Machine"]:
+    """It uses all of `arguments` up, and saves the Grade if asked."""
     from uieplug.correction.grade import Grade
+    from uieplug.pipeline.devices import Machine
+    from uieplug.pipeline.edit import Edit, MethodChoice
 
-    given = {name: value for name in CONTROLS if (value := arguments.pop(name)) is not None}
-    source, target = arguments["grade"], arguments.pop("save_grade")
-    arguments["grade"] = replace(Grade.read(source) if source else Grade(), **given)
+    take = arguments.pop
+    machine = Machine(take("device"), take("backend"), take("threads"))
+    weights = (path := take("weights")) and path.absolute()  # for a cluster's workers
+    method = MethodChoice(
+        take("method"), take("preset"), weights, take("options"), take("resolution")
+    )
+    given = {name: value for name in CONTROLS if (value := take(name)) is not None}
+    source, target = take("grade"), take("save_grade")
+    edit = Edit(
+        method, grade=replace(Grade.read(source) if source else Grade(), **given), **arguments
+    )
     if target:
         is_updated = bool(source and target.exists() and target.samefile(source))
-        _save(arguments["grade"], target, overwrite or is_updated)
+        _save(edit.grade, target, overwrite or is_updated)
+    return edit, machine
 
 
 def _save(grade: "Grade", path: Path, overwrite: bool) -> None:

@@ -53,7 +53,7 @@ NOTHING_SENT = "no frame was sent"
 @grade.options
 @options.method
 @options.running
-def live(source: str, sink: str, crf: int, overwrite: bool, **method: Any) -> None:
+def live(source: str, sink: str, crf: int, overwrite: bool, **arguments: Any) -> None:
     """Enhance a live stream, until Ctrl-C.
 
     SOURCE is udp://HOST:PORT with RTP or MPEG-TS, an .sdp file, rtsp://..., http://... with MJPEG,
@@ -73,10 +73,10 @@ def live(source: str, sink: str, crf: int, overwrite: bool, **method: Any) -> No
     target = Address.parse(sink, os.environ.get("UIEPLUG_SINK_PASSWORD"))
 
     from uieplug.jobs.live import Stream
-    from uieplug.pipeline import load
+    from uieplug.pipeline import Enhancer
 
-    grade.settle(method, overwrite)
-    stream = Stream(origin, target, load(**method), crf=crf, overwrite=overwrite)
+    enhancer = Enhancer.of(*grade.edit_of(arguments, overwrite))
+    stream = Stream(origin, target, enhancer, crf=crf, overwrite=overwrite)
     status = Live(console=err, transient=True, auto_refresh=False, redirect_stdout=False)
     shown = time.monotonic()
 

@@ -22,7 +22,7 @@ def reading(
             raise ValueError("it is too large")
         fields = json.loads(data, object_pairs_hook=_without_repeats)
         if not isinstance(fields, dict) or key not in fields:
-            raise KeyError(key)
+            raise ValueError(f'it has no "{key}"')
         version = fields.pop(key)
         if type(version) not in (int, float) or version < 1 or version % 1:
             raise ValueError(f"{version!r:.40} is not a format's number")
@@ -31,8 +31,6 @@ def reading(
         yield int(version), fields
     except OSError as error:
         raise FileError(f"cannot read {path}: {error.strerror}") from error
-    except KeyError as error:
-        raise FileError(f'{path} is not {wanted}: it has no "{error.args[0]}"') from error
     except (ValueError, TypeError, OverflowError, RuntimeError) as error:
         raise FileError(f"{path} is not {wanted}: {error}") from error
 

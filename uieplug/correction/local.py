@@ -1,15 +1,17 @@
 """Corrections that differ from place to place: a photo's, and a video frame's."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from uieplug.correction.base import Correction
+from uieplug.correction.grade import NO_GRADE, Grade
 from uieplug.correction.grade.curves import mapping_of
 from uieplug.correction.operators import (
     YUV,
     Grading,
+    Window,
     apply_graded,
     apply_grid,
     apply_grid_yuv,
@@ -18,9 +20,9 @@ from uieplug.correction.operators import (
 from uieplug.correction.operators.arrays import WHITE, Floats, Pixels, bands, room_for
 from uieplug.correction.operators.graded import NO_CHANGE
 from uieplug.correction.operators.grey import apply_grid_grey
+from uieplug.correction.operators.knee import KNEE
 from uieplug.correction.operators.yuv import Planes
 from uieplug.correction.preview import Preview
-from uieplug.runtime.backend import use_backend
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,53 +32,56 @@ class PhotoCorrection(Correction):
     preview: Preview
     change: Floats
     """float32 (3, h, w): what the method added."""
-    _fits: dict[str, Floats] = field(default_factory=dict, repr=False)
-    """Shared with its copies at other strengths and Grades."""
 
-    @property
+    @cached_property
     def grid(self) -> Floats:
         """A 3×4 matrix for each pixel of the preview."""
-        planes, weight = self.preview.planes, self.preview.weight
-        return self._fitted("grid", lambda: fit_grid(planes, self.change, weight))
+        return fit_grid(self.preview.planes, self.change, self.preview.weight)
 
-    def apply_to_grey(self, grey: Pixels, *, reuse: bool = False) -> Pixels:
-        if self.grade or self.denoise or grey.shape[:2] == self.change.shape[1:]:
-            return super().apply_to_grey(grey)
-        with use_backend(self.backend):
-            return apply_grid_grey(grey, self.grid, self.strength, reuse=reuse)
-
-    @property
+    @cached_property
     def water(self) -> Floats:
         """Where its open water is; see `Grading`."""
         from uieplug.correction.grade.water import open_water  # most runs have no use for it
 
-        return self._fitted("water", lambda: open_water(self.preview, self.space))
+        return open_water(self.preview, self.space)
 
-    def _fitted(self, name: str, fit: Callable[[], Floats]) -> Floats:
-        if name not in self._fits:
-            with use_backend(self.backend):
-                self._fits[name] = fit()
-        return self._fits[name]
+    def apply(
+        self,
+        pixels: Pixels,
+        strength: float = 1.0,
+        grade: Grade = NO_GRADE,
+        window: Window | None = None,
+        *,
+        reuse: bool = False,
+    ) -> Pixels:
+        window = Window.of(pixels, window)
+        if not grade:
+            if self._has_seen(window):
+                return self._own_result(pixels, strength, window, reuse)
+            return apply_grid(pixels, self.grid, strength, KNEE, window, reuse=reuse)
+        grading = Grading(mapping_of(grade, self.space), self.water if grade.water_blue else None)
+        if self._has_seen(window):
+            result = self._own_result(pixels, strength, window, reuse=False)
+            return apply_graded(result, NO_CHANGE, grading, window=window, raw=pixels, reuse=True)
+        return apply_graded(pixels, self.grid, grading, strength, KNEE, window, reuse=reuse)
 
-    def _on_pixels(self, pixels: Pixels, strength: float, reuse: bool) -> Pixels:
-        is_whole = pixels.shape[:2] == self.change.shape[1:]
-        if not self.grade:
-            if is_whole:
-                return self._own_result(pixels, strength, reuse)
-            return apply_grid(pixels, self.grid, strength, reuse=reuse)
-        water = self.water if self.grade.water_blue else None
-        grading = Grading(mapping_of(self.grade, self.space), water)
-        if is_whole:
-            result = self._own_result(pixels, strength, reuse=False)
-            return apply_graded(result, NO_CHANGE, grading, raw=pixels, reuse=True)
-        return apply_graded(pixels, self.grid, grading, strength, reuse=reuse)
+    def apply_to_grey(
+        self, grey: Pixels, strength: float, grade: Grade, window: Window | None, *, reuse: bool
+    ) -> Pixels:
+        if grade or self._has_seen(Window.of(grey, window)):
+            return super().apply_to_grey(grey, strength, grade, window, reuse=reuse)
+        return apply_grid_grey(grey, self.grid, strength, window, reuse=reuse)
 
-    def _own_result(self, pixels: Pixels, strength: float, reuse: bool) -> Pixels:
-        """The method saw this picture whole."""
+    def _has_seen(self, window: Window) -> bool:
+        """Whether the method saw the picture at this very size."""
+        return window.picture == self.change.shape[1:]
+
+    def _own_result(self, pixels: Pixels, strength: float, window: Window, reuse: bool) -> Pixels:
         white, out = WHITE[pixels.dtype], room_for(pixels, reuse)
+        change = self.change[:, *window.slices]
         for band in bands(*pixels.shape[:2]):
             before = pixels[band]
-            after = before + np.dstack(tuple(strength * white * self.change[:, band]))
+            after = before + np.dstack(tuple(strength * white * change[:, band]))
             if white > 1:
                 out[band] = after.round().clip(0, white)
             else:
@@ -86,21 +91,31 @@ class PhotoCorrection(Correction):
 
 @dataclass(frozen=True, eq=False)
 class FrameCorrection(Correction):
-    """A few wide cells, which hold no shape and so can be smoothed over time."""
+    """A grid only eight cells wide. It is too coarse to hold the outline of a fish, so it can be
+    averaged over time without ghosts."""
 
     grid: Floats
     """float32 (12, h, w). The matrices give the change in colour, so zeros change nothing."""
     water: Floats | None = None
     """Where this frame's open water is, if the Grade needs to know; see `Grading`."""
 
-    @property
-    def _grading(self) -> Grading | None:
-        return Grading(mapping_of(self.grade, self.space), self.water) if self.grade else None
+    def apply(
+        self,
+        pixels: Pixels,
+        strength: float = 1.0,
+        grade: Grade = NO_GRADE,
+        window: Window | None = None,
+        *,
+        reuse: bool = False,
+    ) -> Pixels:
+        if grading := self._grading(grade):
+            return apply_graded(pixels, self.grid, grading, strength, KNEE, window, reuse=reuse)
+        return apply_grid(pixels, self.grid, strength, KNEE, window, reuse=reuse)
 
-    def _on_pixels(self, pixels: Pixels, strength: float, reuse: bool) -> Pixels:
-        if grading := self._grading:
-            return apply_graded(pixels, self.grid, grading, strength, reuse=reuse)
-        return apply_grid(pixels, self.grid, strength, reuse=reuse)
+    def apply_to_planes(
+        self, planes: Planes, yuv: YUV, out: Planes, strength: float, grade: Grade
+    ) -> None:
+        apply_grid_yuv(planes, yuv, self.grid, strength, out, grading=self._grading(grade))
 
-    def _on_planes(self, planes: Planes, yuv: YUV, out: Planes) -> None:
-        apply_grid_yuv(planes, yuv, self.grid, self.strength, out, grading=self._grading)
+    def _grading(self, grade: Grade) -> Grading | None:
+        return Grading(mapping_of(grade, self.space), self.water) if grade else None

@@ -44,6 +44,12 @@ def solve_cells(moments: Floats) -> Floats:
     return with_offsets(solve_gains(moments[:, :, 0], whole, CELL_EPSILON), moments[:, :, 0])
 
 
+def as_grid(matrices: Floats) -> Floats:
+    """float32 (12, down, across), as the operators take it."""
+    planes = matrices.reshape(*matrices.shape[:2], 12).transpose(2, 0, 1)
+    return np.ascontiguousarray(planes, np.float32)
+
+
 def solve_gains(
     moments: Floats, prior: Floats | float = 0.0, epsilon: float = WHOLE_EPSILON
 ) -> Floats:

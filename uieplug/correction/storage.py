@@ -1,12 +1,13 @@
 """A UniformCorrection as a file: our own JSON, or a `.cube` table for video editors."""
 
 import json
-from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
+import msgspec
 import numpy as np
 
+from uieplug.correction.grade import Grade
 from uieplug.correction.grade.water_colours import WaterColours
 from uieplug.correction.json_files import reading
 from uieplug.correction.operators.arrays import Floats
@@ -14,12 +15,24 @@ from uieplug.correction.operators.grade_table import SIDE
 from uieplug.correction.uniform import UniformCorrection, lattice
 from uieplug.errors import FileError
 from uieplug.files import fingerprint_of
+from uieplug.plugin.documents import checked
 
 FORMAT_VERSION = 3
 CUBE_SIDE = 65
 LARGEST_FILE = 32 << 20
 LARGEST_NUMBER = 1e4
 ORIGIN = "method", "revision", "preset", "options", "weights", "working_size"
+
+
+Row = tuple[float, float, float, float]
+
+
+class _StoredCorrection(msgspec.Struct):
+    origin: dict[str, Any]
+    matrix: Annotated[tuple[Row, Row, Row], msgspec.Meta(description="three rows of four numbers")]
+    table: list[Any] | None
+    folders: tuple[str, ...] = ()  # since format 2
+    water: list[Any] | None = None  # since format 3
 
 
 def to_json(correction: UniformCorrection) -> bytes:
@@ -45,29 +58,20 @@ def read_correction(path: Path) -> UniformCorrection:
         raise FileError(f"{path}: a .cube is for video editors; --correction takes the .json form")
     wanted = "a correction that --consistent or calibrate saved as JSON"
     with reading(path, "correction", FORMAT_VERSION, LARGEST_FILE, wanted) as (version, fields):
-        fields = _migrated(fields, version)
-        if (matrix := checked_numbers(fields["matrix"])).shape != (3, 4):
-            raise ValueError("its matrix is not three rows of four numbers")
-        table = None if fields["table"] is None else checked_numbers(fields["table"])
+        stored = checked(fields, _StoredCorrection, "it")
+        table = None if stored.table is None else checked_numbers(stored.table)
         if table is not None and (len(table) < 2 or table.shape != (len(table),) * 3 + (3,)):
             raise ValueError("its table is not a cube")
-        folders = tuple(map(str, fields["folders"]))
-        origin, water = _checked_origin(fields["origin"]), fields["water"]
-        water = None if water is None else checked_water(water)
-        return UniformCorrection(matrix, table, origin, folders, fields["clamps"], water=water)
+        matrix, origin = checked_numbers(stored.matrix), _checked_origin(stored.origin)
+        water = None if stored.water is None else checked_water(stored.water)
+        # Format 1 ran straight into black and white.
+        return UniformCorrection(matrix, table, origin, stored.folders, version == 1, water=water)
 
 
-def _checked_origin(given: Any) -> dict[str, Any]:
+def _checked_origin(given: dict[str, Any]) -> dict[str, Any]:
     """It goes into manifests and results, where no other key may pass for one of the run's."""
-    given = dict(given)
     json.dumps(given, allow_nan=False)
     return {key: given.get(key) for key in ORIGIN if key in given or key != "revision"}
-
-
-def _migrated(fields: dict[str, Any], version: int) -> dict[str, Any]:
-    """Format 1 knew no folders, and ran straight into black and white; 1 and 2 knew no water."""
-    fields = fields | ({"water": None} if version < 3 else {})
-    return fields | ({"folders": [], "clamps": True} if version == 1 else {"clamps": False})
 
 
 def checked_water(rows: object) -> WaterColours:
@@ -88,11 +92,8 @@ def checked_numbers(nested: object) -> Floats:
     return numbers.astype(np.float32)
 
 
-def to_cube(correction: UniformCorrection) -> bytes:
-    """With its strength and its Grade."""
+def to_cube(correction: UniformCorrection, strength: float, grade: Grade) -> bytes:
     colours = lattice(CUBE_SIDE).transpose(2, 1, 0, 3).reshape(1, -1, 3)  # red changes fastest
-    rows = (
-        f"{r:.5f} {g:.5f} {b:.5f}"
-        for r, g, b in replace(correction, denoise=0).apply(colours)[0].tolist()
-    )
+    results = correction.apply(colours, strength, grade)[0]
+    rows = (f"{r:.5f} {g:.5f} {b:.5f}" for r, g, b in results.tolist())
     return "\n".join(['TITLE "uieplug"', f"LUT_3D_SIZE {CUBE_SIDE}", *rows, ""]).encode()

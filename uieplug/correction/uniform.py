@@ -2,18 +2,20 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Self
 
 import numpy as np
 
 from uieplug.correction import dive
 from uieplug.correction.base import Correction
+from uieplug.correction.grade import NO_GRADE, Grade
 from uieplug.correction.grade.curves import mapping_of
 from uieplug.correction.grade.water_colours import WaterColours, share_of_water
 from uieplug.correction.operators import (
     YUV,
     Grading,
+    Window,
     apply_graded,
     apply_grid,
     apply_grid_yuv,
@@ -44,34 +46,40 @@ class _ByColour(Correction):
     def _ungraded(self, pixels: Pixels, strength: float, reuse: bool) -> Pixels: ...
 
     @abstractmethod
-    def _ungraded_planes(self, planes: Planes, yuv: YUV, out: Planes) -> None: ...
+    def _ungraded_planes(self, planes: Planes, yuv: YUV, out: Planes, strength: float) -> None: ...
 
-    def _on_pixels(self, pixels: Pixels, strength: float, reuse: bool) -> Pixels:
-        if not self.grade:
+    def apply(
+        self,
+        pixels: Pixels,
+        strength: float = 1.0,
+        grade: Grade = NO_GRADE,
+        window: Window | None = None,
+        *,
+        reuse: bool = False,
+    ) -> Pixels:
+        if not grade:
             return self._ungraded(pixels, strength, reuse)
-        grading = self._grading if strength == self.strength else self._grading_at(strength)
-        return apply_graded(pixels, NO_CHANGE, grading, reuse=reuse)
+        return apply_graded(pixels, NO_CHANGE, _as_one_table(self, strength, grade), reuse=reuse)
 
-    def _on_planes(self, planes: Planes, yuv: YUV, out: Planes) -> None:
-        if self.grade:
-            apply_grid_yuv(planes, yuv, NO_CHANGE, 1, out, grading=self._grading)
+    def apply_to_planes(
+        self, planes: Planes, yuv: YUV, out: Planes, strength: float, grade: Grade
+    ) -> None:
+        if grade:
+            grading = _as_one_table(self, strength, grade)
+            apply_grid_yuv(planes, yuv, NO_CHANGE, 1, out, grading=grading)
         else:
-            self._ungraded_planes(planes, yuv, out)
+            self._ungraded_planes(planes, yuv, out, strength)
 
-    @cached_property
-    def _grading(self) -> Grading:
-        return self._grading_at(self.strength)
 
-    def _grading_at(self, strength: float) -> Grading:
-        points, mapping = table_points(), mapping_of(self.grade, self.space)
-        corrected = self._ungraded(points.T[None], strength, reuse=False)[0].T.copy()
-        water: Floats | float = 0.0
-        if self.grade.water_blue:
-            seen = (
-                self.space.to_srgb(each) if self.space else each for each in (points, corrected)
-            )
-            water = share_of_water(self.water, *seen)
-        return Grading(GradeTable(mapping.graded(corrected, water) - points))
+@lru_cache(maxsize=8)
+def _as_one_table(correction: _ByColour, strength: float, grade: Grade) -> Grading:
+    points, space = table_points(), correction.space
+    corrected = correction._ungraded(points.T[None], strength, reuse=False)[0].T.copy()
+    water: Floats | float = 0.0
+    if grade.water_blue:
+        seen = (space.to_srgb(each) if space else each for each in (points, corrected))
+        water = share_of_water(correction.water, *seen)
+    return Grading(GradeTable(mapping_of(grade, space).graded(corrected, water) - points))
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,24 +122,32 @@ class UniformCorrection(_ByColour):
         """The matrix, to be applied at a strength of `reach`."""
         return self.matrix.reshape(12, 1, 1) / self.reach
 
-    def _on_pixels(self, pixels: Pixels, strength: float, reuse: bool) -> Pixels:
-        if self.grade and not self.grade.water_blue and self.table is None:  # quicker than a table
-            grading = Grading(mapping_of(self.grade, None))
+    def apply(
+        self,
+        pixels: Pixels,
+        strength: float = 1.0,
+        grade: Grade = NO_GRADE,
+        window: Window | None = None,
+        *,
+        reuse: bool = False,
+    ) -> Pixels:
+        if grade and not grade.water_blue and self.table is None:  # quicker than a table
+            grading = Grading(mapping_of(grade, None))
             return apply_graded(
                 pixels, self.grid, grading, strength * self.reach, self.knee, reuse=reuse
             )
-        return super()._on_pixels(pixels, strength, reuse)
+        return super().apply(pixels, strength, grade, reuse=reuse)
 
     def _ungraded(self, pixels: Pixels, strength: float, reuse: bool) -> Pixels:
         if self.table is None:
             return apply_grid(pixels, self.grid, strength * self.reach, self.knee, reuse=reuse)
         return apply_table(pixels, self._whole, strength * self.reach, self.knee, reuse=reuse)
 
-    def _ungraded_planes(self, planes: Planes, yuv: YUV, out: Planes) -> None:
+    def _ungraded_planes(self, planes: Planes, yuv: YUV, out: Planes, strength: float) -> None:
         if self.table is None:
-            apply_grid_yuv(planes, yuv, self.grid, self.strength * self.reach, out, self.knee)
+            apply_grid_yuv(planes, yuv, self.grid, strength * self.reach, out, self.knee)
         else:
-            apply_table_yuv(planes, yuv, self._whole, self.strength * self.reach, out, self.knee)
+            apply_table_yuv(planes, yuv, self._whole, strength * self.reach, out, self.knee)
 
     @cached_property
     def _whole(self) -> Floats:
@@ -151,5 +167,5 @@ class TableCorrection(_ByColour):
     def _ungraded(self, pixels: Pixels, strength: float, reuse: bool) -> Pixels:
         return apply_table(pixels, self.table, strength, knee=0, reuse=reuse)
 
-    def _ungraded_planes(self, planes: Planes, yuv: YUV, out: Planes) -> None:
-        apply_table_yuv(planes, yuv, self.table, self.strength, out, knee=0)
+    def _ungraded_planes(self, planes: Planes, yuv: YUV, out: Planes, strength: float) -> None:
+        apply_table_yuv(planes, yuv, self.table, strength, out, knee=0)

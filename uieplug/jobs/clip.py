@@ -28,12 +28,12 @@ from uieplug.media.video.interlacing import Fields, deinterlaced
 from uieplug.media.video.marking import fill_in_original
 from uieplug.media.video.reader import Item
 from uieplug.media.video.seeking import Check, duration_of, frames_at, reading, span_of
-from uieplug.media.video.settings import VideoSettings
+from uieplug.media.video.settings import SAMPLE_SECONDS, VideoSettings
 from uieplug.media.video.target import Outgrown, Target
 from uieplug.media.video.writer import ClipWriter, Encoded
 from uieplug.outputs.manifest import Stamp
 from uieplug.pipeline import Enhancer
-from uieplug.pipeline.frames import FrameEnhancer
+from uieplug.pipeline.frames import FrameEnhancer, sharing_with_encoder
 from uieplug.pipeline.uniform import fit_uniform
 from uieplug.review.clip_measures import ClipMeasures
 from uieplug.review.measures import Measures
@@ -72,8 +72,8 @@ class ClipJob:
     uniform: UniformCorrection | None = None
     consistent: bool = False
     strip_metadata: bool = False
-    compare: bool = False
-    """Makes a small clip of before and after."""
+    compared_with: Path | None = None
+    """The source's finished result. Given that, it makes a small clip of before and after."""
     unfinished: Path | None = None
     """A file that keeps the finished frames for a later run of this very job, and is left there."""
     provenance: Provenance | None = None
@@ -108,7 +108,7 @@ class _Making:
     ) -> None:
         self.job, self.unfinished, self.stamper, self.progress = job, unfinished, stamper, progress
         self.settings, self.uniform, self.cores = job.settings, job.uniform, threads.count()
-        if job.compare:
+        if job.compared_with:
             side = min(job.settings.max_size or COMPARED_SIDE, COMPARED_SIDE)
             self.settings = replace(job.settings, max_size=side, for_viewing=True)
         self.done = unfinished.frames
@@ -117,7 +117,7 @@ class _Making:
     def complete(self) -> MadeClip:
         job, covering = self.job, self.unfinished.format
         span = span_of(job.source, self.settings, self.check)
-        if job.consistent:
+        if job.consistent and not (job.uniform or job.compared_with):
             self.uniform = fit_to_clip(job.source, job.enhancer, job.settings, self.check)
         while True:
             with reading(job.source, self.cores, self.check, will_skip=span[0] > 0) as reader:
@@ -137,7 +137,7 @@ class _Making:
 
     def _write(self, excerpt: Excerpt, target: Target) -> MadeClip:
         job, unfinished = self.job, self.unfinished
-        comparison = SideBySide(target.format) if job.compare else None
+        comparison = SideBySide(target.format) if job.compared_with else None
         header = ClipHeader() if comparison else target.header(job.strip_metadata)
         with ExitStack() as stack:
             writer = ClipWriter(
@@ -147,14 +147,12 @@ class _Making:
                 comparison.format if comparison else target.format,
                 replace(header, provenance=job.provenance),
                 target.settings,
-                job.strip_metadata or job.compare,
+                job.strip_metadata or bool(comparison),
                 self.cores,
             )
             stack.callback(writer.close)
             stack.enter_context(unfinished.adding(target.covering, writer.parameter_sets))
-            # Beside the encoder the Correction is light work; a network on whole frames is not.
-            is_light = job.enhancer.working_size is not None
-            stack.enter_context(threads.limited_to(self.cores // 4 if is_light else self.cores))
+            stack.enter_context(sharing_with_encoder(job.enhancer))
             items, measures = self._enhanced(excerpt, target, comparison, stack)
             items = stack.enter_context(closing(ahead(items, ITEMS_AHEAD)))
             for item in self._going_on(items, excerpt) if unfinished.join.frames else items:
@@ -197,15 +195,26 @@ class _Making:
         if target.covering.is_interlaced:
             items = deinterlaced(items)
         if comparison:
-            return comparison.joined(enhanced(comparison.remembering(items))), measures
+            return comparison.joined(items, excerpt, self._result(excerpt, stack)), measures
         return enhanced(items), measures
+
+    def _result(self, excerpt: Excerpt, stack: ExitStack) -> Excerpt:
+        """The part of the finished result that shows `excerpt`."""
+        job, start = self.job, 0.0
+        assert job.compared_with
+        trimmed = job.settings.start or 0
+        skipped = excerpt.start - trimmed  # by a sample, for which a whole result may serve
+        if skipped and duration_of(job.compared_with, self.check) > SAMPLE_SECONDS + skipped:
+            start = max(0, excerpt.input_seconds(0) - trimmed - float(0.99 / excerpt.clip.rate))
+        reader = reading(job.compared_with, self.cores, self.check, will_skip=start > 0)
+        return Excerpt(stack.enter_context(reader), start)
 
     def _going_on(self, items: Iterable[Item], excerpt: Excerpt) -> Iterator[Item | Encoded]:
         """The kept frames in place of new ones, each beside its sound, and then the rest."""
         join, kept, tick = self.unfinished.join, self.unfinished.kept(), float(excerpt.clip.tick)
         seconds = excerpt.input_seconds(join.last_pts)
         log.info("%s: going on from %.1f s", self.job.source, seconds)
-        has_memory = self.uniform is None and self.job.enhancer.working_size is not None
+        has_memory = self.uniform is None and self.job.enhancer.sees_preview
         step = float(1 / excerpt.clip.rate)  # deinterlacing needs the frame before
         earlier = max(SECONDS_TO_WARM_UP, FRAMES_TO_WARM_UP * step) if has_memory else 2 * step
         excerpt.skip_frames_to(seconds - earlier)

@@ -15,7 +15,7 @@ from uieplug.media.live.sink import LiveSink
 from uieplug.media.live.source import LiveSource
 from uieplug.media.video.frames import FrameFormat
 from uieplug.pipeline import Enhancer
-from uieplug.pipeline.frames import FrameEnhancer
+from uieplug.pipeline.frames import FrameEnhancer, sharing_with_encoder
 from uieplug.runtime import threads
 
 FRAMES_REMEMBERED = 250
@@ -63,12 +63,11 @@ class Stream:
 
     def run(self, report: Callable[[Figures], None]) -> None:
         """Until `stop` is set, or a file has been played."""
-        figures, cores, unsent = self.figures, threads.count(), 0
+        figures, unsent = self.figures, 0
         with ExitStack() as stack:
             stack.enter_context(closing(self.source))
             stack.callback(self.sink.close)
-            is_full_size = self.enhancer.working_size is None
-            stack.enter_context(threads.limited_to(cores if is_full_size else cores // 4))
+            stack.enter_context(sharing_with_encoder(self.enhancer))
             enhance = None
             for frame, seconds, arrived in self.source:
                 if enhance is None:  # if the source changes size, later frames are fitted into this

@@ -1,15 +1,15 @@
 """Makes one result, under a temporary name. It runs in a thread here, or on a Dask worker."""
 
-import sys
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 
 from uieplug.errors import FileError, TooLargeError, cause_of
 from uieplug.files import sync
 from uieplug.jobs.photo_files import start_stamp, write_result
 from uieplug.jobs.settings import Settings
 from uieplug.media.photo.carrying import left_out, ready_for
-from uieplug.media.photo.formats import decode_photo, encode_pieces, read_bytes
+from uieplug.media.photo.formats import decode_photo, encode_pieces, read_bytes, read_photo
 from uieplug.media.photo.marking import can_be_marked, marked, unmarked
 from uieplug.media.photo.metadata import stripped
 from uieplug.media.photo.side_holes import with_side_holes
@@ -36,6 +36,8 @@ def make(
         with explaining_memory("try fewer --threads, or a lower --resolution"):
             if draft.task.is_clip:
                 made = _clip(draft, settings, enhancer, progress)
+            elif draft.compared:
+                made = _comparison(draft, draft.compared, settings)
             else:
                 made = _photo(draft, settings, enhancer)
         if made.stamps and not made.stamps[0].matches(draft.source):
@@ -51,38 +53,24 @@ def make(
 def _photo(draft: Draft, settings: Settings, enhancer: Enhancer) -> Draft:
     suffix, status = draft.path.suffix, draft.source.stat()
     data = read_bytes(draft.source)
-    longest, at_least = settings.max_size, None
-    if draft.task.kind == "comparison" and enhancer.working_size is not None:
-        from uieplug.media.photo.comparison import LONGEST_SIDE
-
-        # The method sees only a preview, so a small copy gets the same correction.
-        longest = at_least = min(
-            longest or sys.maxsize, max(LONGEST_SIDE, 2 * enhancer.working_size)
-        )
     provenance = _provenance(draft, settings) if can_be_marked(suffix) else None
     source = start_stamp(data, status, hashed=draft.is_recorded or provenance is not None)
-    before = decode_photo(data, draft.source.suffix, at_least)
+    before = decode_photo(data, draft.source.suffix)
     del data  # an uncompressed file is as large as its pixels
     before = ready_for(unmarked(with_side_holes(before, draft.source)), suffix)
     if settings.strip_metadata:
         # Its side files are left behind.
         before = replace(before, metadata=stripped(before.metadata), has_holes_beside=False)
-    if longest:
+    if longest := settings.max_size:
         from uieplug.media.photo.resizing import shrunk
 
         # First, so that there is less to correct. A method may enlarge it again.
         before = shrunk(before, max(1, longest // enhancer.method.scale))
     raw = sampled(before)  # now, since its pixels are reused
-    after = enhance_photo(
-        before, enhancer, settings.photo_correction, reuse=draft.task.kind != "comparison"
-    )
-    measures = measure_photo(raw, after) if draft.task.kind == "photo" else None
+    after = enhance_photo(before, enhancer, settings.photo_correction, reuse=True)
+    measures = measure_photo(raw, after)
     if provenance:
         after = marked(after, suffix, provenance._replace(original=source().sha256))
-    if draft.task.kind == "comparison":
-        from uieplug.media.photo.comparison import side_by_side
-
-        after = side_by_side(before, after)
     del before  # a large photo's worth of memory, before the encoder takes its own
     pieces = encode_pieces(after, suffix, settings.quality)
     result = write_result(draft.path, pieces, hashed=draft.is_recorded)
@@ -92,6 +80,21 @@ def _photo(draft: Draft, settings: Settings, enhancer: Enhancer) -> Draft:
         left_out=tuple(left_out(after, suffix)),
         measures=measures._asdict() if measures else None,
     )
+
+
+def _comparison(draft: Draft, result: Path, settings: Settings) -> Draft:
+    from uieplug.media.photo.comparison import LONGEST_SIDE, side_by_side
+    from uieplug.media.photo.resizing import shrunk
+
+    status, data = draft.source.stat(), read_bytes(draft.source)
+    source = start_stamp(data, status, hashed=draft.is_recorded)
+    before = with_side_holes(decode_photo(data, draft.source.suffix, LONGEST_SIDE), draft.source)
+    both = ready_for(before, result.suffix), read_photo(result, at_least=LONGEST_SIDE)
+    suffix = draft.path.suffix
+    joined = side_by_side(*(shrunk(ready_for(each, suffix), LONGEST_SIDE) for each in both))
+    pieces = encode_pieces(joined, suffix, settings.quality)
+    made = write_result(draft.path, pieces, hashed=draft.is_recorded)
+    return replace(draft, stamps=(source(), made))
 
 
 def _clip(draft: Draft, settings: Settings, enhancer: Enhancer, progress: Progress) -> Draft:
@@ -105,7 +108,7 @@ def _clip(draft: Draft, settings: Settings, enhancer: Enhancer, progress: Progre
         uniform=settings.video_correction,
         consistent=settings.consistent,
         strip_metadata=settings.strip_metadata,
-        compare=draft.task.kind == "clip comparison",
+        compared_with=draft.compared,
         unfinished=draft.unfinished,
         provenance=_provenance(draft, settings),
     ).run(progress)

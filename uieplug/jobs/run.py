@@ -31,6 +31,7 @@ from uieplug.outputs.resuming import InTheWay
 from uieplug.outputs.side_files import fit_to, place_side_files
 from uieplug.outputs.tasks import Task, TaskList, sample_of
 from uieplug.pipeline import Enhancer
+from uieplug.pipeline.edit import MethodChoice
 
 if TYPE_CHECKING:
     from uieplug.survey.plan import Survey
@@ -73,7 +74,7 @@ def run(
 ) -> Generator[Event, None, None]:
     """Works as it is iterated. One input's failure is an event; the whole run's is raised.
 
-    A given `enhancer` stands for `job.settings.method`, which only a cluster's workers then load.
+    A given `enhancer` stands for `job.settings.edit`, which only a cluster's workers then load.
     Setting `cancel`, from any thread, or closing the generator ends the run at the next photo or
     frame. Finished results stay, and so do a long clip's finished frames.
     """
@@ -160,6 +161,8 @@ class _Run:
 
             correction = correction_to_save(job.listed, self.settings, enhancer, check)
             save_correction(job.save_correction, correction, enhancer, self.folder)
+            if correction is not self.settings.photo_correction:  # it is the one clip's
+                self.settings = replace(self.settings, video_correction=correction)
         if job.survey:
             from uieplug.survey.plan import plan_survey
 
@@ -185,6 +188,12 @@ class _Run:
         return self._made_with[key]
 
     def _make(self, tasks: list[Task]) -> Generator[Draft | FramesDone, None, None]:
+        """A comparison is made from its finished result, so that the method runs only once."""
+        yield from self._make_together([task for task in tasks if not task.compared])
+        failed = {failure.source for failure in self._failures}
+        yield from self._make_together([t for t in tasks if t.compared and t.source not in failed])
+
+    def _make_together(self, tasks: list[Task]) -> Generator[Draft | FramesDone, None, None]:
         def work_on(task: Task) -> Work:
             draft = self.folder.draft(task, self._made_with_for(task))
             settings = self._settings_for(task)
@@ -195,9 +204,11 @@ class _Run:
 
             yield from make_on_cluster(self.job.scheduler, map(work_on, tasks), self.check)
             return
-        by_method = defaultdict[str, list[Task]](list)
+        by_method = defaultdict[MethodChoice, list[Task]](list)
         for task in tasks:
-            by_method[self.job.own_settings.get(task.source, self.settings).method_key].append(task)
+            by_method[self.job.own_settings.get(task.source, self.settings).edit.method].append(
+                task
+            )
         for group in by_method.values():
             enhancer = self.enhancers.of(self._settings_for(group[0]))
             yield from make_here(group, work_on, enhancer, self.check)
@@ -221,6 +232,6 @@ class _Run:
     def _fail(self, task: Task, error: FileError | OSError) -> Iterator[Event]:
         remedy = error.remedy if isinstance(error, InTheWay) else None
         failure = Failed(task.source, cause_of(error), remedy)
-        if failure not in self._failures:  # a bad photo's comparison fails as it does
+        if failure not in self._failures:  # a photo with no place in a survey fails twice
             self._failures.add(failure)
             yield failure

@@ -42,8 +42,8 @@ def save_correction(
     path: Path, correction: UniformCorrection, enhancer: Enhancer, folder: OutputFolder
 ) -> None:
     """The same correction may be there already, from a run that was stopped."""
-    is_cube = path.suffix.lower() == ".cube"
-    data = to_cube(enhancer.adopt(correction)) if is_cube else to_json(correction)
+    is_cube, edit = path.suffix.lower() == ".cube", enhancer.edit
+    data = to_cube(correction, edit.strength, edit.grade) if is_cube else to_json(correction)
     folder.protect(path)
     if folder.overwrite or not path.exists():
         write_atomically(path, data)

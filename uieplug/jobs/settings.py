@@ -1,15 +1,16 @@
 """How a job's results are to be made, and the enhancer that each of its settings calls for."""
 
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from uieplug.correction.grade import NO_GRADE
 from uieplug.errors import UsageError
 from uieplug.media.video.settings import VideoSettings
 from uieplug.outputs.manifest import MadeWith
-from uieplug.pipeline import Enhancer, load
+from uieplug.pipeline import Enhancer
+from uieplug.pipeline.devices import Machine
+from uieplug.pipeline.edit import Edit
 
 if TYPE_CHECKING:
     from uieplug.correction.uniform import UniformCorrection
@@ -17,18 +18,17 @@ if TYPE_CHECKING:
 VIDEO_REVISION = 2
 """Goes up whenever the same clip, method and settings give a visibly different result."""
 
-ADJUSTMENTS: dict[str, Any] = {"strength": 1.0, "grade": NO_GRADE, "denoise": 0.0}
-"""Those arguments of `uieplug.load` that a loaded method can change, with their defaults."""
 QUALITIES, CRFS = (1, 50, 95, 100), (45, 30, 18, 12)
 
 
 @dataclass(frozen=True)
 class Settings:
-    method: dict[str, Any] = field(default_factory=dict)
-    """The arguments of `uieplug.load`."""
+    edit: Edit = field(default_factory=Edit)
     strip_metadata: bool = False
     consistent: bool = False
     video: VideoSettings = field(default_factory=VideoSettings)
+    """Its start and end are set from the Edit."""
+    machine: Machine = field(default_factory=Machine)
     photo_correction: "UniformCorrection | None" = None
     video_correction: "UniformCorrection | None" = None
     max_size: int | None = None
@@ -36,6 +36,8 @@ class Settings:
     """Both are for photos; `video` has the clips'."""
 
     def __post_init__(self) -> None:
+        trimmed = replace(self.video, start=self.edit.start, end=self.edit.end)
+        object.__setattr__(self, "video", trimmed)
         if self.max_size is not None and self.max_size < 1:
             raise UsageError(f"--max-size must be at least 1, not {self.max_size}")
         if self.quality is not None and not 1 <= self.quality <= 100:
@@ -51,7 +53,7 @@ class Settings:
         """What is not in use is left out, as it is in the entries of earlier releases."""
         correction = self.video_correction if is_clip else self.photo_correction
         facts = enhancer.describe()
-        if correction:
+        if correction and not (is_clip and self.consistent):  # that is fitted to the clip itself
             from uieplug.correction.storage import digest_of  # most runs have none
             from uieplug.correction.survey import SurveyCorrection
 
@@ -61,31 +63,24 @@ class Settings:
                 facts["survey"] = correction.survey
             if not isinstance(correction, SurveyCorrection) or correction.is_given:
                 facts["correction"] = digest_of(correction)
-        facts |= {"strength": enhancer.strength, "strip_metadata": self.strip_metadata}
+        facts["strip_metadata"] = self.strip_metadata
         if is_clip:
             facts |= self.video.facts()
             return facts | {"consistent": self.consistent, "video_revision": VIDEO_REVISION}
         sharing = {"max_size": self.max_size, "quality": self.quality}
         return facts | {name: value for name, value in sharing.items() if value}
 
-    @property
-    def method_key(self) -> str:
-        """The same for all settings that one loaded method can serve."""
-        return repr(sorted(each for each in self.method.items() if each[0] not in ADJUSTMENTS))
-
 
 class Enhancers:
-    """Loads each method once. Strength, Grade and the rest need no loading."""
+    """Loads each method once. The rest of an Edit needs no loading."""
 
     def __init__(self, usual: Settings, enhancer: Enhancer | None = None) -> None:
-        self._usual, self.usual = usual, enhancer or load(**usual.method)
-        self._loaded = {usual.method_key: self.usual}
+        self._usual, self.usual = usual, enhancer or Enhancer.of(usual.edit, usual.machine)
+        self._loaded = {usual.edit.method: self.usual}
 
     def of(self, settings: Settings) -> Enhancer:
-        if settings.method == self._usual.method:
+        if (edit := settings.edit) == self._usual.edit:
             return self.usual
-        if (key := settings.method_key) not in self._loaded:
-            self._loaded[key] = load(**settings.method)
-        given = {name: settings.method.get(name) for name in ADJUSTMENTS}
-        chosen = {name: value for name, value in given.items() if value is not None}
-        return self._loaded[key].adjusted(**ADJUSTMENTS | chosen)
+        if edit.method not in self._loaded:
+            self._loaded[edit.method] = Enhancer.of(edit, settings.machine)
+        return self._loaded[edit.method].with_edit(edit)

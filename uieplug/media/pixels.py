@@ -4,14 +4,15 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from uieplug.correction.operators.arrays import bands
 from uieplug.correction.operators.curve import look_up_samples
-from uieplug.errors import FileError
+from uieplug.errors import FileError, UsageError
 
 MAX_PIXELS = 250_000_000
 # Float samples at or beyond these are no light, but fill: -1, -9999, 65535, ±3.4e38 and the like.
+FLOAT_OVERSHOOT = 0.5  # resampling overshoots [0, 1] a little; more means another scale
 LOWEST_FLOAT, HIGHEST_FLOAT = -1, 999
 
 Pixels = NDArray[Any]
@@ -104,3 +105,30 @@ def resize(picture: Pixels, width: int, height: int) -> Pixels:
     import cv2  # slow to import, and an ordinary run has no use for it
 
     return cv2.resize(picture, (width, height), interpolation=cv2.INTER_AREA)
+
+
+def enlarged(pixels: Pixels, scale: int) -> Pixels:
+    """Bicubically."""
+    import cv2  # slow to import, and an ordinary run has no use for it
+
+    is_float = pixels.dtype.kind == "f"
+    samples = pixels.astype(np.float32) if is_float else pixels
+    large = cv2.resize(samples, None, fx=scale, fy=scale, interpolation=cv2.INTER_CUBIC)
+    if is_float:  # it overshoots at edges
+        large = large.clip(min(samples.min(), 0), max(samples.max(), 1))
+    return large.astype(pixels.dtype, copy=False)
+
+
+def checked_image(image: ArrayLike) -> Pixels:
+    array = np.asarray(image)
+    if array.ndim != 3 or array.shape[2] != 3 or array.size == 0:
+        raise UsageError(
+            f"the image must be an RGB (H, W, 3) array, not one of shape {array.shape}"
+        )
+    if array.dtype.kind == "f":
+        low, high = array.min(), array.max()
+        if not -FLOAT_OVERSHOOT <= low <= high <= 1 + FLOAT_OVERSHOOT:
+            raise UsageError(f"a float image must lie in [0, 1], not run from {low} to {high}")
+    elif array.dtype not in (np.uint8, np.uint16):
+        raise UsageError(f"the image must be uint8, uint16 or float, not {array.dtype}")
+    return array

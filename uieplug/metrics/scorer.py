@@ -4,9 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from uieplug.correction.base import checked_image
 from uieplug.errors import UsageError
-from uieplug.media.pixels import Pixels, convert
+from uieplug.media.pixels import Pixels, checked_image, convert
 from uieplug.metrics.own import AskedMetric, metric_spec
 from uieplug.plugin import MetricSpec
 

@@ -32,7 +32,7 @@ from uieplug.outputs.tasks import Task, TaskList
 
 @dataclass(frozen=True)
 class Draft:
-    """A result under a temporary name. Whoever makes it fills in the fields that have defaults."""
+    """A result under a temporary name. Whoever makes it fills in the fields from `stamps` on."""
 
     task: Task
     made_with: MadeWith
@@ -43,6 +43,8 @@ class Draft:
     """Where a clip's finished frames wait, should it be stopped."""
     is_recorded: bool
     """Whether a manifest will keep its stamps, which otherwise need no hashes."""
+    compared: Path | None = None
+    """For a comparison, the finished result that it shows."""
 
     stamps: tuple[Stamp, Stamp] | None = None
     """The input's and the result's."""
@@ -117,7 +119,8 @@ class OutputFolder:
             unfinished = self._unfinished / f"{_short_hash(task.name)}-{settings}"
             self._drop_unfinished(task, but=unfinished.name)
         source = Path(task.source).absolute()
-        return Draft(task, made_with, source, path, unfinished, self.manifest is not None)
+        compared = self.path.absolute() / task.compared if task.compared else None
+        return Draft(task, made_with, source, path, unfinished, self.manifest is not None, compared)
 
     def accept(self, draft: Draft) -> Finished:
         """Gives it its name. Raises its own error, or FileError or OSError if it cannot."""

@@ -40,6 +40,12 @@ class Task(NamedTuple):
     def is_clip(self) -> bool:
         return self.kind in CLIPS
 
+    @property
+    def compared(self) -> str | None:
+        """For a comparison, the name of the result that it shows."""
+        suffix = CLIP_COMPARISON_SUFFIX if self.is_clip else COMPARISON_SUFFIX
+        return self.name.removesuffix(suffix) if self.kind.endswith("comparison") else None
+
 
 @dataclass
 class TaskList:

@@ -4,6 +4,7 @@ import logging
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from uieplug.errors import BackendError, TooLargeError, UsageError
@@ -14,6 +15,16 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 _OUT_OF_MEMORY = ("allocate memory", "out of memory", "bad_alloc", "Insufficient memory")
+
+
+@dataclass(frozen=True)
+class Machine:
+    """How an Edit is carried out, which changes its result by no more than rounding."""
+
+    device: str = "auto"
+    backend: str = "auto"
+    threads: int | None = None
+    """For the whole process."""
 
 
 def choose_device(name: str) -> "torch.device":

@@ -8,54 +8,50 @@ from dataclasses import replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from uieplug.correction import Correction, PhotoCorrection, Preview, preview_size
-from uieplug.correction.base import checked_grade, checked_image, checked_share
-from uieplug.correction.grade import NO_GRADE, Grade
 from uieplug.correction.operators.arrays import Floats, Pixels
 from uieplug.correction.preview import Mask
 from uieplug.errors import PluginError, UsageError
 from uieplug.media.colour.space import ColourSpace
-from uieplug.pipeline.devices import explaining_memory
+from uieplug.media.pixels import checked_image, enlarged
+from uieplug.pipeline.applying import EditedCorrection
+from uieplug.pipeline.devices import Machine, explaining_memory
+from uieplug.pipeline.edit import CONTROLS, Edit, MethodChoice
 from uieplug.pipeline.method import Method
 from uieplug.pipeline.network import load_network
-from uieplug.plugin.options import Options
+from uieplug.pipeline.own_file import Asked
+from uieplug.plugin.options import Options, unknown
 from uieplug.runtime.backend import use_backend
 from uieplug.runtime.threads import use as use_threads
 
-C = TypeVar("C", bound=Correction)
-
 
 def load(
-    method: str | None = None,
+    method: Asked | None = None,
     weights: str | PathLike[str] | None = None,
     backend: str = "auto",
     *,
     preset: str | None = None,
     options: Options | None = None,
-    strength: float = 1.0,
-    grade: Grade | None = None,
-    denoise: float = 0.0,
     resolution: int | str = "auto",
     device: str = "auto",
     threads: int | None = None,
-    **more_options: Any,
+    **settings: Any,
 ) -> "Enhancer":
     """Loads a method once, for many pictures.
 
-    `method` defaults to the one that `weights` were trained for, or else to "mcfr". The method's
-    own options go in `options`, or as further keywords. `threads` is for the whole process.
+    `method` defaults to the one that `weights` were trained for, or else to "mcfr". Further
+    keywords are the Edit's controls, such as `strength`, `grade` and `denoise`, or the method's own
+    options, which can also go in `options`. `threads` is for the whole process.
     """
-    use_threads(threads)
+    controls = {name: settings.pop(name) for name in CONTROLS if name in settings}
     path = None if weights is None else Path(weights)
-    chosen = Method.choose(method, preset, path, {**(options or {}), **more_options})
-    return Enhancer(chosen, device, backend, resolution, strength).adjusted(
-        grade=grade, denoise=denoise
-    )
+    choice = MethodChoice(method, preset, path, {**(options or {}), **settings}, resolution)
+    return Enhancer.of(Edit(choice).adjusted(**controls), Machine(device, backend, threads))
 
 
 class Enhancer:
@@ -71,55 +67,60 @@ class Enhancer:
         *,
         untrained_ok: bool = False,
     ) -> None:
-        self.strength, self._backend = checked_share("strength", strength), backend
-        self.grade, self.denoise = NO_GRADE, 0.0
+        choice = MethodChoice(method.spec.name, method.preset, method.weights, method.options)
+        self.edit, self._backend = Edit(replace(choice, resolution=resolution), strength), backend
         with use_backend(backend):
             self.network = network = load_network(method, device, untrained_ok=untrained_ok)
         self.method, self.device, self.backend = network.method, network.device, network.backend
         self.working_size = _working_size(resolution, self.method.working_size)
 
+    @classmethod
+    def of(cls, edit: Edit, machine: Machine) -> Self:
+        use_threads(machine.threads)
+        choice = edit.method
+        method = Method.choose(choice.name, choice.preset, choice.weights, choice.options)
+        return cls(method, machine.device, machine.backend, choice.resolution).with_edit(edit)
+
     def __call__(self, image: ArrayLike, strength: float | None = None) -> Pixels:
         pixels = checked_image(image)
         with self.running():
-            return self._estimate(pixels).apply_to_pixels(pixels, strength)
+            return self._estimate(pixels).apply_to_array(pixels, strength)
 
-    def estimate(self, image: ArrayLike) -> Correction:
+    def estimate(self, image: ArrayLike) -> EditedCorrection:
         """What the method does to this picture, to be applied to it at any size and strength."""
         return self._estimate(checked_image(image))
 
-    def _estimate(self, pixels: Pixels) -> Correction:
+    def _estimate(self, pixels: Pixels) -> EditedCorrection:
         preview, scale = self.preview(pixels), self.method.scale
         if scale == 1:
-            return self.estimate_from(preview)
-        from uieplug.correction.enlarging import EnlargingCorrection, enlarged
-
+            return self.edited(self.estimate_from(preview))
         correction = self.estimate_enlarged(preview, enlarged(pixels, scale))
-        return EnlargingCorrection.of(correction, scale)
+        return replace(self.edited(correction), scale=scale)
 
-    def adjusted(
-        self,
-        *,
-        strength: float | None = None,
-        grade: Grade | None = None,
-        denoise: float | None = None,
-    ) -> Self:
-        """A copy that shares the network. What is not given stays as it is."""
+    def edited(self, correction: Correction) -> EditedCorrection:
+        return EditedCorrection(correction, self.edit, self._backend)
+
+    def with_edit(self, edit: Edit) -> Self:
+        """A copy that shares the network, for an Edit with the same method."""
         other = copy(self)
-        other.strength = checked_share("strength", self.strength if strength is None else strength)
-        other.grade = checked_grade(self.grade if grade is None else grade)
-        other.denoise = checked_share("denoise", self.denoise if denoise is None else denoise)
+        other.edit = edit
         return other
+
+    def adjusted(self, **controls: Any) -> Self:
+        """The same, with some of `load`'s controls. What is not given stays as it is."""
+        if strays := controls.keys() - CONTROLS:
+            raise unknown("control", min(strays), dict.fromkeys(CONTROLS))
+        return self.with_edit(self.edit.adjusted(**controls))
 
     def describe(self) -> dict[str, Any]:
         """All that decides the results, for manifests and reports."""
-        adjustments = {**self.grade.to_dict(), "denoise": self.denoise}
-        return {
-            **self.method.describe(),
-            "working_size": self.working_size,
-            "strength": self.strength,
-            # Only where they are in use, so that a result without them is described as ever.
-            **{name: value for name, value in adjustments.items() if value},
-        }
+        return {**self.method.describe(), "working_size": self.working_size, **self.edit.describe()}
+
+    @property
+    def sees_preview(self) -> bool:
+        """Otherwise the method sees every picture whole: that takes all cores and much memory,
+        its result holds detail, and a clip's frames each need a run of their own."""
+        return self.working_size is not None
 
     def preview_size(self, height: int, width: int) -> tuple[int, int]:
         return preview_size(height, width, self.working_size, self.method.size_multiple)
@@ -161,17 +162,7 @@ class Enhancer:
                 change -= seen
             else:
                 change = space.change_through_srgb(preview.planes, run)
-        return self.adopt(PhotoCorrection(preview, change, space=space))
-
-    def adopt(self, correction: C) -> C:
-        """The same correction, with this enhancer's strength, Grade, denoising and backend."""
-        return replace(
-            correction,
-            strength=self.strength,
-            grade=self.grade,
-            denoise=self.denoise,
-            backend=self._backend,
-        )
+        return PhotoCorrection(preview, change, space=space)
 
     @contextmanager
     def running(self) -> Iterator[None]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager
 from functools import partial
 from itertools import starmap
 from typing import TypeVar
@@ -21,11 +22,17 @@ from uieplug.media.video.frames import FULL_RANGE, FrameFormat, timed_like
 from uieplug.pipeline.enhancer import Enhancer
 from uieplug.pipeline.steady import ClipSteadier, FrameView, LiveSteadier
 from uieplug.pipeline.uniform import in_srgb, uniform_in
+from uieplug.runtime import threads
 
 T = TypeVar("T")
 Paint = Callable[[Planes, YUV, Planes], None]
 
 MOST_BYTES_AHEAD = 256 << 20  # 21 frames of 4K, or 10 at ten bits
+
+
+def sharing_with_encoder(enhancer: Enhancer) -> AbstractContextManager[None]:
+    """Beside an encoder a Correction is light work, and leaves it most of the cores."""
+    return threads.limited_to(threads.count() // (4 if enhancer.sees_preview else 1))
 
 
 class FrameEnhancer:
@@ -48,8 +55,8 @@ class FrameEnhancer:
         self._reformatter = VideoReformatter()
         self._fixed: Paint | None = None
         if uniform:
-            self._fixed = uniform_in(self.space, enhancer.adopt(uniform)).apply_to_planes
-        elif enhancer.working_size is None:
+            self._fixed = enhancer.edited(uniform_in(self.space, uniform)).apply_to_planes
+        elif not enhancer.sees_preview:
             self._fixed = self._enhance_whole
 
     def __call__(self, frame: VideoFrame, seconds: float) -> VideoFrame:
@@ -62,7 +69,7 @@ class FrameEnhancer:
     def looking_ahead(
         self,
         items: Iterable[VideoFrame | T],
-        looks: list[float] | None = None,
+        estimated_at: list[float] | None = None,
         wanted_from: float = -math.inf,
     ) -> Iterator[VideoFrame | T]:
         """For a recording. Its frames come out a little later; other items pass at once.
@@ -74,8 +81,8 @@ class FrameEnhancer:
             return frame if frame.time < wanted_from else self._correct(frame, correction)
 
         size = sum(plane.buffer_size for plane in self.format.new_frame().planes)
-        most, looks = MOST_BYTES_AHEAD // size, [] if looks is None else looks
-        steadier = ClipSteadier[VideoFrame](self.enhancer, self.space, most, looks)
+        most, times = MOST_BYTES_AHEAD // size, [] if estimated_at is None else estimated_at
+        steadier = ClipSteadier[VideoFrame](self.enhancer, self.space, most, times)
         for item in items:
             if not isinstance(item, VideoFrame):
                 yield item
@@ -96,10 +103,9 @@ class FrameEnhancer:
         return self.format.conform(frame, self._reformatter)
 
     def _view(self, frame: VideoFrame, seconds: float) -> FrameView:
-        thumbnail = np.dstack(tuple(self._shrink(frame, THUMBNAIL, samples=8)))
-        return FrameView(
-            seconds, thumbnail, (frame.height, frame.width), partial(self._preview, frame)
-        )
+        thumbnail = Preview(self._shrink(frame, THUMBNAIL, samples=8))
+        shape = frame.height, frame.width
+        return FrameView(seconds, shape, thumbnail, partial(self._preview, frame))
 
     def _preview(self, frame: VideoFrame) -> Preview:
         size = self.enhancer.preview_size(frame.height, frame.width)
@@ -114,7 +120,7 @@ class FrameEnhancer:
         return self.yuv.rgb(np.stack(small)).clip(0, 1)
 
     def _correct(self, frame: VideoFrame, correction: Correction) -> VideoFrame:
-        return self._paint(frame, correction.apply_to_planes)
+        return self._paint(frame, self.enhancer.edited(correction).apply_to_planes)
 
     def _paint(self, frame: VideoFrame, paint: Paint) -> VideoFrame:
         result = self.format.new_frame((frame.height, frame.width))
@@ -125,6 +131,7 @@ class FrameEnhancer:
         enhancer = self.enhancer
 
         def enhance(rgb: Floats) -> Floats:
-            return enhancer.estimate_from(enhancer.preview(rgb), self.space).apply_to_pixels(rgb)
+            correction = enhancer.estimate_from(enhancer.preview(rgb), self.space)
+            return enhancer.edited(correction).apply_to_samples(rgb)
 
         change_in_rgb(planes, yuv, enhance, out)

@@ -16,8 +16,7 @@ MEMORY_A_THREAD = 500 << 20  # enough for a 50-megapixel photo
 def photo_threads(enhancer: Enhancer, count: int) -> Iterator[tuple[ThreadPoolExecutor, int]]:
     """And their number. A photo on each core: the codecs and kernels all release the GIL."""
     cores = threads.count()
-    # A network at full size takes far more memory, and can use all cores itself.
-    size = 1 if enhancer.working_size is None else _size(cores, count)
+    size = _size(cores, count) if enhancer.sees_preview else 1
     executor = ThreadPoolExecutor(size)
     np.linalg.inv(np.eye(2))  # OpenBLAS takes its buffer now: it ends the process if it cannot
     with threads.limited_to(cores // size), memory.recycling(size if count > 1 else 0):

@@ -1,18 +1,22 @@
 """Enhancing a decoded photo, whatever its sample type, colour space and holes."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from uieplug.correction import Correction, Preview
+from uieplug.correction.operators import Window
 from uieplug.correction.operators.arrays import as_rgb, bands, copy_pixels
 from uieplug.correction.operators.curve import from_perceptual, to_perceptual
 from uieplug.correction.preview import Mask
 from uieplug.media.colour.space import ColourSpace
 from uieplug.media.photo.base import Photo
+from uieplug.media.photo.cropping import cut
 from uieplug.media.photo.spaces import colour_space
 from uieplug.media.pixels import Pixels, white
+from uieplug.pipeline.applying import EditedCorrection
 from uieplug.pipeline.enhancer import Enhancer
 from uieplug.runtime.backend import use_backend
 
@@ -36,10 +40,10 @@ def enhance_photo(
         if uniform is None and enhancer.method.scale > 1:
             return _enlarged(prepared, enhancer)
         if uniform is None:
-            return _corrected(prepared, _estimate(prepared, enhancer), reuse)
+            return _corrected(prepared, enhancer.edited(_estimate(prepared, enhancer)), reuse)
         from uieplug.pipeline.uniform import uniform_in  # most runs have no use for it
 
-        return _corrected(prepared, uniform_in(prepared.space, enhancer.adopt(uniform)), reuse)
+        return _corrected(prepared, enhancer.edited(uniform_in(prepared.space, uniform)), reuse)
 
 
 def estimate_photo(photo: Photo, enhancer: Enhancer) -> Correction:
@@ -48,10 +52,14 @@ def estimate_photo(photo: Photo, enhancer: Enhancer) -> Correction:
         return _estimate(_prepared(photo), enhancer)
 
 
-def correct_photo(photo: Photo, correction: Correction, *, reuse: bool = False) -> Photo:
-    """The second half, on the same photo at any size."""
+def correct_photo(photo: Photo, correction: EditedCorrection, part: Window | None = None) -> Photo:
+    """The second half, on the same photo at any size. Given `part`, only that is made."""
     with use_backend(correction.backend):
-        return _corrected(_prepared(photo), correction, reuse)
+        if part is None:
+            return _corrected(_prepared(photo), correction, reuse=False)
+        window, patches = correction.around(part, lambda each: _prepared(cut(photo, each)).pixels)
+        result = _corrected(_prepared(cut(photo, window)), correction, True, window, patches)
+        return result if window == part else cut(result, part.within(window))
 
 
 def srgb_preview(photo: Photo, enhancer: Enhancer) -> Preview:
@@ -102,15 +110,22 @@ def _enlarged(prepared: _Prepared, enhancer: Enhancer) -> Photo:
     large = _prepared(enlarged_photo(prepared.photo, enhancer.method.scale))
     preview = enhancer.preview(prepared.pixels, prepared.visible)
     correction = enhancer.estimate_enlarged(preview, large.pixels, large.visible, large.space)
-    return _corrected(large, correction, reuse=True)
+    return _corrected(large, enhancer.edited(correction), reuse=True)
 
 
-def _corrected(prepared: _Prepared, correction: Correction, reuse: bool) -> Photo:
+def _corrected(
+    prepared: _Prepared,
+    correction: EditedCorrection,
+    reuse: bool,
+    window: Window | None = None,
+    patches: Sequence[Pixels] = (),
+) -> Photo:
     photo, visible, samples, _, is_linear = prepared
     is_copy = is_linear or samples.dtype.kind == "f"
     is_whole = visible is None and photo.no_data is None
-    apply = correction.apply_to_grey if photo.grey else correction.apply_to_pixels
-    result = apply(samples, reuse=is_copy or (reuse and is_whole))
+    result = correction.apply_to_samples(
+        samples, window, patches, reuse=is_copy or (reuse and is_whole)
+    )
     if is_copy:
         result = from_perceptual(photo.samples, is_linear, result)
     if not is_whole:

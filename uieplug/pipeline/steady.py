@@ -2,6 +2,7 @@
 
 import os
 import time
+from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
@@ -11,119 +12,140 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from uieplug.correction import Correction, FrameCorrection, Preview, moments
-from uieplug.correction.base import checked_image
-from uieplug.correction.grade.water import WaterWatcher
+from uieplug.correction.grade.water import WaterWatcher, open_water
 from uieplug.correction.operators.arrays import Floats, Pixels
 from uieplug.correction.temporal.motion import THUMBNAIL, USUAL_STEP, Motion, MotionWatcher
 from uieplug.correction.temporal.timeline import LIVE_DRIFT, RECORDED_DRIFT, SECONDS_AHEAD, Timeline
 from uieplug.media.colour.space import ColourSpace
+from uieplug.media.pixels import checked_image
 from uieplug.pipeline.enhancer import Enhancer, load
 
 T = TypeVar("T")
 
-PATIENCE = 0.75  # the share of the stream's own time for which a live frame waits for a look
+PATIENCE = 0.75  # the share of the stream's own time for which a live frame waits for an estimate
 
 
 class FrameView(NamedTuple):
-    """What is seen of a frame."""
+    """What a steadier sees of a frame, whether that is RGB or YUV."""
 
     seconds: float
-    thumbnail: Floats
-    """(h, w, 3) RGB."""
     shape: tuple[int, ...]
+    thumbnail: Preview
     preview: Callable[[], Preview]
 
 
-def look(enhancer: Enhancer, space: ColourSpace | None, preview: Preview) -> Floats:
+def moments_of(enhancer: Enhancer, space: ColourSpace | None, preview: Preview) -> Floats:
     """Runs the method, for the moments of a frame's cells."""
     both = np.concatenate([preview.planes, enhancer.estimate_from(preview, space).change])
     return moments.of_cells(both, space.white if space else 1)
 
 
-class ClipSteadier(Generic[T]):
-    """Holds up to `most` frames back, so that each Correction knows what comes next.
+def estimate_frame(enhancer: Enhancer, space: ColourSpace | None, pixels: Pixels) -> Correction:
+    """For any Grade, as for a clip of this one frame. In a longer clip it would be smoothed."""
+    preview = enhancer.preview(pixels)
+    matrices = moments.solve_cells(moments_of(enhancer, space, preview))
+    return FrameCorrection(moments.as_grid(matrices), open_water(preview, space), space=space)
 
-    It adds the time of each look to `looks`. Those that are there already are an earlier run's, and
-    it looks just then again, so that it soon gives the same Corrections wherever it begins.
-    """
+
+class Steadier(ABC, Generic[T]):
+    """Gives each frame its Correction. It holds up to `most` back, to know what comes next."""
 
     def __init__(
-        self, enhancer: Enhancer, space: ColourSpace | None, most: int, looks: list[float]
+        self, enhancer: Enhancer, space: ColourSpace | None, drift: float, most: int
     ) -> None:
-        self.enhancer, self.space, self.most = enhancer, space, most
-        self._watcher, self._timeline = MotionWatcher(), Timeline(RECORDED_DRIFT)
+        self.enhancer, self.space, self._drift, self._most = enhancer, space, drift, most
+        self._watcher, self._timeline = MotionWatcher(), Timeline(drift)
         self._water = WaterWatcher(space)
         self._held: deque[tuple[T, Floats | None]] = deque()
-        self._looks, self._earlier = looks, set(looks)
 
     def push(self, frame: T, view: FrameView) -> Iterator[tuple[T, Correction]]:
-        """Gives the earlier frames that are now ready."""
-        motion = self._watcher.watch(view.seconds, view.thumbnail, view.shape)
+        """Gives the frames that are now ready."""
+        motion = self._watcher.watch(
+            view.seconds, np.dstack(tuple(view.thumbnail.planes)), view.shape
+        )
         if motion.starts_shot:
             yield from self.flush()
-            self._timeline = Timeline(RECORDED_DRIFT)
-        seen, is_repeat = None, bool(self._earlier) and view.seconds <= self._looks[-1]
-        is_due = view.seconds in self._earlier if is_repeat else motion.wants_estimate
-        if is_due or motion.starts_shot:
-            self._looks += [] if is_repeat else [view.seconds]
-            self._watcher.estimated(motion)
-            seen = look(self.enhancer, self.space, view.preview())
-        self._timeline.add(motion, seen)
-        water = self._water(view.preview(), motion) if self.enhancer.grade.water_blue else None
+            self._timeline = Timeline(self._drift)
+        self._timeline.add(motion, self._new_moments(motion, view))
+        water = self._water(view.preview(), motion) if self.enhancer.edit.grade.water_blue else None
         self._held.append((frame, water))
-        while len(self._held) > self.most or self._timeline.seconds_ahead >= SECONDS_AHEAD:
+        while len(self._held) > self._most or self._timeline.seconds_ahead >= SECONDS_AHEAD:
             yield self._release()
 
     def flush(self) -> Iterator[tuple[T, Correction]]:
         while self._held:
             yield self._release()
 
+    @abstractmethod
+    def _new_moments(self, motion: Motion, view: FrameView) -> Floats | None:
+        """Decides when the method runs. A shot's first frame must get moments."""
+
+    def _estimate(self, motion: Motion, view: FrameView) -> Floats:
+        self._watcher.estimated(motion)
+        return moments_of(self.enhancer, self.space, view.preview())
+
     def _release(self) -> tuple[T, Correction]:
         frame, water = self._held.popleft()
-        correction = FrameCorrection(self._timeline.take(), water, space=self.space)
-        return frame, self.enhancer.adopt(correction)
+        return frame, FrameCorrection(self._timeline.take(), water, space=self.space)
 
 
-class LiveSteadier:
-    """Gives each frame its Correction at once. With `in_background`, the method has a thread."""
+class ClipSteadier(Steadier[T]):
+    """It adds the time of each estimate to `times`.
+
+    Those that are there already are an earlier run's. It estimates just then again, so that it soon
+    gives the same Corrections wherever it begins.
+    """
+
+    def __init__(
+        self, enhancer: Enhancer, space: ColourSpace | None, most: int, times: list[float]
+    ) -> None:
+        super().__init__(enhancer, space, RECORDED_DRIFT, most)
+        self._times, self._earlier = times, set(times)
+
+    def _new_moments(self, motion: Motion, view: FrameView) -> Floats | None:
+        is_repeat = bool(self._earlier) and view.seconds <= self._times[-1]
+        is_due = view.seconds in self._earlier if is_repeat else motion.wants_estimate
+        if not (is_due or motion.starts_shot):
+            return None
+        self._times += [] if is_repeat else [view.seconds]
+        return self._estimate(motion, view)
+
+
+class LiveSteadier(Steadier[None]):
+    """Holds no frame back. With `in_background`, the method has a thread."""
 
     def __init__(
         self, enhancer: Enhancer, space: ColourSpace | None = None, *, in_background: bool
     ) -> None:
-        self.enhancer, self.space, self.in_background = enhancer, space, in_background
-        self._watcher, self._timeline = MotionWatcher(), Timeline(LIVE_DRIFT)
-        self._water = WaterWatcher(space)
+        super().__init__(enhancer, space, LIVE_DRIFT, most=0)
+        self.in_background = in_background
         self._pools: dict[int, ThreadPoolExecutor] = {}  # by process: no thread survives a fork
         self._pending: Future[Floats] | None = None
         self._origin = -np.inf  # the clock's time less the stream's times PATIENCE, at its latest
 
     def correction(self, view: FrameView) -> Correction:
-        motion = self._watcher.watch(view.seconds, view.thumbnail, view.shape)
-        if motion.starts_shot:
-            self._timeline, self._pending = Timeline(LIVE_DRIFT), None
-        seen = None
-        if self.in_background and not motion.starts_shot:
-            seen = self._look_aside(motion, view)
-        elif motion.wants_estimate:
-            self._watcher.estimated(motion)
-            seen = look(self.enhancer, self.space, view.preview())
-        self._timeline.add(motion, seen)
-        water = self._water(view.preview(), motion) if self.enhancer.grade.water_blue else None
-        return self.enhancer.adopt(FrameCorrection(self._timeline.take(), water, space=self.space))
+        ((_, correction),) = self.push(None, view)
+        return correction
 
     def close(self) -> None:
         if pool := self._pools.pop(os.getpid(), None):
             pool.shutdown()
 
-    def _look_aside(self, motion: Motion, view: FrameView) -> Floats | None:
-        """The newest look that has ended since the last frame."""
+    def _new_moments(self, motion: Motion, view: FrameView) -> Floats | None:
+        if self.in_background and not motion.starts_shot:
+            return self._estimate_aside(motion, view)
+        self._pending = None
+        return self._estimate(motion, view) if motion.wants_estimate else None
+
+    def _estimate_aside(self, motion: Motion, view: FrameView) -> Floats | None:
+        """The newest estimate that has ended since the last frame."""
         if os.getpid() not in self._pools:
             self._pools[os.getpid()], self._pending = ThreadPoolExecutor(1), None
         seen = self._collect(motion.seconds)
         if motion.wants_estimate and not self._pending:
             self._watcher.estimated(motion)
             self._pending = self._pools[os.getpid()].submit(
-                look, self.enhancer, self.space, view.preview()
+                moments_of, self.enhancer, self.space, view.preview()
             )
             self._origin = max(self._origin, time.monotonic() - PATIENCE * motion.seconds)
             # New colours are worth most of a frame's time: the old correction may burn them.
@@ -133,7 +155,7 @@ class LiveSteadier:
         return seen
 
     def _collect(self, seconds: float) -> Floats | None:
-        """Frames that come faster than their timestamps wait here, lest they outrun the look."""
+        """Frames that come faster than their timestamps wait here, lest they outrun the method."""
         future, spare = self._pending, self._origin + PATIENCE * seconds - time.monotonic()
         if future is None or not wait([future], max(0.0, spare)).done:
             return None
@@ -155,14 +177,14 @@ class LiveEnhancer:
     def __call__(self, frame: ArrayLike, timestamp: float | None = None) -> Pixels:
         """An RGB (H, W, 3) array in, and the same out. `timestamp`, in seconds, defaults to now."""
         pixels, enhancer = checked_image(frame), self.enhancer
-        if enhancer.working_size is None:
+        if not enhancer.sees_preview:
             return enhancer(pixels)
         step = max(1, len(pixels) // (8 * THUMBNAIL[0]))
         with enhancer.running():
-            thumbnail = Preview.of(pixels[::step, ::step], THUMBNAIL).planes.transpose(1, 2, 0)
+            thumbnail = Preview.of(pixels[::step, ::step], THUMBNAIL)
             now = time.monotonic() if timestamp is None else timestamp
-            view = FrameView(now, thumbnail, pixels.shape, lambda: enhancer.preview(pixels))
-            return self._steadier.correction(view).apply_to_pixels(pixels)
+            view = FrameView(now, pixels.shape, thumbnail, lambda: enhancer.preview(pixels))
+            return enhancer.edited(self._steadier.correction(view)).apply_to_array(pixels)
 
     def close(self) -> None:
         self._steadier.close()

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from uieplug.correction import Correction, Preview
-from uieplug.correction.grade import NO_GRADE
 from uieplug.correction.grade.water_colours import counted, water_colours
 from uieplug.correction.operators.arrays import Floats
 from uieplug.correction.survey import Flattened, SurveyCorrection
@@ -24,29 +23,11 @@ def uniform_in(space: ColourSpace | None, uniform: UniformCorrection) -> Correct
     if space is None:
         return uniform
     if isinstance(uniform, SurveyCorrection):
-        table = _table_in(space, uniform.colour_alone())
-        settings = {name: getattr(table, name) for name in ("strength", "backend", "denoise")}
-        return Flattened(uniform.fall_off, table, **settings)
-    return _table_in(space, uniform)
-
-
-def _table_in(space: ColourSpace, uniform: UniformCorrection) -> Correction:
-    plain = replace(uniform, grade=NO_GRADE, denoise=0)
-
-    def enhance(seen: Floats) -> Floats:
-        return plain.apply_to_pixels(seen.T[None], strength=1)[0].T
-
+        return Flattened(uniform.fall_off, uniform_in(space, uniform.colour_alone))
     points = lattice(LATTICE_SIDE)
-    table = space.change_through_srgb(points.reshape(-1, 3).T, enhance).T.reshape(points.shape)
-    return TableCorrection(
-        table,
-        strength=uniform.strength,
-        backend=uniform.backend,
-        grade=uniform.grade,
-        denoise=uniform.denoise,
-        space=space,
-        water=uniform.water,
-    )
+    colours = points.reshape(-1, 3).T
+    change = space.change_through_srgb(colours, lambda seen: uniform.apply(seen.T[None])[0].T)
+    return TableCorrection(change.T.reshape(points.shape), space=space, water=uniform.water)
 
 
 def in_srgb(preview: Preview, space: ColourSpace | None) -> Preview:

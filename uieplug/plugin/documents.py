@@ -45,7 +45,7 @@ def checked(table: Any, kind: type[T], what: str) -> T:
     if isinstance(value, str) and not value.strip():
         raise UsageError(f"in {what}: {key} is empty")
     wanted = _described(inspect.type_info(fields[key].type))
-    raise UsageError(f"in {what}: {key} must be {wanted}, not {value!r}")
+    raise UsageError(f"in {what}: {key} must be {wanted}, not {value!r:.80}")
 
 
 def _described(kind: inspect.Type) -> str:

@@ -113,7 +113,7 @@ def _stages(enhancer: Enhancer, picture: Pixels) -> dict[str, float]:
             correction = timed("network", enhancer.estimate_from, preview)
             if preview.planes.shape[1:] != pixels.shape[:2]:
                 timed("fit", attrgetter("grid"), correction)
-            result = timed("apply", correction.apply_to_pixels, pixels)
+            result = timed("apply", enhancer.edited(correction).apply_to_samples, pixels)
             data = timed("encode", _encode, result)
             timed("write", write_atomically, target, data)
     return {stage: median(values) for stage, values in times.items()}

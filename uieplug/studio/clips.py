@@ -9,7 +9,7 @@ from uieplug.correction.storage import to_cube
 from uieplug.errors import FileError, UsageError
 from uieplug.jobs.clip import ClipJob, fit_to_clip
 from uieplug.media.video.settings import SAMPLE_SECONDS, VideoSettings
-from uieplug.studio.choices import Edit
+from uieplug.pipeline.edit import Edit
 from uieplug.studio.library import SourceFile
 from uieplug.studio.methods import Methods
 from uieplug.studio.request import RenderRequest
@@ -41,7 +41,7 @@ def lut(
     enhancer, kept = methods.for_edit(edit), VideoSettings(start=edit.start, end=edit.end)
     if (uniform := fit_to_clip(source.path, enhancer, kept, check)) is None:
         raise FileError("it has no frame to make a LUT from")
-    return to_cube(enhancer.adopt(uniform))
+    return to_cube(uniform, edit.strength, edit.grade)
 
 
 def _edit_of_clip(source: SourceFile, asked: RenderRequest) -> Edit:

@@ -17,10 +17,10 @@ from pathlib import Path
 from uieplug.errors import UieplugError, cause_of
 from uieplug.jobs.run import Job, run
 from uieplug.jobs.settings import Settings
-from uieplug.media.video.settings import VideoSettings
 from uieplug.outputs.events import Event, Failed
 from uieplug.outputs.tasks import list_tasks
-from uieplug.studio.choices import Edit, Sharing
+from uieplug.pipeline.edit import Edit
+from uieplug.studio.choices import Sharing
 from uieplug.studio.library import Library, LibraryFile
 from uieplug.studio.methods import installed
 
@@ -82,8 +82,5 @@ def _events(order: ExportOrder, cancel: threading.Event) -> Iterator[Event]:
 
 
 def _settings(edit: Edit, sharing: Sharing) -> Settings:
-    return Settings(
-        method={"method": installed(edit.method), **edit.adjustments},
-        strip_metadata=sharing.strip_metadata,
-        video=VideoSettings(start=edit.start, end=edit.end),
-    ).for_sharing(max_size=sharing.max_size, quality=sharing.quality)
+    settings = Settings(installed(edit), strip_metadata=sharing.strip_metadata)
+    return settings.for_sharing(max_size=sharing.max_size, quality=sharing.quality)

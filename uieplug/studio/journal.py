@@ -9,16 +9,31 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from uieplug.errors import FileError
 from uieplug.files import make_folder
 from uieplug.media.folders import STATE_FOLDER
-from uieplug.studio.choices import Edit, Sharing, by_name
+from uieplug.pipeline.edit import Edit
+from uieplug.studio.choices import Sharing
 from uieplug.studio.library import id_of
 
 log = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1
 JOURNAL_NAME = "edits.jsonl"
+
+
+class _Versioned(msgspec.Struct):
+    format: int
+
+
+class _JournalLine(_Versioned):
+    folder: str
+    sharing: dict[str, Any] | None = None
+    edit: dict[str, Any] = {}
+    files: dict[str, int | None] = {}
+    """The size of each file that has this edit, by its name."""
 
 
 class Journal:
@@ -77,24 +92,24 @@ class Journal:
         for number, line in enumerate(self.path.read_bytes().splitlines(), 1):
             try:
                 if line.strip():
-                    self._take(by_name(json.loads(line)))
-            except (ValueError, KeyError, TypeError, RecursionError):
+                    self._take(json.loads(line))
+            except (ValueError, RecursionError, msgspec.ValidationError):
                 damaged.append(number)
         if damaged:
             more = f" and {len(damaged) - 1} more" if damaged[1:] else ""
             log.warning("%s: passed over line %d%s as damaged", self.path, damaged[0], more)
 
-    def _take(self, entry: dict[str, Any]) -> None:
-        if (version := entry["format"]) > FORMAT_VERSION:
+    def _take(self, entry: object) -> None:
+        if (version := msgspec.convert(entry, _Versioned).format) > FORMAT_VERSION:
             raise FileError(
                 f"{self.path} is in edits format {version}, which needs a newer uieplug"
             )
-        if "sharing" in entry:
-            self.sharing = Sharing.from_dict(entry["sharing"])
-            return
-        edit = Edit.from_dict(entry["edit"])
-        for name, size in by_name(entry["files"]).items():
-            if entry["folder"] == self._folder:
+        line = msgspec.convert(entry, _JournalLine)
+        if line.sharing is not None:
+            self.sharing = Sharing.from_dict(line.sharing)
+        edit = Edit.from_dict(line.edit)
+        for name, size in line.files.items():
+            if line.folder == self._folder:
                 self._own[name] = edit
             else:
                 self._elsewhere[name][size] = edit

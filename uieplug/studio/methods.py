@@ -3,11 +3,12 @@
 from pathlib import Path
 
 from uieplug.errors import UsageError
-from uieplug.pipeline import Enhancer, load
+from uieplug.pipeline import Enhancer
+from uieplug.pipeline.devices import Machine
+from uieplug.pipeline.edit import Edit
 from uieplug.plugin import EnhancerSpec
 from uieplug.plugin.registry import registry
 from uieplug.studio.cache import Cache
-from uieplug.studio.choices import Edit
 
 MOST_LOADED = 8
 
@@ -16,18 +17,17 @@ class Methods:
     def __init__(self) -> None:
         self._loaded = Cache[Enhancer](MOST_LOADED)
 
-    def plain(self, name: str) -> Enhancer:
-        return self._loaded.get(name, lambda: load(installed(name)))
-
     def for_edit(self, edit: Edit) -> Enhancer:
-        return self.plain(edit.method).adjusted(**edit.adjustments)
+        loaded = self._loaded.get(edit.method, lambda: Enhancer.of(installed(edit), Machine()))
+        return loaded.with_edit(edit)
 
 
-def installed(name: str) -> str:
+def installed(edit: Edit) -> Edit:
     """An edits file may come from anyone, so it can name no file of code and start no download."""
-    if not _is_ready(spec := registry().enhancers[name]):
+    name = edit.method.name
+    if isinstance(name, str) and not _is_ready(registry().enhancers[name]):
         raise UsageError(f"{name} needs weights that are not installed; `uieplug enhance` runs it")
-    return spec.name
+    return edit
 
 
 def usable() -> list[tuple[str, str]]:

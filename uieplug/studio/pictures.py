@@ -4,19 +4,21 @@ from collections.abc import Hashable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from uieplug.correction import Correction, PhotoCorrection
+from uieplug.correction import Correction
 from uieplug.correction.grade import NO_GRADE, Grade
 from uieplug.errors import UsageError
 from uieplug.media.photo import display
 from uieplug.media.photo.base import Photo
+from uieplug.media.photo.cropping import cut, stored_window
 from uieplug.media.photo.formats import read_photo
 from uieplug.media.photo.resizing import shrunk
+from uieplug.media.photo.spaces import colour_space
 from uieplug.media.pixels import Pixels
 from uieplug.pipeline import Enhancer
+from uieplug.pipeline.applying import EditedCorrection
+from uieplug.pipeline.edit import Edit
 from uieplug.pipeline.photos import correct_photo, estimate_photo
 from uieplug.studio.cache import Cache
-from uieplug.studio.choices import Edit
-from uieplug.studio.crops import crop
 from uieplug.studio.library import SourceFile
 from uieplug.studio.methods import Methods
 from uieplug.studio.request import RenderRequest
@@ -38,20 +40,19 @@ class Pictures:
         self._large = Cache[Still](LARGE_BYTES, _bytes_of)
         self._small = Cache[Still](SMALL_BYTES, _bytes_of)
         self._corrections = Cache[Correction](MOST_CORRECTIONS)
-        self._at_full_size = Cache[Photo](1)  # for panning
 
     def thumbnail(self, source: SourceFile, asked: RenderRequest) -> bytes:
         def read() -> Still:
             return _shrunk(_read(source, asked.seconds, THUMBNAIL_SIDE), THUMBNAIL_SIDE)
 
         still = self._small.get((source, asked.seconds), read)
-        enhancer = self._methods.for_edit(replace(asked.edit or Edit(), denoise=0))
-        photo = correct_photo(still.photo, enhancer.adopt(_estimate(still, enhancer)))
+        enhancer = self._methods.for_edit((asked.edit or Edit()).without_finishing())
+        photo = correct_photo(still.photo, enhancer.edited(_estimate(still, enhancer)))
         return display.as_jpeg(display.on_screen(photo))
 
     def picture(self, source: SourceFile, asked: RenderRequest) -> tuple[bytes, dict[str, Any]]:
         """As JPEG, with the facts of the whole picture."""
-        still, pixels = self._render(source, asked)
+        still, pixels = self._render(source, asked, asked.edit)
         width, height = display.upright_size(still.photo)
         facts: dict[str, Any] = {"width": width, "height": height, "duration": still.duration}
         if asked.edit and not asked.part:
@@ -63,61 +64,46 @@ class Pictures:
     def neutral(self, source: SourceFile, asked: RenderRequest) -> Grade:
         """The edit's Grade, with the warmth and tint that make the part grey."""
         edit = asked.edit or Edit()
-        ungraded = replace(edit, grade=NO_GRADE, denoise=0)
-        _, pixels = self._render(source, replace(asked, edit=ungraded))
+        _, pixels = self._render(source, asked, replace(edit.without_finishing(), grade=NO_GRADE))
         return edit.grade.neutralising((pixels.mean(axis=(0, 1)) / 255).tolist())
 
-    def _render(self, source: SourceFile, asked: RenderRequest) -> tuple[Still, Pixels]:
+    def _render(
+        self, source: SourceFile, asked: RenderRequest, edit: Edit | None
+    ) -> tuple[Still, Pixels]:
         key = source, asked.seconds
         still = self._large.get(key, lambda: _read(source, asked.seconds))
         if asked.part:
-            return still, self._part(key, still, asked, asked.part)
-        return still, display.on_screen(self._fitted(key, still, asked))
+            return still, self._part(key, still, edit, asked.part)
+        return still, display.on_screen(self._fitted(key, still, edit, asked.room))
 
-    def _fitted(self, key: Hashable, still: Still, asked: RenderRequest) -> Photo:
-        edit, (width, height) = asked.edit, display.upright_size(still.photo)
-        scale = min(1, asked.room[0] / width, asked.room[1] / height)
+    def _fitted(
+        self, key: Hashable, still: Still, edit: Edit | None, room: tuple[int, int]
+    ) -> Photo:
+        width, height = display.upright_size(still.photo)
+        scale = min(1, room[0] / width, room[1] / height)
         side = max(1, round(scale * max(width, height)))
-        if scale == 1:
-            return self._whole(key, still, edit) if edit else still.photo
-        if edit and self._methods.plain(edit.method).working_size is None:
-            return shrunk(self._whole(key, still, edit), side)  # its result holds detail
+        if edit and (scale == 1 or not self._methods.for_edit(edit).sees_preview):
+            return shrunk(correct_photo(still.photo, self._correction(key, still, edit)), side)
         photo = self._large.get((key, side), lambda: _shrunk(still, side)).photo
         if edit is None:
             return photo
-        # Shrinking has averaged the noise away.
-        return correct_photo(photo, self._correction(key, still, replace(edit, denoise=0)))
+        return correct_photo(photo, self._correction(key, still, edit.without_finishing()))
 
-    def _part(
-        self, key: Hashable, still: Still, asked: RenderRequest, part: display.Part
-    ) -> Pixels:
-        edit, (width, height) = asked.edit, display.upright_size(still.photo)
-        if part[0] >= width or part[1] >= height:
+    def _part(self, key: Hashable, still: Still, edit: Edit | None, part: display.Part) -> Pixels:
+        window = stored_window(still.photo, *part)
+        if min(window.height, window.width) < 1:
             raise UsageError("that part lies outside the picture")
         if edit is None:
-            return display.on_screen(still.photo, part)
+            return display.on_screen(cut(still.photo, window))
         correction = self._correction(key, still, edit)
-        if (
-            isinstance(correction, PhotoCorrection)
-            and correction.change.size < still.photo.pixels.size  # else the result holds detail
-            and (asked.is_draft or not edit.denoise)  # it measures the whole picture's noise
-        ):
-            photo, own, part = crop(still.photo, correction, part)
-            photo = correct_photo(photo, self._methods.for_edit(edit).adopt(own))
-        else:
-            photo = self._whole(key, still, edit)
-        return display.on_screen(photo, part)
+        return display.on_screen(correct_photo(still.photo, correction, window))
 
-    def _whole(self, key: Hashable, still: Still, edit: Edit) -> Photo:
-        return self._at_full_size.get(
-            (key, edit), lambda: correct_photo(still.photo, self._correction(key, still, edit))
-        )
-
-    def _correction(self, key: Hashable, still: Still, edit: Edit) -> Correction:
+    def _correction(self, key: Hashable, still: Still, edit: Edit) -> EditedCorrection:
         """From the full size, as an export's is. The method runs once for each picture."""
-        plain = self._methods.plain(edit.method)
-        correction = self._corrections.get((key, edit.method), lambda: _estimate(still, plain))
-        return self._methods.for_edit(edit).adopt(correction)
+        enhancer = self._methods.for_edit(edit)
+        return enhancer.edited(
+            self._corrections.get((key, edit.method), lambda: _estimate(still, enhancer))
+        )
 
 
 def _read(source: SourceFile, seconds: float | None, at_least: int | None = None) -> Still:
@@ -129,11 +115,11 @@ def _read(source: SourceFile, seconds: float | None, at_least: int | None = None
 
 
 def _estimate(still: Still, enhancer: Enhancer) -> Correction:
-    if still.duration is None or enhancer.working_size is None:
+    if still.duration is None or not enhancer.sees_preview:
         return estimate_photo(still.photo, enhancer)
-    from uieplug.studio.frames import estimate_frame
+    from uieplug.pipeline.steady import estimate_frame
 
-    return estimate_frame(still.photo, enhancer)
+    return estimate_frame(enhancer, colour_space(still.photo), still.photo.pixels)
 
 
 def _shrunk(still: Still, side: int) -> Still:

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from uieplug.errors import UsageError
-from uieplug.studio.choices import RANGES, Edit, Sharing, by_name
+from uieplug.pipeline.edit import Edit
+from uieplug.studio.choices import RANGES, Sharing, by_name
 from uieplug.studio.journal import Journal
 from uieplug.studio.library import Library, LibraryFile
 
@@ -49,7 +50,9 @@ class Studio:
     def save(self, message: object) -> None:
         """Edits by their files' ids: all of them, or none."""
         edits = by_name(message).items()
-        self.journal.save({self.library[id].name: Edit.from_dict(edit) for id, edit in edits})
+        self.journal.save(
+            {self.library[id].name: Edit.from_dict(by_name(edit)) for id, edit in edits}
+        )
 
     def export(self, message: object) -> None:
         ids, sharing = (by_name(message).get(key) for key in ("ids", "sharing"))

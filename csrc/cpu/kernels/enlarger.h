@@ -21,10 +21,15 @@ class Enlarger {
  public:
   Enlarger(Index planes, Index grid_height, Index grid_width, Index height, Index width,
            Scratch& scratch)
-      : planes_(planes), grid_height_(grid_height), grid_width_(grid_width), height_(height),
+      : Enlarger(planes, grid_height, grid_width, Place{height, width, 0, 0}, width, scratch) {}
+
+  // For a part of the picture that is `width` pixels wide. Rows and columns count from its corner.
+  Enlarger(Index planes, Index grid_height, Index grid_width, Place place, Index width,
+           Scratch& scratch)
+      : planes_(planes), grid_height_(grid_height), grid_width_(grid_width), place_(place),
         width_(width), spans_(scratch.take<Span>(round_up(width, kStripWidth) / kLanes)) {
     for (Index x = 0; x < round_up(width, kStripWidth); ++x) {
-      const Tap tap = bilinear_tap(min(x, width - 1), width, grid_width);
+      const Tap tap = bilinear_tap(place.left + min(x, width - 1), place.width, grid_width);
       Span& span = spans_[x / kLanes];
       if (x % kLanes == 0) span.first = tap.low;
       span.cell[x % kLanes] = tap.low - span.first;
@@ -66,7 +71,7 @@ class Enlarger {
     Index first;
   };
 
-  Tap row_tap(Index y) const { return bilinear_tap(y, height_, grid_height_); }
+  Tap row_tap(Index y) const { return bilinear_tap(place_.top + y, place_.height, grid_height_); }
 
   void stretch(const float* grid, Tap band, Index left, Index right, Coefficient* to) const {
     const Index planes = planes_, plane = grid_height_ * grid_width_;
@@ -89,7 +94,9 @@ class Enlarger {
     }
   }
 
-  Index planes_, grid_height_, grid_width_, height_, width_;
+  Index planes_, grid_height_, grid_width_;
+  Place place_;
+  Index width_;
   Span* spans_;
 };
 

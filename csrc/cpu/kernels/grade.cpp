@@ -6,11 +6,11 @@
 namespace uieplug::ISA {
 
 void apply_graded(Call call, const void* pixels, const void* raw, Index height, Index width,
-                  const float* grid, Index planes, Index grid_height, Index grid_width,
+                  Place place, const float* grid, Index planes, Index grid_height, Index grid_width,
                   float strength, float knee, const float* curves, const void* table, void* out) {
   constexpr int kVectors = 4;
   Scratch scratch;
-  const Enlarger enlarger(planes, grid_height, grid_width, height, width, scratch);
+  const Enlarger enlarger(planes, grid_height, grid_width, place, width, scratch);
   const Grader grader(curves, table, planes);
   with_sample_type(call, [&](auto zero) {
     using T = decltype(zero);

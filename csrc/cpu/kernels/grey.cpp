@@ -4,11 +4,11 @@
 
 namespace uieplug::ISA {
 
-void apply_correction_grey(Call call, const void* plane, Index height, Index width,
+void apply_correction_grey(Call call, const void* plane, Index height, Index width, Place place,
                            const float* grid, Index grid_height, Index grid_width, float strength,
                            float knee, void* out) {
   Scratch scratch;
-  const Enlarger enlarger(2, grid_height, grid_width, height, width, scratch);
+  const Enlarger enlarger(2, grid_height, grid_width, place, width, scratch);
   with_sample_type(call, [&](auto zero) {
     using T = decltype(zero);
     const auto paint = [=](Index y, Index x, Index count, const Coefficient* terms, float share) {

@@ -5,9 +5,16 @@ namespace uieplug::ISA {
 
 void apply_correction(Call call, const void* pixels, Index height, Index width, const float* grid,
                       Index grid_height, Index grid_width, float strength, float knee, void* out) {
+  apply_correction_at(call, pixels, height, width, {height, width, 0, 0}, grid, grid_height,
+                      grid_width, strength, knee, out);
+}
+
+void apply_correction_at(Call call, const void* pixels, Index height, Index width, Place place,
+                         const float* grid, Index grid_height, Index grid_width, float strength,
+                         float knee, void* out) {
   constexpr int kVectors = 4;
   Scratch scratch;
-  const Enlarger enlarger(kCorrectionPlanes, grid_height, grid_width, height, width, scratch);
+  const Enlarger enlarger(kCorrectionPlanes, grid_height, grid_width, place, width, scratch);
   with_sample_type(call, [&](auto zero) {
     using T = decltype(zero);
     const auto paint = [=](Index y, Index x, Index count, const Coefficient* cells, float share) {

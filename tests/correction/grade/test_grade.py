@@ -131,7 +131,7 @@ def test_other_colour_spaces_look_the_same_and_keep_their_highlights(codes):
 
     def in_space(values):
         correction = enhancer.estimate_from(enhancer.preview(values), space)
-        return space.to_light(correction.apply(values).transpose(2, 0, 1))
+        return space.to_light(enhancer.edited(correction).apply(values).transpose(2, 0, 1))
 
     picture = dive() / np.float32(255)
     light = srgb.to_linear(picture).transpose(2, 0, 1)
@@ -197,9 +197,10 @@ def test_odd_pictures(size, level):
 
 def test_one_correction_knows_its_dives_water_in_any_space():
     before, enhancer = dive(), uieplug.load("identity", grade=Grade(water_blue=1))
-    uniform = enhancer.adopt(fit_uniform([Preview.of(before, (160, 200))], enhancer))
-    assert_only_water_is_blue(uniform.apply(before), before)
-    assert delta_e(uniform_in(colour.SRGB, uniform).apply(before), uniform.apply(before)) < 1
+    uniform = fit_uniform([Preview.of(before, (160, 200))], enhancer)
+    after = enhancer.edited(uniform).apply(before)
+    assert_only_water_is_blue(after, before)
+    assert delta_e(enhancer.edited(uniform_in(colour.SRGB, uniform)).apply(before), after) < 1
 
 
 def through_cube(path, pixels):
@@ -327,6 +328,6 @@ def test_sunlit_water_in_an_hdr_frame_turns_blue_too():
     everywhere = np.float32([0, 0, 0, 1]).reshape(4, 1, 1)
     correction = FrameCorrection(np.zeros((12, 1, 1)), everywhere, space=space)
     out = [np.empty_like(plane) for plane in planes]
-    correction.graded(Grade(water_blue=1)).apply_to_planes(planes, yuv, out)
+    correction.apply_to_planes(planes, yuv, out, 1, Grade(water_blue=1))
     red, green, blue = yuv.rgb(np.float32(out))[:, 0, 0]
     assert blue > green > red and blue > space.white + 0.03

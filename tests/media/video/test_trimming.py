@@ -155,7 +155,7 @@ def test_a_comparison_has_the_original_on_the_left_as_it_is_shown(turn):
             file.mux(stream.encode(av.VideoFrame.from_ndarray(scene(), "rgb24")))
         file.mux(stream.encode(None))
     made("a.mp4", method="balance", crf=1)
-    made("a.mp4", "both.mp4", method="balance", crf=1, job={"compare": True})
+    made("a.mp4", "both.mp4", crf=1, job={"compared_with": Path("result.mp4")})
     before, after, both = (
         np.rot90(read_frames(name), frame_at(Path(name), 0).rotation // 90, (1, 2))
         for name in ("a.mp4", "result.mp4", "both.mp4")

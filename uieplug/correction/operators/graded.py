@@ -8,15 +8,15 @@ from uieplug.correction.operators.arrays import (
     WHITE,
     Floats,
     Pixels,
-    bands,
     dense_floats,
     dense_pixels,
     room_for,
 )
 from uieplug.correction.operators.grade_curves import GradeCurves
 from uieplug.correction.operators.grade_table import GradeTable
-from uieplug.correction.operators.grid import apply_grid, no_larger_than, stretched, taps
+from uieplug.correction.operators.grid import apply_grid, no_larger_than, over_bands, stretched
 from uieplug.correction.operators.knee import KNEE
+from uieplug.correction.operators.window import Window
 from uieplug.runtime import native
 from uieplug.runtime.backend import takes_kernels
 
@@ -38,16 +38,13 @@ class Grading:
         cells = np.maximum(grid.shape[1:], water.shape[1:]).clip(max=(height, width))
         return np.concatenate([stretched(grid, *cells), stretched(water, *cells)])
 
-    def twin(self, corrected: Floats, raw: Pixels, grid: Floats) -> Floats:
+    def twin(
+        self, corrected: Floats, raw: Pixels, grid: Floats, window: Window | None = None
+    ) -> Floats:
         """Grades (H, W, 3) floats in place. `grid` is from `with_water`."""
-        height, width, _ = corrected.shape
-        wide = stretched(grid[12:], grid.shape[1], width)
-        above, below, share = taps(height, grid.shape[1])
-        for band in bands(height, width):
+        for band, terms in over_bands(grid[12:], Window.of(raw, window)):
             colours, water = corrected[band].transpose(2, 0, 1), 0.0
-            if len(wide):
-                terms = wide[:, above[band]]
-                terms += share[band, None] * (wide[:, below[band]] - terms)
+            if len(terms):
                 weighted = (terms[:3] * raw[band].transpose(2, 0, 1)).sum(0) / WHITE[raw.dtype]
                 water = (weighted + terms[3]).clip(0, 1)
             colours[:] = self.mapping.graded(colours.copy(), water)
@@ -60,6 +57,7 @@ def apply_graded(
     grading: Grading,
     strength: float = 1.0,
     knee: float = KNEE,
+    window: Window | None = None,
     *,
     raw: Pixels | None = None,
     reuse: bool = False,
@@ -69,13 +67,14 @@ def apply_graded(
     raw = pixels if raw is None else dense_pixels(raw)
     if (raw.shape, raw.dtype) != (pixels.shape, pixels.dtype):
         raise ValueError(f"the raw pixels must be {pixels.dtype} {pixels.shape} too")
-    height, width, _ = pixels.shape
-    grid = grading.with_water(no_larger_than(grid, height, width), height, width)
+    window = Window.of(pixels, window)
+    grid = grading.with_water(no_larger_than(grid, *window.picture), *window.picture)
     if not takes_kernels():
         white = np.float32(WHITE[pixels.dtype])
-        result = grading.twin(apply_grid(pixels / white, grid[:12], strength, knee), raw, grid)
+        corrected = apply_grid(pixels / white, grid[:12], strength, knee, window)
+        result = grading.twin(corrected, raw, grid, window)
         return (result * white + (0.5 if white > 1 else 0)).astype(pixels.dtype)
-    out, cells = room_for(pixels, reuse), (grid, *grid.shape, strength, knee)
+    out, cells = room_for(pixels, reuse), (window.place, grid, *grid.shape, strength, knee)
     mapping = grading.mapping.packed(WHITE[pixels.dtype])
-    native.call("apply_graded", pixels, raw, height, width, *cells, *mapping, out)
+    native.call("apply_graded", pixels, raw, *pixels.shape[:2], *cells, *mapping, out)
     return out

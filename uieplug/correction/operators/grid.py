@@ -1,5 +1,7 @@
 """A Correction's grid of colour matrices, interpolated bilinearly and applied to pixels."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -13,26 +15,33 @@ from uieplug.correction.operators.arrays import (
     room_for,
 )
 from uieplug.correction.operators.knee import KNEE, settled
+from uieplug.correction.operators.window import Window
 from uieplug.runtime import native
 from uieplug.runtime.backend import takes_kernels
 
 
 def apply_grid(
-    pixels: Pixels, grid: Floats, strength: float = 1.0, knee: float = KNEE, *, reuse: bool = False
+    pixels: Pixels,
+    grid: Floats,
+    strength: float = 1.0,
+    knee: float = KNEE,
+    window: Window | None = None,
+    *,
+    reuse: bool = False,
 ) -> Pixels:
     """Corrects (H, W, 3) pixels of uint8, uint16 or float32, and returns the same type.
 
     `grid` is (12, h, w): a 3×4 matrix a cell, which gives the *change* in RGB from (R, G, B, 1).
     The result rolls off within `knee` of black and white, and is then blended with the input by
-    `strength`. With `reuse`, it may take the place of `pixels`.
+    `strength`. The grid covers the picture of `window`, if the pixels are only a part. With
+    `reuse`, the result may take their place.
     """
-    pixels = dense_pixels(pixels)
-    height, width, _ = pixels.shape
-    grid = no_larger_than(grid, height, width)
+    pixels, window = dense_pixels(pixels), Window.of(pixels, window)
+    grid = no_larger_than(grid, *window.picture)
     if not takes_kernels():
-        return apply_grid_twin(pixels, grid, strength, knee)
-    out, cells = room_for(pixels, reuse), (grid, *grid.shape[1:])
-    native.call("apply_correction", pixels, height, width, *cells, strength, knee, out)
+        return apply_grid_twin(pixels, grid, strength, knee, window)
+    out, cells = room_for(pixels, reuse), (window.place, grid, *grid.shape[1:])
+    native.call("apply_correction_at", pixels, *pixels.shape[:2], *cells, strength, knee, out)
     return out
 
 
@@ -47,20 +56,29 @@ def no_larger_than(grid: Floats, height: int, width: int) -> Floats:
     return np.ascontiguousarray(grid)
 
 
-def apply_grid_twin(pixels: Pixels, grid: Floats, strength: float, knee: float) -> Pixels:
-    height, width, _ = pixels.shape
+def apply_grid_twin(
+    pixels: Pixels, grid: Floats, strength: float, knee: float, window: Window | None = None
+) -> Pixels:
     white, out = WHITE[pixels.dtype], np.empty(pixels.shape, pixels.dtype)
-    wide = stretched(grid, grid.shape[1], width)
-    above, below, share = taps(height, grid.shape[1])
-    for band in bands(height, width):
-        matrices = wide.take(above[band], 1)
-        matrices += share[band, None] * (wide.take(below[band], 1) - matrices)
+    for band, matrices in over_bands(grid, Window.of(pixels, window)):
         before = pixels[band].transpose(2, 0, 1).astype(np.float32, order="C")
         after = before + white * matrices[3::4]
         for channel in range(3):
             after += matrices[channel::4] * before[channel]
         out[band] = settled(before, after, white, strength, knee).transpose(1, 2, 0)
     return out
+
+
+def over_bands(grid: Floats, window: Window) -> Iterator[tuple[slice, Floats]]:
+    """Each band of the window's rows, with the grid's planes stretched over it."""
+    (rows, columns), (height, width) = window.slices, window.picture
+    wide = stretched(grid, grid.shape[1], width)[..., columns]
+    above, below, share = taps(height, grid.shape[1])
+    above, below, share = above[rows], below[rows], share[rows]
+    for band in bands(window.height, window.width):
+        planes = wide.take(above[band], 1)
+        planes += share[band, None] * (wide.take(below[band], 1) - planes)
+        yield band, planes
 
 
 def stretched(planes: Floats, height: int, width: int) -> Floats:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from uieplug.correction.moments import solve_cells
+from uieplug.correction.moments import as_grid, solve_cells
 from uieplug.correction.operators.arrays import Floats
 from uieplug.correction.temporal.motion import LEVEL, SECONDS_OF_MOVEMENT, USUAL_STEP, Motion
 from uieplug.correction.temporal.rate_limit import towards
@@ -72,5 +72,4 @@ class Timeline:
             allowed = self._drift * frame.pace * min(1.0, frame.motion.step / USUAL_STEP)
             matrices = towards(self._shown, matrices, frame.motion, allowed)
         self._shown = matrices
-        grid = matrices.reshape(*matrices.shape[:2], 12).transpose(2, 0, 1)
-        return np.ascontiguousarray(grid, np.float32)
+        return as_grid(matrices)

@@ -10,23 +10,18 @@ LONGEST_SIDE = 1280
 
 
 def side_by_side(before: Photo, after: Photo) -> Photo:
-    """Upright, small enough to send, and with no metadata but the colour profile."""
+    """Upright, at the size of `after`, and with no metadata but the colour profile."""
     before, after = before.in_colour(), after.in_colour()
-    halves = np.ascontiguousarray(
-        np.hstack([_for_viewing(each, after) for each in (before, after)])
-    )
-    return Photo(halves, metadata=upright(stripped(before.metadata)))
+    left, right = _for_viewing(before), _for_viewing(after)
+    halves = np.hstack([resize(left, *right.shape[1::-1]), right])
+    return Photo(halves, metadata=upright(stripped(after.metadata)))
 
 
-def _for_viewing(photo: Photo, like: Photo) -> Pixels:
-    height, width, _ = like.pixels.shape
-    scale = min(1, LONGEST_SIDE / max(height, width))
+def _for_viewing(photo: Photo) -> Pixels:
     pixels = convert(photo.pixels, np.uint8)
     if photo.alpha is not None:
         pixels = pixels * (photo.alpha > 0)[..., None]
-    size = max(1, round(width * scale)), max(1, round(height * scale))
-    small = resize(pixels, *size) if size != pixels.shape[1::-1] else pixels
-    return turned(small, orientation(photo.metadata.exif))
+    return np.ascontiguousarray(turned(pixels, orientation(photo.metadata.exif)))
 
 
 def turned(pixels: Pixels, orientation: int) -> Pixels:

@@ -16,7 +16,7 @@ from uieplug.media.photo.metadata import orientation
 from uieplug.media.photo.spaces import colour_space
 from uieplug.media.pixels import Pixels, convert
 
-Part = tuple[int, ...]
+Part = tuple[int, int, int, int]
 """Left, top, width and height, in the upright picture."""
 
 QUALITY, TABLE_SIDE = 93, 33
@@ -31,13 +31,11 @@ def upright_size(photo: Photo) -> tuple[int, int]:
     return width, height
 
 
-def on_screen(photo: Photo, part: Part | None = None) -> Pixels:
+def on_screen(photo: Photo) -> Pixels:
     """It may be the photo's own memory."""
-    left, top, width, height = part or (0, 0, *upright_size(photo))
-    turn = orientation(photo.metadata.exif)
 
     def seen(plane: Pixels) -> Pixels:
-        return np.ascontiguousarray(turned(plane, turn)[top : top + height, left : left + width])
+        return np.ascontiguousarray(turned(plane, orientation(photo.metadata.exif)))
 
     pixels = seen(photo.pixels)
     if space := colour_space(photo):

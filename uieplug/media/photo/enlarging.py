@@ -2,11 +2,10 @@
 
 from dataclasses import replace
 
-from uieplug.correction.enlarging import enlarged
 from uieplug.media.photo.base import Photo
 from uieplug.media.photo.resizing import size_of
 from uieplug.media.photo.scaled_tags import scaled_metadata
-from uieplug.media.pixels import Pixels, check_size
+from uieplug.media.pixels import Pixels, check_size, enlarged
 
 
 def enlarged_photo(photo: Photo, scale: int) -> Photo:

@@ -29,7 +29,6 @@ function wishes() {
   if (!zoomed || !facts) return whole;
   const [all, seen] = [placement(), covered()];
   const part = [seen.x - all.x, seen.y - all.y, seen.w, seen.h];
-  if (current.draft?.denoise) sides.after = { ...sides.after, draft: true };
   const parts = Object.entries(sides).map(([name, side]) => [`${name}Part`, { ...side, part }]);
   return [...parts, ...whole];
 }

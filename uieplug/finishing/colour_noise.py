@@ -6,7 +6,7 @@ colour is taken out. An edge shows in several bands at once, and keeps all of th
 never changed.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import reduce
 from itertools import product
 from typing import Any, NamedTuple
@@ -19,6 +19,7 @@ from uieplug.correction.operators import YUV
 from uieplug.correction.operators.arrays import WHITE, Floats, Pixels
 from uieplug.correction.operators.grade_curves import LUMA
 from uieplug.correction.operators.yuv import Planes
+from uieplug.finishing.stage import patch_windows
 from uieplug.runtime import threads
 
 MOST_NOISE = np.array([[10, 18], [3, 6], [1.6, 4], [1, 2.5], [0.7, 1.8]]) / 255
@@ -27,7 +28,6 @@ LEAST_NOISE = np.array([[0.7], [0.6], [0.5], [0.45], [0.35]]) / 255
 QUIETEST = 0.25  # the share of the picture whose detail is taken for noise
 GONE, KEPT = 1.8, 3.5  # detail, in units of the noise
 SHAPE_COUNTS = 0.5  # detail in brightness, against that in colour
-PATCH, PATCHES = 128, 4  # the noise is measured on 4×4 patches of this side
 TILE, MARGIN = 1024, 96
 TO_OPPONENTS = np.array([LUMA, [0, 0, 1] - LUMA, [1, 0, 0] - LUMA], np.float32)
 
@@ -39,14 +39,15 @@ Reader = Callable[[Box], list[Plane]]
 threads.tell_libraries()  # OpenCV is among them now
 
 
-def denoise_pixels(pixels: Pixels, amount: float) -> None:
+def denoise_pixels(pixels: Pixels, patches: Sequence[Pixels], amount: float) -> None:
     noisy, white = pixels.copy(), WHITE[pixels.dtype]
     back = -amount * white * np.linalg.inv(TO_OPPONENTS) * [0, 1, 1]
 
-    def read(box: Box) -> list[Plane]:
-        return list(cv2.split(cv2.transform(noisy[box].astype(np.float32), TO_OPPONENTS / white)))
+    def split(part: Pixels) -> list[Plane]:
+        return list(cv2.split(cv2.transform(part.astype(np.float32), TO_OPPONENTS / white)))
 
-    for box, (blue, red) in _noise_in(read, pixels.shape[:2], 0):
+    floors = _floors(map(split, patches), 0)
+    for box, (blue, red) in _noise_in(lambda box: split(noisy[box]), pixels.shape[:2], floors):
         old, change = noisy[box], cv2.transform(cv2.merge([blue, blue, red]), back)
         if white > 1:
             pixels[box] = cv2.add(old, change, dtype=cv2.CV_8U if white == 255 else cv2.CV_16U)
@@ -59,7 +60,9 @@ def denoise_planes(planes: Planes, yuv: YUV, amount: float) -> None:
     scale = np.float32(1.7 / yuv.peak)  # about that of B - Y and R - Y
     small = cv2.resize(luma, chroma[0].shape[::-1], interpolation=cv2.INTER_AREA)
     noisy = [small / np.float32(yuv.peak), *(plane * scale for plane in chroma)]
-    for box, noise in _noise_in(lambda box: [p[box] for p in noisy], small.shape, max(yuv.shifts)):
+    patches = ([p[window.slices] for p in noisy] for window in patch_windows(*small.shape))
+    floors = _floors(patches, max(yuv.shifts))
+    for box, noise in _noise_in(lambda box: [p[box] for p in noisy], small.shape, floors):
         for plane, part in zip(chroma, noise, strict=True):
             plane[box] = (plane[box] - part * (amount / scale) + 0.5).clip(0, yuv.peak)
 
@@ -73,10 +76,9 @@ class _Band(NamedTuple):
 
 
 def _noise_in(
-    read: Reader, size: tuple[int, ...], finest: int
+    read: Reader, size: tuple[int, ...], floors: Floats
 ) -> Iterator[tuple[Box, list[Plane]]]:
     """Tile by tile, so that a large photo takes little memory."""
-    floors = _floors(read, size, finest)
     for top, left in product(*(range(0, side, TILE) for side in size)):
         rows, columns = (slice(max(0, at - MARGIN), at + TILE + MARGIN) for at in (top, left))
         noise, _ = _noise(read((rows, columns)), floors)
@@ -95,15 +97,10 @@ def _doubled(plane: Plane, like: Plane) -> Plane:
     return cv2.pyrUp(plane, dstsize=like.shape[::-1])
 
 
-def _floors(read: Reader, size: tuple[int, ...], finest: int) -> Floats:
+def _floors(patches: Iterable[list[Plane]], finest: int) -> Floats:
     """(bands, 2): the power of the noise, in brightness and in colour."""
-    counts = (min(PATCHES, -(-side // PATCH)) for side in size)
-    starts = (
-        np.linspace(0, max(0, s - PATCH), n, dtype=int) for s, n in zip(size, counts, strict=True)
-    )
     found: list[list[Plane]] = [[] for _ in MOST_NOISE[finest:]]
-    for top, left in product(*starts):
-        picture = read((slice(top, top + PATCH), slice(left, left + PATCH)))
+    for picture in patches:
         for samples in found:
             picture, _, powers = _finest_band(picture)
             samples.append(np.reshape(powers, (2, -1)))

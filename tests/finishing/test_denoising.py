@@ -4,8 +4,9 @@ from skimage.color import rgb2lab
 
 import uieplug
 from tests.support import delta_e, scene
-from uieplug.correction import FrameCorrection, denoising
 from uieplug.correction.operators import YUV
+from uieplug.finishing import Denoise
+from uieplug.finishing import colour_noise as denoising
 
 WATER, OF_EQUAL_LIGHT, DARK = (30, 120, 140), (70, 100, 150), (20, 30, 30)
 
@@ -67,7 +68,7 @@ def test_a_frames_chroma(rng, bits, shifts):
     samples = edge(rng, OF_EQUAL_LIGHT, 8, 2) @ yuv.from_rgb[:, :3].T + yuv.from_rgb[:, 3]
     y, u, v = samples.round().astype(np.uint8 if bits == 8 else np.uint16).transpose(2, 0, 1)
     planes = [y.copy(), u[::step, ::step].copy(), v[::step, ::step].copy()]
-    out = [np.empty_like(plane) for plane in planes]
-    FrameCorrection(np.zeros((12, 1, 1)), denoise=1).apply_to_planes(planes, yuv, out)
+    out = [plane.copy() for plane in planes]
+    Denoise(1).on_planes(out, yuv)
     assert np.array_equal(out[0], y) and out[2][:, :40].std() < 0.5 * planes[2][:, :40].std()
     assert np.diff(out[2].mean(0)).max() > 0.9 * np.diff(planes[2].mean(0)).max()

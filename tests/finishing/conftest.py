@@ -1,0 +1,1 @@
+from tests.correction.conftest import kernel, kernel_or_twin, rng  # noqa: F401

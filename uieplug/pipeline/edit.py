@@ -1,0 +1,99 @@
+"""All that is to be done to a picture, as one value."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
+from numbers import Real
+from pathlib import Path
+from typing import Any, Self, cast
+
+from uieplug.correction.grade import LIMITS, NO_GRADE, Grade
+from uieplug.errors import UsageError
+from uieplug.finishing import STAGES, Stage
+from uieplug.media.video.settings import VideoSettings
+from uieplug.pipeline.own_file import Asked
+from uieplug.plugin.options import Options
+from uieplug.plugin.registry import DEFAULT_METHOD
+
+SHARES = "strength", *(stage.control for stage in STAGES)
+"""The controls that run from 0 to 1."""
+LONGEST_CLIP = 1e7  # seconds
+
+
+@dataclass(frozen=True)
+class MethodChoice:
+    """The part of an Edit that needs loading."""
+
+    name: Asked | None = None
+    """By default the method that `weights` were trained for, or else the default one."""
+    preset: str | None = None
+    weights: Path | None = None
+    options: Options = field(default_factory=dict, hash=False)
+    resolution: int | str = "auto"
+
+
+@dataclass(frozen=True)
+class Edit:
+    """The command line, Python and the studio each make one."""
+
+    method: MethodChoice = field(default_factory=MethodChoice)
+    strength: float = 1.0
+    grade: Grade = NO_GRADE
+    denoise: float = 0.0
+    start: float | None = None
+    end: float | None = None
+    """The part of a clip that is kept, in seconds."""
+
+    def __post_init__(self) -> None:
+        for name in SHARES:
+            object.__setattr__(self, name, _checked(name, getattr(self, name), 1))
+        VideoSettings(start=self.start, end=self.end)  # which checks them
+        if not isinstance(self.grade, Grade):
+            raise UsageError(f"grade must be a uieplug.Grade, not {self.grade!r:.60}")
+
+    @property
+    def stages(self) -> list[Stage]:
+        """Those of finishing that are in use, in order."""
+        return [stage(amount) for stage in STAGES if (amount := getattr(self, stage.control))]
+
+    def without_finishing(self) -> Self:
+        """For a small copy, in which shrinking has averaged the finest detail away."""
+        return self.adjusted(**{stage.control: 0 for stage in STAGES})
+
+    def adjusted(self, **controls: Any) -> Self:
+        """What is not given, or is None, stays as it is."""
+        given = {name: value for name, value in controls.items() if value is not None}
+        return replace(self, **given)
+
+    def describe(self) -> dict[str, Any]:
+        """For a manifest. A control that is not in use is left out, as before it existed."""
+        controls = self.grade.to_dict() | {stage.control: stage.amount for stage in self.stages}
+        return {"strength": self.strength} | {k: v for k, v in controls.items() if v}
+
+    def to_dict(self) -> dict[str, Any]:
+        """As the studio keeps it: the method by its name, and the Grade's numbers by theirs."""
+        values = vars(self) | {"method": self.method.name or DEFAULT_METHOD}
+        return {k: v for k, v in values.items() if k != "grade"} | self.grade.to_dict()
+
+    @classmethod
+    def from_dict(cls, given: Mapping[str, Any]) -> Self:
+        """What is left out has its default. It can name no weights, so it is safe to pass on."""
+        values = cls().to_dict()
+        if unknown := given.keys() - values.keys():
+            raise UsageError(f"there is no setting {min(unknown)!r:.40}")
+        values |= given
+        if not isinstance(name := values.pop("method"), str):
+            raise UsageError("method must be a name")
+        for key in ("start", "end"):
+            values[key] = None if values[key] is None else _checked(key, values[key], LONGEST_CLIP)
+        grade = Grade(**{key: values.pop(key) for key in LIMITS})
+        return cls(MethodChoice(None if name == DEFAULT_METHOD else name), grade=grade, **values)
+
+
+CONTROLS = tuple(each.name for each in fields(Edit) if each.name not in ("method", "start", "end"))
+"""What `uieplug.load` and `Enhancer.adjusted` take of an Edit, beside the method."""
+
+
+def _checked(name: str, value: Any, most: float) -> float:
+    if isinstance(value, bool) or not (isinstance(value, Real) and 0 <= cast(float, value) <= most):
+        raise UsageError(f"{name} must be a number from 0 to {most:g}, not {value!r:.40}")
+    return float(value)
