@@ -4,6 +4,7 @@ import torch
 
 from tests.ops.twins import assert_correction_matches_twin, random_pixels
 from uieplug import ops
+from uieplug.correction.operators import apply_grid
 
 TYPES = [torch.uint8, torch.uint16, torch.float32]
 SIZES = [
@@ -64,3 +65,15 @@ def test_floats_beyond_black_and_white_go_no_further(device, backend):
     with ops.use_backend(backend):
         assert torch.equal(ops.apply_correction(pixels, outwards), pixels)
         assert torch.equal(ops.apply_correction(pixels, -0.5 * outwards), pixels / 2)
+
+
+@pytest.mark.parametrize("dtype", TYPES)
+def test_the_twin_agrees_with_numpys(dtype):
+    for size, cells in SIZES:
+        pixels, grid = random_pixels(*size, dtype), 0.3 * torch.randn(12, *cells)
+        with ops.use_backend("torch"):
+            actual = ops.apply_correction(pixels, grid, 0.7)
+            expected = torch.from_numpy(apply_grid(pixels.numpy(), grid.numpy(), 0.7))
+        assert (actual.float() - expected.float()).abs().max() <= (
+            1e-5 if dtype.is_floating_point else 1
+        )

@@ -22,7 +22,7 @@ def test_every_kernel_passes_its_first_use_check():
             ops.kfsa._PAIR,
             ops.gru._UPDATE,
             ops.gates._GATES,
-            ops.grid._APPLY,
+            ops.pixels.grid._APPLY,
         ):
             for dtype in kernel.cuda:
                 assert kernel.takes(torch.empty(1, dtype=dtype, device="cuda"))

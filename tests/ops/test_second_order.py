@@ -25,6 +25,11 @@ OPERATORS = {
     "NormPReLU": (lambda: ops.NormPReLU(4), MAP),
     "PooledAttention": (lambda: ops.PooledAttention(4, 2, 2), MAP),
     "SeparableConvGRU": (lambda: ops.SeparableConvGRU(4), MAP, MAP),
+    "apply_correction": (
+        lambda: lambda p, g: ops.apply_correction(p, g - 0.5),
+        (5, 6, 3),
+        (12, 2, 3),
+    ),
     "cell_statistics": (lambda: lambda x: sum(ops.cell_statistics(x, 2)), MAP),
     "colour_balance": (lambda: ops.colour_balance, (1, 3, 4, 5)),
     "depthwise_pair": (lambda: ops.depthwise_pair, MAP, *FILTERS),

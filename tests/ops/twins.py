@@ -34,7 +34,7 @@ def gru(h, x, *weights):
 
 
 def random_pixels(height, width, dtype):
-    return (torch.rand(height, width, 3) * ops.grid.WHITE.get(dtype, 1)).to(dtype)
+    return (torch.rand(height, width, 3) * ops.pixels.grid.WHITE.get(dtype, 1)).to(dtype)
 
 
 def assert_near(actual, expected, tolerance):

@@ -6,12 +6,12 @@ from uieplug.ops.balance import colour_balance
 from uieplug.ops.conv import Conv
 from uieplug.ops.depthwise import Depthwise
 from uieplug.ops.frozen import freeze
-from uieplug.ops.grid import apply_correction
 from uieplug.ops.gru import SeparableConvGRU
 from uieplug.ops.haze import haze_cues, haze_matrices, keep_grey
 from uieplug.ops.kfsa import KernelFusion, depthwise_pair, kfsa_fuse
 from uieplug.ops.mix import mix_colours
 from uieplug.ops.norm import ChannelNorm, NormPReLU
+from uieplug.ops.pixels.grid import apply_correction
 from uieplug.ops.positions import position_encoding
 from uieplug.ops.resample import cell_statistics, max_pool, resize
 from uieplug.runtime.backend import BACKENDS, use_backend

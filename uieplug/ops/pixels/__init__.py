@@ -1,0 +1,1 @@
+"""A Correction in torch, for batches on any device, with gradients."""
