@@ -1,4 +1,4 @@
-"""Checkpoints that hold settings which the recipe has since lost."""
+"""Checkpoints of each format, and with settings that the recipe has since lost."""
 
 import shutil
 from pathlib import Path
@@ -16,3 +16,10 @@ def test_a_run_goes_on_without_its_retired_settings_and_as_the_network_that_it_w
     assert "going on from step 2" in cli("train", *words, "--resume").output
     options = read_record(run / "weights.safetensors").options
     assert (options["width"], options["head"]) == (4, "contrast")
+
+
+def test_format_2_goes_on_from_its_stored_config(tmp_path):
+    shutil.copytree(V1 / "photos", tmp_path / "v1/photos")
+    run = shutil.copytree(V1.parent / "checkpoint-2", tmp_path / "run")
+    assert "going on from step 2" in cli("train", "--resume", run, "--steps", 3).output
+    assert read_record(run / "weights.safetensors").training["ema"] == 0.9

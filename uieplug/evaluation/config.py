@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, structs
 
 from uieplug.errors import UsageError
-from uieplug.plugin.documents import Text, checked, code_from, path_from, read_toml, set_from
+from uieplug.plugin.documents import Text, checked, code_at, path_from, read_toml, set_at
 from uieplug.plugin.options import Options
 
 BibtexKeys = Annotated[str, Meta(pattern=r"^[\w:./+, -]+\Z", description="BibTeX keys alone")]
@@ -94,15 +95,21 @@ def read_config(path: Path) -> EvaluationConfig:
         rows = [_row(name, each, path.parent) for name, each in top.rows.items()]
     except UsageError as error:
         raise UsageError(f"{path}: {error}") from None
-    metrics = [code_from(path.parent, name) for name in top.metrics]
+    metrics = [code_at(name, partial(path_from, path.parent)) for name in top.metrics]
     return EvaluationConfig(sets, rows, metrics, top.size, top.resize, top.intervals)
 
 
 def _set(name: str, table: Any, home: Path) -> PictureSet:
     given = checked(table, _SetTable, f"set {name!r}")
     reference = path_from(home, given.reference) if given.reference else None
-    metrics = [code_from(home, each) for each in given.metrics]
-    return PictureSet(name, set_from(home, given.folder), reference, metrics, given.pictures)
+    metrics = [code_at(each, partial(path_from, home)) for each in given.metrics]
+    return PictureSet(
+        name,
+        set_at(given.folder, partial(path_from, home), home),
+        reference,
+        metrics,
+        given.pictures,
+    )
 
 
 def _row(name: str, table: Any, home: Path) -> Row:
@@ -120,5 +127,5 @@ def _row(name: str, table: Any, home: Path) -> Row:
         ]
 
     paths = {"weights": located(given.weights), "results": located(given.results)}
-    given.method = given.method and code_from(home, given.method)
+    given.method = given.method and code_at(given.method, partial(path_from, home))
     return Row(name, **structs.asdict(given) | paths)

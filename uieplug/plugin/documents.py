@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -79,13 +80,13 @@ def path_from(home: Path, text: str) -> Path:
     return home / at_home(text)
 
 
-def set_from(home: Path, text: str) -> str:
-    """The same for FOLDER or FOLDER@LIST."""
+def set_at(text: str, move: Callable[[str], object], home: Path) -> str:
+    """FOLDER or FOLDER@LIST, with `move` applied to each path. They start from `home`."""
     is_listed = "@" in text and not path_from(home, text).exists()
-    return "@".join(str(path_from(home, part)) for part in text.rsplit("@", is_listed))
+    return "@".join(str(move(part)) for part in text.rsplit("@", is_listed))
 
 
-def code_from(home: Path, name: str) -> str:
+def code_at(name: str, move: Callable[[str], object]) -> str:
     """The same for FILE.py:Name. An installed method's or metric's name stays as it is."""
     file, colon, attribute = name.rpartition(".py:")
-    return f"{path_from(home, f'{file}.py')}:{attribute}" if colon else name
+    return f"{move(f'{file}.py')}:{attribute}" if colon else name

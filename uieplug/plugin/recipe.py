@@ -12,6 +12,23 @@ if TYPE_CHECKING:
     from torch import Tensor, nn
     from torch.optim import Optimizer
 
+SETTINGS_HELP = {
+    "steps": "Training steps, of one batch each",
+    "batch_size": "Samples in a batch, over all processes",
+    "rate": "The learning rate",
+    "clip_norm": "The gradient's largest norm; 0 for no limit",
+    "size": "A sample's side, in pixels",
+    "height": "A sample's height, if it is not square",
+    "vary_size": "Other sizes and shapes too",
+    "native_crop": "Cut samples out at the picture's own scale, instead of resizing",
+    "min_crop": "The least share of a picture's area that a resized sample covers",
+    "flip": "Random flips and quarter turns",
+    "share_paired": "A batch's share of pairs, among the sources that are present",
+    "share_unpaired": "Its share of photos without a reference",
+    "share_simulated": "Its share of --clean photos under simulated water",
+    "share_clean": "Its share of --clean photos as they are",
+}
+
 
 class Source(IntEnum):
     """Where a sample comes from."""
@@ -49,12 +66,14 @@ class Recipe:
         "steps": 10_000,
         "batch_size": 8,
         "rate": 2e-4,
-        "clip_norm": 0.0,  # of the gradient; 0 for none
-        "size": 256,  # samples are resized to this a side
-        "vary_size": False,  # other sizes and shapes too
-        "min_crop": 1.0,  # the smallest share of a picture that a sample covers
+        "clip_norm": 0.0,
+        "size": 256,
+        "height": 0,
+        "vary_size": False,
+        "native_crop": False,
+        "min_crop": 1.0,
         "flip": False,
-        "share_paired": 0.3,  # how a batch is split between the sources that are present
+        "share_paired": 0.3,
         "share_unpaired": 0.2,
         "share_simulated": 0.3,
         "share_clean": 0.2,

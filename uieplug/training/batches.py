@@ -54,8 +54,8 @@ class Batches(Dataset[tuple[Tensor, Tensor]]):
         count, shared = self.settings["batch_size"], np.random.default_rng([self.seed, 0, step])
         shape = SHAPES[shared.integers(len(SHAPES))] if self.settings["vary_size"] else (1, 1)
         height, width = (
-            math.ceil(self.settings["size"] * side / self.size_multiple) * self.size_multiple
-            for side in shape
+            math.ceil(length * side / self.size_multiple) * self.size_multiple
+            for length, side in zip(sides(self.settings), shape, strict=True)
         )
         pairs, sources = [], []
         for number in range(step * count + self.rank, (step + 1) * count, self.processes):
@@ -82,8 +82,11 @@ class Batches(Dataset[tuple[Tensor, Tensor]]):
         share = area ** rng.uniform(0.3, 0.7)
         full = pictures[0].shape
         rows, columns = max(1, round(full[0] * share)), max(1, round(full[1] * area / share))
-        top, left = rng.integers(full[0] - rows + 1), rng.integers(full[1] - columns + 1)
         size = (height, width) if turn else (width, height)
+        if self.settings["native_crop"]:  # only a picture that is too small for it is enlarged
+            fitting = min(1, full[1] / size[0], full[0] / size[1])
+            columns, rows = (max(1, round(side * fitting)) for side in size)
+        top, left = rng.integers(full[0] - rows + 1), rng.integers(full[1] - columns + 1)
         smoothing = cv2.INTER_AREA if columns >= size[0] and rows >= size[1] else cv2.INTER_LINEAR
         crops = (picture[top : top + rows, left : left + columns] for picture in pictures)
         views = [cv2.resize(crop, size, interpolation=smoothing) for crop in crops]
@@ -97,6 +100,11 @@ class Batches(Dataset[tuple[Tensor, Tensor]]):
 def to_batch(pairs: Tensor, sources: Tensor, device: torch.device) -> Batch:
     raw, reference = pairs.to(device, non_blocking=True).permute(0, 1, 4, 2, 3).contiguous() / 255
     return Batch(raw, reference, sources.to(device, non_blocking=True))
+
+
+def sides(settings: Options) -> tuple[int, int]:
+    """A sample's usual height and width."""
+    return settings["height"] or settings["size"], settings["size"]
 
 
 def use_one_thread(worker: int) -> None:

@@ -9,9 +9,10 @@ import torch
 
 from uieplug.errors import FileError, UsageError
 from uieplug.files import write_atomically
-from uieplug.plugin.options import Options
+from uieplug.plugin.options import Options, recorded
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+IN_FORMAT_1 = {"ema": 0.0, "val_metric": "psnr", "val_size": "256×256"}
 
 
 def named(options: Options, settings: Options) -> dict[str, Any]:
@@ -39,12 +40,16 @@ class Checkpoint:
         run = self._migrated(named(defaults, {}))
         return {key: run[f"option {key}"] for key in defaults}
 
+    def without_retired(self, kind: str, given: Options, known: Options) -> Options:
+        """Less the options or settings that this run once had, and that no longer exist."""
+        return {k: v for k, v in given.items() if k in known or f"{kind} {k}" not in self.run}
+
     def require(self, run: dict[str, Any], defaults: dict[str, Any]) -> None:
-        """Settings that the recipe no longer has are passed over."""
+        """Settings that the recipe no longer has are passed over. A file counts by its contents."""
         changes = [
             f"{key} was {old}, not {run[key]}"
             for key, old in self._migrated(defaults).items()
-            if key in run and run[key] != old
+            if key in run and run[key] != old and recorded({key: run[key]}) != recorded({key: old})
         ]
         if changes:
             raise UsageError(f"{self.path} is from a different run: {'; '.join(changes)}")
@@ -54,11 +59,11 @@ class Checkpoint:
         return defaults | self.run
 
 
-def load_checkpoint(path: Path) -> Checkpoint:
+def read_checkpoint(path: Path) -> Checkpoint:
     try:
         saved = torch.load(path, map_location="cpu", weights_only=True)
-        if saved["format"] == FORMAT_VERSION:
-            return Checkpoint(path, dict(saved["run"]), saved["state"])
+        if saved["format"] in (1, FORMAT_VERSION):
+            return Checkpoint(path, IN_FORMAT_1 | saved["run"], saved["state"])
     except Exception as error:  # a damaged pickle can raise anything
         raise FileError(f"{path} is damaged, or is not a uieplug checkpoint") from error
     raise FileError(

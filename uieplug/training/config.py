@@ -2,37 +2,20 @@
 
 import logging
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from uieplug.errors import FileError, UsageError
 from uieplug.pipeline.method import local_file
 from uieplug.pipeline.own_file import asked_for
 from uieplug.plugin import Recipe, Source
-from uieplug.plugin.options import Options, override
-from uieplug.training.data import Loader, Sample
+from uieplug.plugin.options import LARGEST_SIDE, Options, override
+from uieplug.training.batches import sides
+from uieplug.training.config_file import TrainingConfig
+from uieplug.training.data import Sample, SampleReader
 from uieplug.training.distributed import ProcessGroup
-from uieplug.training.validation import VALIDATION_SIDE
+from uieplug.training.validation import Validator
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True, kw_only=True)
-class Config:
-    method: str
-    data: Sequence[str]
-    out: Path
-    preset: str | None = None
-    options: Options = field(default_factory=dict)
-    settings: Options = field(default_factory=dict)
-    clean: Sequence[str] = ()
-    validation: str | None = None
-    start_from: Path | None = None
-    seed: int = 0
-    precision: str = "float32"
-    resume: bool = False
-    skip_bad: bool = False
 
 
 def starting_weights(word: str, method: str, preset: str | None) -> Path:
@@ -47,11 +30,13 @@ def starting_weights(word: str, method: str, preset: str | None) -> Path:
     return local_file(weights)
 
 
-def choose_settings(recipe: type[Recipe], config: Config, group: ProcessGroup) -> Options:
-    settings = override(recipe.all_defaults(), config.settings, "setting")
+def choose_settings(recipe: type[Recipe], given: Options, group: ProcessGroup) -> Options:
+    settings = override(recipe.all_defaults(), given, "setting")
     for key, least in {"steps": 1, "batch_size": 1, "size": 32, "rate": 0, "clip_norm": 0}.items():
         if settings[key] < least:
             raise UsageError(f"setting {key} must be at least {least}, not {settings[key]}")
+    if settings["height"] and not 32 <= settings["height"] <= LARGEST_SIDE:
+        raise UsageError(f"a sample's height must be from 32 to {LARGEST_SIDE}")
     if not 0 < settings["min_crop"] <= 1:
         raise UsageError("setting min_crop must be above 0 and at most 1")
     if settings["batch_size"] % group.size:
@@ -60,23 +45,25 @@ def choose_settings(recipe: type[Recipe], config: Config, group: ProcessGroup) -
 
 
 def load_data(
-    config: Config, recipe: Recipe, group: ProcessGroup
+    config: TrainingConfig, recipe: Recipe, validator: Validator, group: ProcessGroup
 ) -> tuple[dict[Source, list[Sample]], list[Sample]]:
     """The training samples by source, and the validation samples."""
-    loader = Loader(group.size)
-    side = math.ceil(recipe.settings["size"] / math.sqrt(recipe.settings["min_crop"]))
-    validation = loader.load([config.validation] if config.validation else [], 2 * VALIDATION_SIDE)
+    loader = SampleReader(group.size)
+    side = math.ceil(max(sides(recipe.settings)) / math.sqrt(recipe.settings["min_crop"]))
+    side = LARGEST_SIDE if recipe.settings["native_crop"] else side
+    validation = loader.load([config.val] if config.val else [], validator.shorter_side)
     samples = loader.without_leaks(loader.load(config.data, side), validation)
     clean = loader.without_leaks(loader.load(config.clean, side), validation)
     for problem in loader.problems if group.is_main else ():
         log.warning(problem)
     if loader.problems and not config.skip_bad:
         raise FileError("the data has the problems named above; --skip-bad trains without those")
-    if not samples or (config.validation and not validation):
+    if not samples or (config.val and not validation):
         raise FileError("no usable pictures are left")
 
     unpaired = [sample for sample in samples if sample.item.reference is None]
     lacking = [sample for sample in validation if sample.item.reference is None]
+    lacking = lacking if validator.metric.needs_reference else []
     if lacking := lacking + (unpaired if recipe.needs_reference else []):
         has_looks = "look" in recipe.settings and lacking[0].item not in [
             s.item for s in validation

@@ -1,7 +1,7 @@
 """Reads and checks every picture before the first step."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
@@ -24,14 +24,14 @@ class Sample:
     shorter_side: int
     """Larger pictures are shrunk to this: no crop will need more."""
     thumbnails: Pixels
-    kept: list[Pixels] | None
+    kept: Iterable[Pixels] | None
 
     def pictures(self) -> list[Pixels]:
         """The raw picture, and its reference if it has one."""
-        return self.kept or _read(self.item, self.shorter_side)
+        return [*self.kept] if self.kept else _read(self.item, self.shorter_side)
 
 
-class Loader:
+class SampleReader:
     """Keeps decoded pictures in memory while there is room, and notes what is wrong with any."""
 
     def __init__(self, processes: int) -> None:

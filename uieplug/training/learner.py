@@ -1,6 +1,7 @@
 """A recipe at work: its steps, in the chosen precision, and its state."""
 
 from collections.abc import Mapping
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import torch
@@ -11,6 +12,7 @@ from uieplug.errors import PluginError, UieplugError, UsageError
 from uieplug.pipeline.devices import is_out_of_memory
 from uieplug.plugin import Batch, Recipe
 from uieplug.plugin.failures import explained
+from uieplug.training.average import WeightAverage
 from uieplug.training.distributed import ProcessGroup
 
 PRECISIONS = {"float32": torch.float32, "bfloat16": torch.bfloat16, "float16": torch.float16}
@@ -21,7 +23,7 @@ class DivergedError(UieplugError):
 
 
 class Learner:
-    def __init__(self, recipe: Recipe, group: ProcessGroup, precision: str) -> None:
+    def __init__(self, recipe: Recipe, group: ProcessGroup, precision: str, ema: float) -> None:
         self.recipe, self.group, self.precision = recipe, group, PRECISIONS[precision]
         self.network = recipe.network
         self.modules = nn.ModuleDict(
@@ -32,15 +34,26 @@ class Learner:
         recipe.extras = {name: group.share(module) for name, module in recipe.extras.items()}
         self.scaler = torch.GradScaler(group.device.type, enabled=precision == "float16")
         self._base_rates = [group["lr"] for group in self._groups()]
+        self.average = WeightAverage(self.network, ema) if ema else None
 
-    def learn(self, batch: Batch, progress: float) -> dict[str, Tensor]:
-        factor = self.recipe.rate_factor(progress)
+    @property
+    def rate(self) -> float:
+        return float(self._groups()[0]["lr"])
+
+    def averaged(self) -> AbstractContextManager[None]:
+        """Meanwhile the network has the weights that are validated and saved."""
+        return self.average.in_place() if self.average else nullcontext()
+
+    def learn(self, batch: Batch, step: int) -> dict[str, Tensor]:
+        factor = self.recipe.rate_factor(step / self.recipe.settings["steps"])
         for group, rate in zip(self._groups(), self._base_rates, strict=True):
             group["lr"] = rate * factor
         reduced = self.precision is not torch.float32
         with torch.autocast(self.group.device.type, self.precision if reduced else None, reduced):
             figures = self._step(batch)
         self.scaler.update()
+        if self.average:
+            self.average.update(step)
         return {name: torch.as_tensor(value).detach() for name, value in figures.items()}
 
     def state_dict(self) -> dict[str, Any]:
@@ -51,6 +64,7 @@ class Learner:
             "modules": modules,
             "optimisers": [optimiser.state_dict() for optimiser in self.recipe.optimisers],
             "scaler": self.scaler.state_dict(),
+            "average": self.average and self.average.tensors,
         }
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
@@ -58,6 +72,8 @@ class Learner:
         for optimiser, saved in zip(self.recipe.optimisers, state["optimisers"], strict=True):
             optimiser.load_state_dict(saved)
         self.scaler.load_state_dict(state["scaler"])
+        for name, tensor in self.average.tensors.items() if self.average else ():
+            tensor.copy_(state["average"][name])
 
     def _step(self, batch: Batch) -> Mapping[str, Tensor]:
         try:

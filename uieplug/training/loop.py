@@ -7,35 +7,39 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import torch
 from filelock import FileLock, Timeout
+from msgspec import structs
 from torch import Tensor, nn
-from torch.utils.data import DataLoader
 
+from uieplug import __version__
 from uieplug.errors import FileError, PluginError, UsageError
 from uieplug.models.state import save_weights
 from uieplug.models.tracing import trace
 from uieplug.models.weights import Record
 from uieplug.pipeline.method import Method
+from uieplug.pipeline.own_file import asked_for, is_from_a_file, stored_name
 from uieplug.plugin import Recipe
-from uieplug.plugin.registry import registry
+from uieplug.plugin.options import recorded
 from uieplug.plugin.specs import resolve
-from uieplug.training.batches import Batches, to_batch, use_one_thread
-from uieplug.training.checkpoint import Checkpoint, load_checkpoint, named, save_checkpoint
-from uieplug.training.config import Config, choose_settings, load_data
+from uieplug.training.batches import Batches, to_batch
+from uieplug.training.checkpoint import Checkpoint, named, read_checkpoint, save_checkpoint
+from uieplug.training.config import choose_settings, load_data, starting_weights
+from uieplug.training.config_file import TrainingConfig, store_config
 from uieplug.training.data import fingerprint
 from uieplug.training.distributed import ProcessGroup, is_main_process, join_group
 from uieplug.training.learner import DivergedError, Learner
-from uieplug.training.tensorboard import Board
-from uieplug.training.validation import PICTURES_SHOWN, validate
+from uieplug.training.logs import TensorBoardLog, add_line, as_text
+from uieplug.training.validation import PICTURES_SHOWN, VALIDATION_SIDE, Validator
+from uieplug.training.workers import loading
 
 log = logging.getLogger(__name__)
 
 WEIGHTS, BEST, CHECKPOINT = "weights.safetensors", "best.safetensors", "checkpoint.pt"
-LOCK = ".lock"
+LOG, LOCK = "train.log", ".lock"
 SECONDS_BETWEEN_CHECKPOINTS = 30
 MOST_STEPS_BETWEEN_REVIEWS = 1000
 STEPS_BETWEEN_PLOTS = 10
@@ -44,24 +48,26 @@ Report = Callable[[int, int, Mapping[str, float]], None]
 """Is told the steps done, the steps in all, and the latest figures."""
 
 
-def train(config: Config, device: torch.device, report: Report = lambda *_: None) -> Path:
+def train(config: TrainingConfig, resume: bool, device: torch.device, report: Report) -> Path:
     """Returns the weight file."""
-    with _claim(config.out) if is_main_process() else nullcontext():
-        earlier = [name for name in (CHECKPOINT, WEIGHTS, BEST) if (config.out / name).exists()]
-        if earlier and not (config.resume and CHECKPOINT in earlier):
+    with _claim(config.folder) if is_main_process() else nullcontext():
+        earlier = [name for name in (CHECKPOINT, WEIGHTS, BEST) if (config.folder / name).exists()]
+        if earlier and not (resume and CHECKPOINT in earlier):
             advice = "add --resume to go on with it, or " if CHECKPOINT in earlier else ""
-            raise FileError(f"{config.out} already holds a run; {advice}choose another --out")
+            raise FileError(f"{config.folder} already holds a run; {advice}choose another --out")
         with join_group(device) as group:
-            run = Run(config, group, load_checkpoint(config.out / CHECKPOINT) if earlier else None)
+            run = Run(
+                config, group, read_checkpoint(config.folder / CHECKPOINT) if earlier else None
+            )
             try:
                 run.finish(report)
             except DivergedError as error:
                 raise DivergedError(
-                    f"stopped at step {run.step + 1}: {error}. {config.out / CHECKPOINT} holds "
+                    f"stopped at step {run.step + 1}: {error}. {config.folder / CHECKPOINT} holds "
                     f"step {run.saved_step}, the last good one saved. "
                     "Try a lower --setting rate=..."
                 ) from error
-    return config.out / WEIGHTS
+    return config.folder / WEIGHTS
 
 
 @contextmanager
@@ -81,48 +87,81 @@ def _claim(folder: Path) -> Iterator[None]:
                 shutil.rmtree(folder, ignore_errors=True)
 
 
-def _choose_method(config: Config, earlier: Checkpoint | None) -> Method:
+def _choose_method(config: TrainingConfig, earlier: Checkpoint | None) -> Method:
     """A resumed network is built as it was, whatever today's preset says."""
-    options = config.options
+    options, word, start = config.options, config.weights, None
+    if word and (word == "shipped" or not earlier or Path(word).exists()):
+        start = starting_weights(word, config.method, config.preset)
+    spec = asked_for(config.method, with_weights=bool(start), untrained_ok=True)
     if earlier:
-        options = {**earlier.options(registry().enhancers[config.method].options), **options}
-    return Method.choose(config.method, config.preset, config.start_from, options, shipped=False)
+        given = earlier.without_retired("option", options, spec.options)
+        options = {**earlier.options(spec.options), **given}
+    return Method.choose(spec, config.preset, start, options, shipped=False)
+
+
+def _recipe_of(method: Method, network: object) -> type[Recipe]:
+    if method.recipe is None:
+        raise UsageError(f"{method.label} declares no recipe, so it cannot be trained")
+    if not (isinstance(network, nn.Module) and any(p.requires_grad for p in network.parameters())):
+        raise PluginError(f"{method.label} is no torch module with parameters, so it cannot learn")
+    if not (isinstance(recipe := resolve(method.recipe), type) and issubclass(recipe, Recipe)):
+        raise PluginError(f"the recipe of {method.label} must be a subclass of Recipe")
+    return recipe
 
 
 class Run:
-    def __init__(self, config: Config, group: ProcessGroup, earlier: Checkpoint | None) -> None:
-        self.config, self.group = config, group
-        self.method = _choose_method(config, earlier)
-        if self.method.recipe is None:
-            raise UsageError(f"{config.method} declares no recipe, so it cannot be trained")
-        recipe_type = cast(type[Recipe], resolve(self.method.recipe))
-        self.settings = choose_settings(recipe_type, config, group)
-
+    def __init__(
+        self, config: TrainingConfig, group: ProcessGroup, earlier: Checkpoint | None
+    ) -> None:
+        self.group = group
         torch.manual_seed(config.seed)
-        self.method, network = self.method.load(untrained_ok=True)
-        if not isinstance(network, nn.Module):
-            raise PluginError(f"{config.method} has a recipe, but its factory made no torch module")
+        self.method, network = _choose_method(config, earlier).load(untrained_ok=True)
+        recipe_type, given = _recipe_of(self.method, network), config.settings
+        assert isinstance(network, nn.Module)
+        if earlier:
+            given = dict(earlier.without_retired("setting", given, recipe_type.all_defaults()))
+        self.settings = choose_settings(recipe_type, given, group)
+        val_size = config.val_size or (
+            "native" if self.settings["native_crop"] else VALIDATION_SIDE
+        )
+        self.config = structs.replace(
+            config,
+            preset=self.method.preset,
+            options=dict(self.method.options),
+            settings=dict(self.settings),
+            val_size=val_size,
+        )
+
         recipe = recipe_type(network.to(group.device).train(), self.settings)
-        self.pools, self.validation = load_data(config, recipe, group)
-        self.learner = Learner(recipe, group, config.precision)
+        self.validator = Validator(config.val_metric, val_size, self.method, group.device)
+        self.pools, self.validation = load_data(config, recipe, self.validator, group)
+        if self.validation:
+            self.validator.check(self.validation)
+        self.learner = Learner(recipe, group, config.precision, config.ema)
         self.step = self.saved_step = 0
         self.best = -math.inf
         self.identity = {
-            "method": config.method,
+            "method": stored_name(self.method.spec),
             "seed": config.seed,
             "precision": config.precision,
+            "ema": config.ema,
+            "val_metric": self.validator.metric.name,
+            "val_size": str(self.validator.size or "native"),
             "the data's fingerprint": fingerprint(*self.pools.values(), self.validation),
-            **named(self.method.options, self.settings),
+            **named(self.method.options, recorded(self.settings)),
         }
         if earlier:
             defaults = named(self.method.spec.options, recipe_type.all_defaults())
             earlier.require(self.identity, defaults)
-            self._resume(earlier.state)
+            self._resume(earlier)
 
-    def _resume(self, state: dict[str, Any]) -> None:
-        self.learner.load_state_dict(state["learner"])
-        self.step = self.saved_step = state["step"]
-        self.best = state["best"]
+    def _resume(self, earlier: Checkpoint) -> None:
+        try:
+            self.learner.load_state_dict(earlier.state["learner"])
+        except (RuntimeError, ValueError, KeyError) as error:
+            raise FileError(f"{earlier.path} does not fit the network as it is now") from error
+        self.step = self.saved_step = earlier.state["step"]
+        self.best = earlier.state["best"]
         if self.group.is_main:
             log.info("going on from step %d", self.step)
 
@@ -131,65 +170,70 @@ class Run:
             for _ in self._steps():
                 pass
             return
-        steps, shown = self.settings["steps"], dict[str, float]()
-        review_every = min(max(1, steps // 10), MOST_STEPS_BETWEEN_REVIEWS)
-        saved_at = self._save_checkpoint()
-        with closing(Board(self.config.out / "tensorboard", self.step)) as board:
+        config, steps, shown = self.config, self.settings["steps"], dict[str, float]()
+        save_every = min(max(1, steps // 10), MOST_STEPS_BETWEEN_REVIEWS)
+        store_config(config)
+        saved_at, text = self._save_checkpoint(), config.folder / LOG
+        start = f"{self.method.label}, seed {config.seed}, from step {self.step}"
+        add_line(text, f"uieplug {__version__} on {self.group.device}: {start}")
+        with closing(TensorBoardLog(config.folder / "tensorboard", self.step)) as board:
             for figures in self._steps():
-                reviewing = self.step % review_every == 0 or self.step == steps
-                if reviewing or self.step % STEPS_BETWEEN_PLOTS == 0:
+                reviewing = self.step % (config.val_every or save_every) == 0 or self.step == steps
+                writing = reviewing or self.step % config.log_every == 0
+                if writing or self.step % STEPS_BETWEEN_PLOTS == 0:
                     latest = {name: float(value) for name, value in figures.items()}
                     latest |= self._review(board) if reviewing else {}
-                    board.plot(self.step, latest)
                     shown |= latest
-                if reviewing or time.monotonic() - saved_at > SECONDS_BETWEEN_CHECKPOINTS:
+                    latest["rate"] = self.learner.rate
+                    board.plot(self.step, latest)
+                    if writing:
+                        add_line(text, f"step {self.step} of {steps}: {as_text(latest)}")
+                is_due = time.monotonic() - saved_at > SECONDS_BETWEEN_CHECKPOINTS
+                if reviewing or is_due or self.step % save_every == 0:
                     saved_at = self._save_checkpoint()
                 report(self.step, steps, shown)
-        self._save_weights(WEIGHTS)
+        with self.learner.averaged():
+            self._save_weights(WEIGHTS)
 
     def _steps(self) -> Iterator[dict[str, Tensor]]:
         """Takes the remaining steps, and yields each one's figures."""
         group, steps, seed = self.group, self.settings["steps"], self.config.seed
         multiple = self.method.size_multiple * self.method.scale
         batches = Batches(self.pools, self.settings, multiple, seed, group.rank, group.size)
-        on_gpu = group.device.type == "cuda"
-        workers = min(torch.get_num_threads(), 8) if on_gpu else 0
-        loader = DataLoader(
-            batches,
-            batch_size=None,
-            sampler=range(self.step, steps),
-            num_workers=workers,
-            pin_memory=on_gpu,
-            worker_init_fn=use_one_thread,
-        )
-        for pairs, sources in loader:
-            # Dropout and the recipe's own draws depend on the step alone, as the batch does.
-            torch.manual_seed(
-                np.random.default_rng([seed, 3, self.step, group.rank]).integers(2**63)
-            )
-            figures = self.learner.learn(to_batch(pairs, sources, group.device), self.step / steps)
-            self.step += 1
-            yield figures
+        on_gpu, workers = group.device.type == "cuda", self.config.workers
+        if workers is None:
+            workers = min(torch.get_num_threads(), 8) if on_gpu else 0
+        cache = self.config.folder / f".pictures-{group.rank}"
+        with loading(batches, range(self.step, steps), workers, cache, on_gpu) as loader:
+            for pairs, sources in loader:
+                # Dropout and the recipe's own draws depend on the step alone, as the batch does.
+                torch.manual_seed(
+                    np.random.default_rng([seed, 3, self.step, group.rank]).integers(2**63)
+                )
+                figures = self.learner.learn(to_batch(pairs, sources, group.device), self.step)
+                self.step += 1
+                yield figures
 
-    def _review(self, board: Board) -> dict[str, float]:
+    def _review(self, board: TensorBoardLog) -> dict[str, float]:
         samples = self.validation or next(filter(None, self.pools.values()))[:PICTURES_SHOWN]
-        score, sheet = validate(self.learner.network, samples, self.method, self.group.device)
+        with self.learner.averaged():
+            network, scored = self.learner.network, bool(self.validation)
+            score, sheet = self.validator.validate(network, samples, scored=scored)
+            if score is not None and (merit := self.validator.merit(score)) > self.best:
+                self.best = merit
+                self._save_weights(BEST)
         board.show(self.step, sheet)
-        if not self.validation:
-            return {}
-        if score > self.best:
-            self.best = score
-            self._save_weights(BEST)
-        return {"validation PSNR": score}
+        return {} if score is None else {f"validation {self.validator.metric.name.upper()}": score}
 
     def _save_checkpoint(self) -> float:
         state = {"step": self.step, "best": self.best, "learner": self.learner.state_dict()}
-        save_checkpoint(self.config.out / CHECKPOINT, self.identity, state)
+        save_checkpoint(self.config.folder / CHECKPOINT, self.identity, state)
         self.saved_step = self.step
         return time.monotonic()
 
     def _save_weights(self, name: str) -> None:
         method = self.method
+        start = method.weights or self.config.weights
         training = {
             # The last two parts name a set without giving away where its owner keeps it.
             "data": ["/".join(Path(where).parts[-2:]) for where in self.config.data],
@@ -198,13 +242,17 @@ class Run:
             "settings": {
                 k: Path(v).name if isinstance(v, str) else v for k, v in self.settings.items()
             },
-            "started_from": self.config.start_from and self.config.start_from.name,
+            "started_from": start and Path(start).name,
+            "ema": self.config.ema,
             "seed": self.config.seed,
             "step": self.step,
         }
         record = Record(
-            method.spec.name, method.preset, method.options, method.working_size, training
+            stored_name(method.spec), method.preset, method.options, method.working_size, training
         )
-        network = self.learner.network
-        traced = trace(network, method.spec.revision)
-        save_weights(self.config.out / name, network.state_dict(), record, traced)
+        network: Any = self.learner.network
+        if is_from_a_file(method.spec):  # under its own names, so that its author can load them
+            network, traced = network.network, None
+        else:
+            traced = trace(network, method.spec.revision)
+        save_weights(self.config.folder / name, network.state_dict(), record, traced)

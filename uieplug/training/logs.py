@@ -1,6 +1,7 @@
-"""A run's curves and pictures, for TensorBoard."""
+"""A run's figures: as lines of text, and as curves and pictures for TensorBoard."""
 
 import logging
+import time
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -9,7 +10,16 @@ from torch import Tensor
 log = logging.getLogger(__name__)
 
 
-class Board:
+def add_line(path: Path, text: str) -> None:
+    with path.open("a", encoding="utf-8") as file:
+        file.write(f"{time.strftime('%Y-%m-%d %H:%M:%S')} {text}\n")
+
+
+def as_text(figures: Mapping[str, float]) -> str:
+    return ", ".join(f"{name} {value:.5g}" for name, value in figures.items())
+
+
+class TensorBoardLog:
     """Writes nothing where TensorBoard is not installed."""
 
     def __init__(self, folder: Path, first_step: int) -> None:
