@@ -79,10 +79,5 @@ def staging(path: Path) -> Iterator[Path]:
 
 
 def write_atomically(path: Path, data: bytes | bytearray) -> None:
-    """A device, such as /dev/stdout, is written to instead: root could replace it with a file."""
-    if path.absolute().parent in (Path("/dev"), Path("/dev/fd")) and path.exists():
-        with path.open("ab") as device:
-            device.write(data)
-        return
     with staging(path) as partial:
         partial.write_bytes(data)

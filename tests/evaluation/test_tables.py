@@ -108,7 +108,8 @@ def test_a_size_has_one_form_in_every_command(here):
     scores = Comparison.read("s.json").to_dict()
     assert scores["size"] == "40x24"
     assert scores["methods"]["identity"]["mean"]["psnr"] == pytest.approx(psnr(raw, reference))
-    cli("profile", "--runs", 1, *words, 32)
+    cli("profile", "--runs", 1, "--overwrite", *words, 32)
+    Path("s.json").unlink()
     for command in ("evaluate", "pairs"), ("profile",):
         assert "N or WIDTHxHEIGHT" in cli(*command, *words, "40,24", status=2).output
 

@@ -8,7 +8,7 @@ import click
 from uieplug.cli import options
 from uieplug.cli.shell import printable, say
 from uieplug.errors import FileError
-from uieplug.files import write_atomically
+from uieplug.output_file import OutputFile
 
 if TYPE_CHECKING:
     from uieplug.calibration.calibrate import Errors
@@ -77,12 +77,10 @@ def calibrate(
             raise click.UsageError(f"give {flag} once for each photo, in their order")
     if len(photos) > MOST_PHOTOS:
         raise click.UsageError(f"give at most {MOST_PHOTOS} photos; a few are enough")
-    picture = out.with_name(f"{out.name}.jpg")
-    for path in (each for each in (out, picture) if each.exists()):
-        if any(path.samefile(photo) for photo in (*photos, *like)):
-            raise FileError(f"{path} is an input, and is never replaced")
-        if not overwrite:
-            raise FileError(f"{path} exists already; --overwrite replaces it")
+    correction = OutputFile(out, overwrite, inputs=(*photos, *like))
+    picture = OutputFile(out.with_name(f"{out.name}.jpg"), overwrite, inputs=(*photos, *like))
+    correction.check()
+    picture.check()
 
     from uieplug.calibration.calibrate import chart_in, to_charts, to_edits
     from uieplug.correction.storage import to_json
@@ -99,8 +97,8 @@ def calibrate(
         if not found:
             sys.exit(1)
         result = to_charts(found)
-    write_atomically(picture, result.picture)
-    write_atomically(out, to_json(result.correction))
+    correction.write(to_json(result.correction))
+    picture.write(result.picture)
     for errors in result.errors:
         click.echo(printable(_in_words(errors, "places" if like else "patches")))
     say(f"Wrote {out}, and {picture} to check it by")

@@ -1,4 +1,3 @@
-import re
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,10 +10,10 @@ from uieplug.cli import options
 from uieplug.cli.bars import progress_bar
 from uieplug.cli.consoles import out, show_table
 from uieplug.cli.help import Grouped
-from uieplug.cli.shell import printable, say
-from uieplug.errors import UsageError
-from uieplug.files import write_atomically
+from uieplug.cli.shell import beside, printable, say
+from uieplug.errors import FileError, UsageError
 from uieplug.media.folders import real
+from uieplug.output_file import OutputFile
 
 if TYPE_CHECKING:
     from uieplug.evaluation.results import Evaluation
@@ -67,10 +66,10 @@ if TYPE_CHECKING:
     metavar="FILE.json",
     help="Repeatable; start from what --json wrote, and score only what that lacks.",
 )
-@click.option("--json", "json_file", type=options.REPORT, help="Means, and every picture's scores.")
-@click.option("--csv", "csv_file", type=options.REPORT, help="Every picture's scores.")
-@click.option("--markdown", type=options.REPORT, help="A table of means.")
-@click.option("--latex", type=options.REPORT, help="A booktabs table of means.")
+@click.option("--json", "json_file", type=options.FILE, help="Means, and every picture's scores.")
+@click.option("--csv", "csv_file", type=options.FILE, help="Every picture's scores.")
+@click.option("--markdown", type=options.FILE, help="A table of means.")
+@click.option("--latex", type=options.FILE, help="A booktabs table of means.")
 @click.option(
     "--intervals/--no-intervals", default=None, help="In those two tables.  [default: intervals]"
 )
@@ -87,7 +86,8 @@ if TYPE_CHECKING:
     metavar="NAME[@X,Y]",
     help="Repeatable; one for the figure, and where from 0 to 1 to zoom in.",
 )
-@click.option("--report", type=options.REPORT, help="One HTML file, with pictures and plots.")
+@click.option("--report", type=options.FILE, help="One HTML file, with pictures and plots.")
+@options.overwrite
 @options.running
 @click.pass_context
 def evaluate(
@@ -101,6 +101,7 @@ def evaluate(
     intervals: bool | None,
     figure: Path | None,
     report: Path | None,
+    overwrite: bool,
     **study: Any,
 ) -> None:
     """Score methods on paired sets or plain folders. DIR@LIST takes only the names in LIST.
@@ -112,20 +113,26 @@ def evaluate(
       uieplug evaluate pairs --method mcfr --method utr --size 256
       uieplug evaluate --config paper.toml --latex table.tex
     """
-    outputs = [real(p) for p in (json_file, csv_file, markdown, latex, figure, report) if p]
+    paths = {"json": json_file, "csv": csv_file, "markdown": markdown, "latex": latex}
+    paths |= {"html": report, "figure": figure}
+    outputs = [real(path) for path in paths.values() if path]
     if len(set(outputs)) < len(outputs):
         raise UsageError("two of the outputs have the same name")
     for source in filter(None, (*saved, study["config"])):
         if real(source) in outputs:
             raise UsageError(f"{source} is an input, and is never replaced")
-    for table in filter(None, (markdown, latex)):
-        _refuse_other_writing(table)
     from uieplug.evaluation import run
-    from uieplug.evaluation.comparison import Comparison, check_figure, need_report_extra
+    from uieplug.evaluation.comparison import EARLIER, Comparison, figure_kind, need_report_extra
     from uieplug.evaluation.writers.notes import provenance
 
+    files = {kind: OutputFile(p, overwrite, EARLIER[kind]) for kind, p in paths.items() if p}
+    try:
+        for file in files.values():
+            file.check()
+    except FileError as error:
+        raise UsageError(error) from None
     if figure:
-        check_figure(figure)
+        figure_kind(figure)
     if report:
         need_report_extra("--report")
     is_given = [ctx.get_parameter_source(name) == ParameterSource.COMMANDLINE for name in study]
@@ -144,26 +151,20 @@ def evaluate(
                 track=lambda items, name: bar.track(items, description=name),
             )
 
-    for each in scores.sets:
-        _show(each, titled=len(scores.sets) > 1)
-    for line in (*provenance(scores.sets, intervals=True), ""):
-        out.print(printable(line), soft_wrap=True)
-    texts = (json_file, scores.to_json), (csv_file, scores.to_csv), (markdown, scores.to_markdown)
-    for path, render in (*texts, (latex, scores.to_latex), (report, scores.to_html)):
-        if path:
-            write_atomically(path, render().encode(errors="backslashreplace"))
-            say(f"Wrote {path}")
-    if figure:
-        scores.save_figure(figure)
-        say(f"Wrote {figure}")
-    sys.exit(1 if scores.problems else 0)
-
-
-def _refuse_other_writing(path: Path) -> None:
-    """`--latex paper.tex` is an easy slip. Every table's notes name the version that made it."""
-    text = path.read_bytes() if path.is_file() else b""
-    if text.strip() and (b"\\documentclass" in text or not re.search(rb"; uieplug \d", text)):
-        raise UsageError(f"{path} exists and is no table of uieplug's, so it is left alone")
+    with beside(*paths.values()):
+        for each in scores.sets:
+            _show(each, titled=len(scores.sets) > 1)
+        for line in (*provenance(scores.sets, intervals=True), ""):
+            out.print(printable(line), soft_wrap=True)
+    has_failed = bool(scores.problems)
+    for kind, file in files.items():
+        try:
+            file.write(scores.to_bytes(figure_kind(file.path) if kind == "figure" else kind))
+            say(f"Wrote {file}")
+        except (FileError, OSError) as error:  # the others still keep the scores
+            say(f"Error: {error}")
+            has_failed = True
+    sys.exit(1 if has_failed else 0)
 
 
 def _show(evaluation: "Evaluation", titled: bool) -> None:

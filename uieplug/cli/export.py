@@ -4,8 +4,7 @@ import click
 
 from uieplug.cli import options
 from uieplug.cli.shell import say
-from uieplug.errors import FileError
-from uieplug.files import write_atomically
+from uieplug.output_file import OutputFile
 
 
 @click.command()
@@ -29,13 +28,11 @@ def export(
     Example:
       uieplug export --method utr -o utr.onnx
     """
-    if out.exists() and weights and out.samefile(weights):
-        raise FileError(f"{out} is an input, and is never replaced")
-    if out.exists() and not overwrite:
-        raise FileError(f"{out} exists already; --overwrite replaces it")
+    file = OutputFile(out, overwrite, inputs=[weights])
+    file.check()
 
     from uieplug.pipeline.export import to_onnx
     from uieplug.pipeline.method import Method
 
-    write_atomically(out, to_onnx(Method.choose(method, preset, weights, options)))
-    say(f"Wrote {out}")
+    file.write(to_onnx(Method.choose(method, preset, weights, options)))
+    say(f"Wrote {file}")

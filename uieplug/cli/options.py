@@ -10,28 +10,23 @@ import click
 from uieplug.plugin.registry import DEFAULT_METHOD
 
 F = TypeVar("F", bound=Callable[..., Any])
-FILE = click.Path(dir_okay=False, path_type=Path)
+FILE = click.Path(dir_okay=False, allow_dash=True, path_type=Path)
 EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-FOLDER = click.Path(file_okay=False, path_type=Path)
 EXISTING_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
 
-class _ReportPath(click.Path):
-    """A text file that may be replaced, and so must not be a picture or weights named by a slip."""
-
+class _FolderToFill(click.Path):
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        path = Path(str(super().convert(value, param, ctx)))
-        if path.is_file():
-            with path.open("rb") as file:
-                if b"\0" in file.read(4096):
-                    self.fail(
-                        f"{path} exists and is not a text file, so it is left alone", param, ctx
-                    )
-        return path
+        if value == "-":
+            self.fail("- means standard output, which cannot hold a folder", param, ctx)
+        return super().convert(value, param, ctx)
 
 
+FOLDER = _FolderToFill(file_okay=False, path_type=Path)
 SIZE = "N|WxH"
-REPORT = _ReportPath(dir_okay=False)
+overwrite = click.option(
+    "--overwrite", is_flag=True, help="Also replace files that are not earlier ones of their kind."
+)
 
 
 def seconds(text: str) -> float:

@@ -9,10 +9,12 @@ from rich.table import Table
 
 from uieplug.cli import options
 from uieplug.cli.consoles import out, show_table
-from uieplug.cli.shell import printable, say
+from uieplug.cli.shell import beside, printable, say
 from uieplug.errors import FileError, PluginError, TooLargeError
-from uieplug.files import write_atomically
+from uieplug.output_file import OutputFile
 from uieplug.plugin.options import parse_size
+
+EARLIER = "an earlier profile", rb'\[\s*(\]\s*\Z|\{\s*"label": .*"peak_memory_mb": )'
 
 
 @click.command()
@@ -35,9 +37,10 @@ from uieplug.plugin.options import parse_size
 @click.option(
     "--json",
     "json_file",
-    type=options.REPORT,
+    type=options.FILE,
     help="Write all of it, with the hardware and versions.",
 )
+@options.overwrite
 @options.variant
 @options.strength
 @options.resolution
@@ -57,6 +60,7 @@ def profile(
     runs: int | None,
     breakdown: bool,
     json_file: Path | None,
+    overwrite: bool,
     preset: str | None,
     weights: Path | None,
     options: dict[str, str],
@@ -81,6 +85,9 @@ def profile(
     shapes = [parse_size(word) for word in sizes]
     for size in shapes:
         check_size(*size)
+    file = json_file and OutputFile(json_file, overwrite, EARLIER, [weights])
+    if file:
+        file.check()
     use_threads(threads)
     rows, failed = [], False
     chosen = choose_methods([*dict.fromkeys(methods)], preset, weights, options, untrained_ok=True)
@@ -95,9 +102,10 @@ def profile(
             say(error)
             failed = True
     if rows:
-        _show(rows, breakdown)
-    if json_file:
-        write_atomically(json_file, json.dumps(rows, indent=2).encode())
+        with beside(json_file):
+            _show(rows, breakdown)
+    if file:
+        file.write(json.dumps(rows, indent=2).encode())
     sys.exit(1 if failed else 0)
 
 

@@ -6,6 +6,7 @@ import click
 from uieplug.cli import options
 from uieplug.cli.bars import progress_bar
 from uieplug.cli.shell import say
+from uieplug.output_file import OutputFile
 
 
 @click.command()
@@ -14,7 +15,8 @@ from uieplug.cli.shell import say
     "--report", type=options.FILE, metavar="F.html", help="A page that shows the flagged results."
 )
 @click.option("--csv", type=options.FILE, metavar="F", help="A table with a row for each result.")
-def review(out: Path, report: Path | None, csv: Path | None) -> None:
+@options.overwrite
+def review(out: Path, report: Path | None, csv: Path | None, overwrite: bool) -> None:
     """Find the doubtful results in an output folder.
 
     It flags those that are dark, clipped, flat, blurred, off colour, unchanged or unlike their
@@ -33,8 +35,8 @@ def review(out: Path, report: Path | None, csv: Path | None) -> None:
     if not (report or csv):
         report, csv = out / "review.html", out / "review.csv"
     with progress_bar() as bar:
-        findings = run.review(out, report, csv, bar.track)
+        findings = run.review(out, report, csv, overwrite, bar.track)
     counts = Counter(flag for finding in findings for flag in finding.flags)
     kinds = ", ".join(f"{count} {flag}" for flag, count in counts.most_common())
-    say(f"Wrote {' and '.join(str(path) for path in (report, csv) if path)}")
+    say(f"Wrote {' and '.join(str(OutputFile(path)) for path in (report, csv) if path)}")
     say(f"{out}: {len(flagged(findings))} of {len(findings)} flagged{kinds and f' ({kinds})'}")

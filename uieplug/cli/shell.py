@@ -9,7 +9,8 @@ import re
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext, redirect_stdout
+from pathlib import Path
 from typing import Any
 
 import click
@@ -34,6 +35,11 @@ def say(message: object) -> None:
 
 def on_terminal() -> bool:
     return bool(sys.stderr and sys.stderr.isatty())
+
+
+def beside(*outputs: Path | None) -> AbstractContextManager[object]:
+    """What is printed within goes to standard error if one of these files takes standard output."""
+    return redirect_stdout(sys.stderr) if Path("-") in outputs else nullcontext()
 
 
 class _Messages(logging.Handler):

@@ -12,10 +12,10 @@ from uieplug.data.pairs import dimensions, read_rgb
 from uieplug.data.sets import by_stem, partner
 from uieplug.data.water import nearness_from, submerge
 from uieplug.errors import FileError, UsageError
-from uieplug.files import write_atomically
 from uieplug.media.photo.base import Photo
 from uieplug.media.photo.formats import encode_photo, read_photo
 from uieplug.media.pixels import Pixels
+from uieplug.output_file import OutputFile
 
 
 @dataclass(frozen=True)
@@ -33,14 +33,13 @@ class Dive:
         rng = np.random.default_rng([seed, *os.fsencode(self.name)])
         raw = submerge(clean, self.water, rng, self._nearness(clean))
         files = {
-            out / part / self.name: encode_photo(Photo(picture), ".png")
+            OutputFile(out / part / self.name, overwrite): encode_photo(Photo(picture), ".png")
             for part, picture in (("reference", clean), ("raw", raw))
         }
-        for path, data in files.items():
-            if path.exists() and not overwrite and path.read_bytes() != data:
-                raise FileError(f"{path}: it exists already; --overwrite replaces it")
-        for path, data in files.items():
-            write_atomically(path, data)
+        for file, data in files.items():
+            file.check(data)
+        for file, data in files.items():
+            file.write(data)
 
     def _nearness(self, clean: Pixels) -> Pixels | None:
         if self.depth_maps is None:

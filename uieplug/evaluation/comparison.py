@@ -13,9 +13,26 @@ from uieplug.evaluation.gallery import Gallery
 from uieplug.evaluation.merging import merge
 from uieplug.evaluation.results import Evaluation
 from uieplug.evaluation.writers import latex, markdown, spreadsheet
-from uieplug.files import write_atomically
+from uieplug.output_file import STANDARD_OUTPUT, OutputFile
 
 FIGURE_MARK = "uieplug evaluate --figure"
+EARLIER = {
+    "json": ("an earlier file of scores", rb'\{\s*"uieplug": "'),
+    "csv": (
+        "an earlier table of scores",
+        rb"method,image,[^\n]*size,preset,weights,working_size,strength"
+        rb"(,set,caveats(,options,seed)?)?\r?\n",
+    ),
+    # Notes or a paper may hold such a table, with more before it or behind it.
+    "markdown": (
+        "an earlier table",
+        rb"(?=\| Method \|.*; uieplug \d)(\|[^\n]*\n)+\s*(- [^\n]*\n)+\s*\Z",
+    ),
+    "latex": ("an earlier table", rb"% Needs \\usepackage\{booktabs\}(?!.*\\(caption|section))"),
+    "html": ("an earlier report", rb"<!doctype html>.{,400}<title>uieplug: "),
+    "figure": ("an earlier figure", b".*?" + FIGURE_MARK.encode()),
+}
+"""How a file that uieplug wrote is known, and so may be replaced."""
 
 
 @dataclass
@@ -63,24 +80,28 @@ class Comparison:
         return to_html(self.sets, self.galleries)
 
     def save_figure(self, path: str | PathLike[str]) -> None:
-        kind = check_figure(Path(path))
+        file = OutputFile(Path(path), earlier=EARLIER["figure"])
+        file.check()
+        file.write(self.to_bytes(figure_kind(file.path)))
+
+    def to_bytes(self, kind: str) -> bytes:
+        """`kind` is json, csv, markdown, latex, html, or png or pdf for a figure."""
+        if kind not in ("png", "pdf"):
+            return str(getattr(self, f"to_{kind}")()).encode(errors="backslashreplace")
         if not any(each.figure_rows for each in self.sets):
             raise UsageError(
                 "these scores hold no pictures; ask for a figure in the run that makes them"
             )
         from uieplug.evaluation.writers.figure import draw
 
-        write_atomically(Path(path), draw(self.sets, kind, FIGURE_MARK))
+        return draw(self.sets, kind, FIGURE_MARK)
 
 
-def check_figure(path: Path) -> str:
-    """Its kind. Only an earlier figure is replaced, never a photo or a paper named by a slip."""
+def figure_kind(path: Path) -> str:
     need_report_extra("a figure")
-    if (kind := path.suffix.lower()[1:]) not in ("png", "pdf"):
-        raise UsageError(f"a figure is a .png or a .pdf file, not {path.name}")
-    if path.is_file() and FIGURE_MARK.encode() not in path.read_bytes():
-        raise UsageError(f"{path} exists and is no figure of uieplug's, so it is left alone")
-    return kind
+    if (kind := "png" if path == STANDARD_OUTPUT else path.suffix.lower()[1:]) in ("png", "pdf"):
+        return kind
+    raise UsageError(f"a figure is a .png or a .pdf file, not {path.name}")
 
 
 def need_report_extra(what: str) -> None:

@@ -1,5 +1,6 @@
 """From an output folder to its review's files."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -7,7 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from uieplug.errors import FileError
-from uieplug.files import write_atomically
+from uieplug.output_file import OutputFile
 from uieplug.outputs.manifest import manifest_of
 from uieplug.review import page, table
 from uieplug.review.findings import Finding, judged, results_in
@@ -22,25 +23,28 @@ MOST_AT_ONCE = 4  # each holds a whole photo
 
 
 def review(
-    out: Path, report: Path | None, csv: Path | None, track: Track = lambda items, _: items
+    out: Path,
+    report: Path | None,
+    csv: Path | None,
+    overwrite: bool = False,
+    track: Track = lambda items, _: items,
 ) -> list[Finding]:
     """Writes the files that are named, and gives all results, the worst first."""
     if not manifest_of(out).is_file():
         raise FileError(f"{out} has no manifest; name a folder that `enhance` has filled")
-    for path, first_line in ((report, page.FIRST_LINE), (csv, table.FIRST_LINE)):
-        if path:
-            _protect(path, first_line.encode())
+    report_file = _checked(report, page.FIRST_LINE, overwrite)
+    csv_file = _checked(csv, table.FIRST_LINE, overwrite)
     results = results_in(out)
     if not results:
         raise FileError(f"{out} holds none of the results that its manifest names")
     missing = [result for result in results if result.measures is None]
     fresh = {each.entry.result: each for each in _each(partial(measured, out), missing, track)}
     findings = judged([fresh.get(result.entry.result, result) for result in results])
-    if csv:
-        write_atomically(csv, table.as_csv(findings))
-    if report:
+    if csv_file:
+        csv_file.write(table.as_csv(findings))
+    if report_file:
         pictures = dict(_each(partial(_thumbnails, out), page.pictured(findings), track))
-        write_atomically(report, page.as_page(findings, pictures, out, report))
+        report_file.write(page.as_page(findings, pictures, out, report_file.path))
     return findings
 
 
@@ -58,11 +62,10 @@ def _each(work: Callable[[Any], T], items: Sequence[Any], track: Track) -> list[
         pool.shutdown(cancel_futures=True)
 
 
-def _protect(path: Path, first_line: bytes) -> None:
-    """Only an earlier review is replaced, and not one to which a column has been added."""
-    if path.is_file():
-        with path.open("rb") as file:
-            if file.readline(len(first_line)) in (first_line, b""):
-                return
-    if path.exists():
-        raise FileError(f"{path} exists already, and is not an earlier review; name another file")
+def _checked(path: Path | None, first_line: str, overwrite: bool) -> OutputFile | None:
+    """An earlier review is replaced, but not one to which a column has been added."""
+    if path is None:
+        return None
+    file = OutputFile(path, overwrite, ("an earlier review", re.escape(first_line).encode()))
+    file.check()
+    return file

@@ -20,6 +20,7 @@ from uieplug.media.live.signals import fatal_signals
 from uieplug.media.suffixes import CONTAINERS
 from uieplug.media.video.coding import TS_PACKET
 from uieplug.media.video.frames import FrameFormat
+from uieplug.output_file import OutputFile, numbered
 
 log = logging.getLogger(__name__)
 
@@ -50,9 +51,9 @@ class LiveSink:
             raise UsageError(
                 f"-o must be udp://, rtsp://, - or a file ending in {', '.join(RECORDINGS)}"
             )
-        if address.scheme == "file" and address.path.exists() and not overwrite:
-            raise FileError(f"{address} exists already; --overwrite replaces it")
-        self.address, self._crf, self._threads = address, crf, threads
+        if address.scheme == "file":
+            OutputFile(address.path, overwrite).check()
+        self.address, self._crf, self._threads, self._overwrite = address, crf, threads, overwrite
         self._output: tuple[OutputContainer, VideoStream] | None = None
         self._keyframe_at = self._tried_at = -math.inf
         self._is_waiting = self._has_sent = False
@@ -123,11 +124,25 @@ class LiveSink:
             while not self._closed.wait(SECONDS_A_PIECE):
                 sync(self.address.path)
 
+    def _claim_file(self) -> None:
+        """The source may have been long in coming. A dive cannot be repeated, so it goes on."""
+        wanted = self.address.path
+        wanted.parent.mkdir(parents=True, exist_ok=True)
+        if self._overwrite or OutputFile(wanted).is_stream:
+            return
+        for path in numbered(wanted):
+            with suppress(FileExistsError):
+                path.touch(exist_ok=False)
+                break
+        if path != wanted:
+            log.warning("%s has appeared meanwhile, so this recording is %s", wanted, path)
+            self.address = Address(str(path), "file")
+
     def _open(self, format: FrameFormat) -> tuple[OutputContainer, VideoStream]:
         name, kind = self.address.secret, "rtsp" if self.address.scheme == "rtsp" else "mpegts"
         if self.address.scheme == "file":
-            self.address.path.parent.mkdir(parents=True, exist_ok=True)
-            name, kind = f"file:{name}", RECORDINGS[self.address.path.suffix.lower()]
+            self._claim_file()
+            name, kind = f"file:{self.address.secret}", RECORDINGS[self.address.path.suffix.lower()]
         elif self.address.scheme == "stdout":
             name = "pipe:1"
         elif self.address.scheme == "rtsp":
