@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -22,6 +22,19 @@ def fingerprint_of(contents: bytes) -> str:
 
 def _shortened(digest: bytes) -> str:
     return f"sha256:{digest.hex()[:16]}"
+
+
+def states_of(paths: Iterable[os.PathLike[str]]) -> tuple[object, ...]:
+    """Changes when any of the files is written or replaced, and reads none of them."""
+
+    def state(path: os.PathLike[str]) -> object:
+        try:
+            found = os.stat(path)  # noqa: PTH116
+        except (OSError, ValueError):
+            return None
+        return found.st_dev, found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns
+
+    return tuple(map(state, paths))
 
 
 def at_home(text: str) -> Path:

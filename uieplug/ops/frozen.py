@@ -42,6 +42,15 @@ def freeze(network: nn.Module) -> None:
             module._kept = {}
 
 
+def thaw(network: nn.Module) -> None:
+    """Undoes `freeze`, but for the mode."""
+    for parameter in network.parameters():
+        parameter.requires_grad_(parameter.is_floating_point())
+    for module in network.modules():
+        if isinstance(module, Freezable):
+            module._kept = None
+
+
 def fold_batch_norm(weight: Tensor, norm: nn.BatchNorm2d) -> tuple[Tensor, Tensor]:
     statistics = norm.running_mean, norm.running_var
     return folding.fold_batch_norm(weight, norm.weight, norm.bias, *statistics, norm.eps)

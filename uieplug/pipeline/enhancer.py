@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,7 +16,8 @@ from numpy.typing import ArrayLike
 from uieplug.correction import Correction, PhotoCorrection, Preview, preview_size
 from uieplug.correction.operators.arrays import Floats, Pixels
 from uieplug.correction.preview import Mask
-from uieplug.errors import PluginError, UsageError
+from uieplug.errors import FileError, PluginError, UsageError
+from uieplug.files import states_of
 from uieplug.media.colour.space import ColourSpace
 from uieplug.media.pixels import checked_image, enlarged
 from uieplug.pipeline.applying import EditedCorrection
@@ -28,6 +29,11 @@ from uieplug.pipeline.own_file import Asked
 from uieplug.plugin.options import Options, unknown
 from uieplug.runtime.backend import use_backend
 from uieplug.runtime.threads import use as use_threads
+
+if TYPE_CHECKING:
+    from uieplug.pipeline.module import EnhancerModule
+
+CHANGED = "the files of {} have changed since it was loaded; load it again"
 
 
 def load(
@@ -44,9 +50,10 @@ def load(
 ) -> "Enhancer":
     """Loads a method once, for many pictures.
 
-    `method` defaults to the one that `weights` were trained for, or else to "mcfr". Further
-    keywords are the Edit's controls, such as `strength`, `grade` and `denoise`, or the method's own
-    options, which can also go in `options`. `threads` is for the whole process.
+    `method` is a name, a torch module or a function of batches. It defaults to the one that
+    `weights` were trained for, or else to "mcfr". Further keywords are the Edit's controls, such as
+    `strength`, `grade` and `denoise`, or the method's own options, which can also go in `options`.
+    `threads` is for the whole process.
     """
     controls = {name: settings.pop(name) for name in CONTROLS if name in settings}
     path = None if weights is None else Path(weights)
@@ -73,6 +80,40 @@ class Enhancer:
             self.network = network = load_network(method, device, untrained_ok=untrained_ok)
         self.method, self.device, self.backend = network.method, network.device, network.backend
         self.working_size = _working_size(resolution, self.method.working_size)
+        self._asked_device, self._file_states = device, states_of(self.method.files)
+
+    def __copy__(self, *_: object) -> Self:
+        """A network never changes, so even a deep copy can share it."""
+        other = object.__new__(type(self))
+        vars(other).update(vars(self))
+        return other
+
+    __deepcopy__ = __copy__
+
+    def __getstate__(self) -> tuple[Method, Edit, Machine, object]:
+        """A pickle holds no network. Whoever unpickles it loads one, from the same files."""
+        self._require_same_files()
+        edit = replace(self.edit, method=replace(self.edit.method, name=self.method.spec.name))
+        machine = Machine(self._asked_device, self._backend)
+        return self.method, edit, machine, self.method.describe()
+
+    def __setstate__(self, state: tuple[Method, Edit, Machine, object]) -> None:
+        method, edit, machine, description = state
+        loaded = Enhancer(method, machine.device, machine.backend, edit.method.resolution)
+        if loaded.method.describe() != description:
+            raise FileError(CHANGED.format(method.label))
+        vars(self).update(vars(loaded), edit=edit)
+
+    def to_module(self) -> "EnhancerModule":
+        """A torch module that does the same to batches, on any device and with gradients."""
+        from uieplug.pipeline.module import EnhancerModule
+
+        self._require_same_files()
+        return EnhancerModule(self.network, self.working_size, self.edit)
+
+    def _require_same_files(self) -> None:
+        if states_of(self.method.files) != self._file_states:
+            raise FileError(CHANGED.format(self.method.label))
 
     @classmethod
     def of(cls, edit: Edit, machine: Machine) -> Self:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -107,6 +107,18 @@ class Method:
         newer = frozenset(trained.keys() - record.options.keys())
         sizes = record.working_size, *needs
         return cls(spec, record.preset, trained, *sizes, recipe, weights, False, newer)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """An installed method goes by its name, since its spec may hold a lambda."""
+        state = {key: value for key, value in vars(self).items() if key != "_description"}
+        with suppress(UieplugError):
+            if registry().enhancers[self.spec.name] is self.spec:
+                state["spec"] = self.spec.name
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        spec = state["spec"]
+        vars(self).update(state, spec=registry().enhancers[spec] if isinstance(spec, str) else spec)
 
     @property
     def label(self) -> str:

@@ -1,7 +1,6 @@
 """`uieplug.enhance`, which keeps the methods that it loaded last."""
 
 import os
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -9,8 +8,9 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from uieplug.correction.operators.arrays import Pixels
-from uieplug.files import at_home
+from uieplug.files import at_home, states_of
 from uieplug.pipeline.enhancer import Enhancer, load
+from uieplug.pipeline.own_file import Asked
 from uieplug.plugin.registry import registry
 from uieplug.runtime.threads import use as use_threads
 
@@ -18,18 +18,22 @@ METHODS_KEPT = 4
 
 
 def enhance(
-    image: ArrayLike, method: str | None = None, strength: float = 1.0, **settings: Any
+    image: ArrayLike, method: Asked | None = None, strength: float = 1.0, **settings: Any
 ) -> Pixels:
     """Enhances one RGB (H, W, 3) array of uint8, uint16 or floats in [0, 1]; see `load`."""
     use_threads(settings.pop("threads", None))
+    if callable(method):  # its weights may have changed since the last call
+        return load(method, **settings)(image, strength)
     # Any setting may name a file. They are looked at before loading, so no change can slip by.
     values = *settings.values(), *(settings.get("options") or {}).values()
-    named = _states(at_home(str(value)) for value in values if isinstance(value, str | os.PathLike))
+    named = states_of(
+        at_home(str(value)) for value in values if isinstance(value, str | os.PathLike)
+    )
     slot = _slot(registry(), method, repr(settings), named)
     kept = slot[0]
-    if kept is None or kept.states != _states(kept.enhancer.method.files):
+    if kept is None or kept.states != states_of(kept.enhancer.method.files):
         enhancer = load(method, **settings)
-        kept = slot[0] = _Kept(enhancer, _states(enhancer.method.files))
+        kept = slot[0] = _Kept(enhancer, states_of(enhancer.method.files))
     return kept.enhancer(image, strength)
 
 
@@ -43,14 +47,3 @@ class _Kept:
 @lru_cache(METHODS_KEPT)
 def _slot(*_: object) -> list[_Kept | None]:
     return [None]
-
-
-def _states(paths: Iterable[os.PathLike[str]]) -> tuple[object, ...]:
-    def state(path: os.PathLike[str]) -> object:
-        try:
-            found = os.stat(path)  # noqa: PTH116
-        except (OSError, ValueError):
-            return None
-        return found.st_dev, found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns
-
-    return tuple(map(state, paths))

@@ -18,8 +18,8 @@ def in_tiles(
     if max(height, width) <= tile:
         return run(picture)
     result = np.zeros((3, height * scale, width * scale), np.float32)
-    spans = (_spans(side, tile, multiple, scale) for side in (height, width))
-    for (rows, down), (columns, across) in product(*spans):
+    sides = (spans(side, tile, multiple, scale) for side in (height, width))
+    for (rows, down), (columns, across) in product(*sides):
         target = result[:, rows.start * scale :, columns.start * scale :]
         target[:, : len(down), : len(across)] += run(picture[:, rows, columns]) * np.outer(
             down, across
@@ -27,14 +27,14 @@ def in_tiles(
     return result
 
 
-def _spans(length: int, tile: int, multiple: int, scale: int) -> list[tuple[slice, Floats]]:
+def spans(length: int, tile: int, multiple: int, scale: int) -> list[tuple[slice, Floats]]:
     """Along one side: each tile's place, and its share of each pixel of its result."""
     tile = max(tile // multiple, 1) * multiple
     step = max(round(tile * (1 - OVERLAP)) // multiple, 1) * multiple
     overlap = tile - step
     # Near its edge a tile sees padding, so a quarter of the overlap counts for nothing.
     rise = ((np.arange(overlap * scale) + 0.5) / max(overlap * scale, 1) * 2 - 0.5).clip(0, 1)
-    spans = []
+    found = []
     for start in range(0, max(length - overlap, 1), step):
         stop = min(start + tile, length)
         shares = np.ones((stop - start) * scale, np.float32)
@@ -42,5 +42,5 @@ def _spans(length: int, tile: int, multiple: int, scale: int) -> list[tuple[slic
             shares[: len(rise)] *= rise
         if stop < length:
             shares[step * scale :] *= 1 - rise
-        spans.append((slice(start, stop), shares))
-    return spans
+        found.append((slice(start, stop), shares))
+    return found
