@@ -17,7 +17,7 @@ from uieplug.models.tracing import trace
 from uieplug.models.weights import Record, read_runner
 from uieplug.runtime import native
 from uieplug.runtime.plan import Plan, PlanError, Step
-from uieplug.runtime.program import Program, Weights
+from uieplug.runtime.program import PackedWeights, Program
 from uieplug.runtime.runner import Runner
 
 RECORD = Record("mcfr", None, {}, None, {})
@@ -45,7 +45,7 @@ def test_threads_share_a_runner_and_earlier_results_stay():
 
 
 def test_a_map_takes_the_memory_of_a_somewhat_larger_one_that_is_done_with():
-    program = Program(Weights({}, native.kernels["cpu"]), 16, 16, 1)
+    program = Program(PackedWeights({}, native.kernels["cpu"]), 16, 16, 1)
     done = program.new(8, 16, 16)
     program.keep_only([])
     program.new(3, 16, 16)  # the picture's own memory fits better

@@ -6,7 +6,7 @@ from importlib import import_module
 import click
 
 from uieplug import __version__
-from uieplug.cli.shell import Program
+from uieplug.cli.shell import MainCommand
 
 NAMES = (
     "studio",
@@ -40,7 +40,7 @@ class _Commands(Mapping[str, click.Command]):
 
 
 @click.group(
-    cls=Program, commands=_Commands(), context_settings={"help_option_names": ["-h", "--help"]}
+    cls=MainCommand, commands=_Commands(), context_settings={"help_option_names": ["-h", "--help"]}
 )
 @click.version_option(__version__, prog_name="uieplug")
 def main() -> None:

@@ -72,7 +72,7 @@ def _spare_collections() -> None:
     atexit.register(gc.freeze)
 
 
-class Program(click.Group):
+class MainCommand(click.Group):
     """Turns the user's errors into one line, and status 2 for a wrong call or else 1."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:

@@ -99,12 +99,12 @@ def run(
         with open_folder(
             listed, overwrite=job.overwrite, renew=job.renew, private=settings.strip_metadata
         ) as folder:
-            yield from _Run(job, settings, enhancers, folder, check).complete()
+            yield from _FolderRun(job, settings, enhancers, folder, check).complete()
     except Interrupt:
         yield Cancelled()
 
 
-class _Run:
+class _FolderRun:
     def __init__(
         self,
         job: Job,

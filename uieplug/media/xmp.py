@@ -19,7 +19,7 @@ _EXTENSION_NOTE = (
 )
 
 
-class Span(NamedTuple):
+class PropertySpan(NamedTuple):
     name: bytes
     start: int
     end: int
@@ -75,7 +75,7 @@ def digest(extension: bytes) -> bytes:
     return hashlib.md5(extension, usedforsecurity=False).hexdigest().upper().encode()
 
 
-def _properties(packet: bytes) -> Iterator[Span]:
+def _properties(packet: bytes) -> Iterator[PropertySpan]:
     """The top-level ones, whether written as attributes or as elements."""
     name, start, depth = b"", 0, 0
     for tag in _TAG.finditer(packet):
@@ -83,7 +83,7 @@ def _properties(packet: bytes) -> Iterator[Span]:
         if depth == 0 and tag[2] == b"rdf:Description":
             for attribute in _ATTRIBUTE.finditer(packet, *tag.span()):
                 if not attribute[1].startswith((b"xml", b"rdf:", b"about")):
-                    yield Span(attribute[1], *attribute.span())
+                    yield PropertySpan(attribute[1], *attribute.span())
             continue
         if depth == 0 and step >= 0 and tag[2] not in _WRAPPERS:
             name, start = tag[2], tag.start()
@@ -91,7 +91,7 @@ def _properties(packet: bytes) -> Iterator[Span]:
             continue
         depth += step
         if depth == 0:
-            yield Span(name, start, tag.end())
+            yield PropertySpan(name, start, tag.end())
 
 
 def _namespaces(root: re.Match[bytes]) -> dict[bytes, bytes]:
@@ -101,7 +101,7 @@ def _namespaces(root: re.Match[bytes]) -> dict[bytes, bytes]:
     return {each[1]: each[0] for each in attributes if each[1].startswith(b"xmlns:")}
 
 
-def _cut(packet: bytes, spans: Iterable[Span]) -> bytes:
+def _cut(packet: bytes, spans: Iterable[PropertySpan]) -> bytes:
     parts, at = [], 0
     for span in sorted(spans, key=lambda each: each.start):
         parts.append(packet[at : span.start])

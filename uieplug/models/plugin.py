@@ -48,7 +48,7 @@ MCFR = EnhancerSpec(
             weights=SHIPPED / "mcfr.safetensors",
             recipe="uieplug.models.compact.recipe:CompactRecipe",
         ),
-        "paper": Preset(options=HEAD, recipe="uieplug.models.mcfr.recipe:PaperRecipe"),
+        "paper": Preset(options=HEAD, recipe="uieplug.models.mcfr.recipe:McfrRecipe"),
     },
     size_multiple=16,
 )
@@ -78,7 +78,7 @@ UTR = EnhancerSpec(
             weights=SHIPPED / "utr.safetensors",
             recipe="uieplug.models.compact.recipe:CompactRecipe",
         ),
-        "paper": Preset(options=HEAD, recipe="uieplug.models.utr.recipe:PaperRecipe"),
+        "paper": Preset(options=HEAD, recipe="uieplug.models.utr.recipe:UtrRecipe"),
     },
     size_multiple=16,
 )

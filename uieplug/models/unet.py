@@ -47,7 +47,7 @@ class Up(nn.Module):
         return self.blocks(ops.resize(self.narrow(x), skip.shape[2:]), skip)
 
 
-class Decoder(nn.ModuleList):
+class UNetDecoder(nn.ModuleList):
     """Climbs from a coarse map through the skips, whose `widths` are given finest first."""
 
     def __init__(self, block: Block, inputs: int, widths: Sequence[int]) -> None:

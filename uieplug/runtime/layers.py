@@ -12,7 +12,7 @@ from uieplug.runtime.folding import fold_batch_norm
 from uieplug.runtime.glue import join
 from uieplug.runtime.native import ACTIVATIONS
 from uieplug.runtime.plan import require
-from uieplug.runtime.program import Map, Program, Weights, layer, whole
+from uieplug.runtime.program import Map, PackedWeights, Program, layer, whole
 
 
 def dims(x: Map) -> tuple[int, ...]:
@@ -23,7 +23,7 @@ def strides(x: Map) -> tuple[int, ...]:
     return x.size, *(step // x.itemsize for step in x.strides)
 
 
-def _folded(weights: Weights, weight: Map, norm: str, epsilon: float) -> tuple[Map, Map]:
+def _folded(weights: PackedWeights, weight: Map, norm: str, epsilon: float) -> tuple[Map, Map]:
     parts = "weight", "bias", "running_mean", "running_var"
     scale, shift, mean, variance = (weights.get(f"{norm}.{part}", len(weight)) for part in parts)
     return fold_batch_norm(weight, scale, shift, mean, variance, float(epsilon))
@@ -70,7 +70,7 @@ def conv(
     return out
 
 
-def _packed_linear(weights: Weights, name: str, outputs: int | None, inputs: int) -> Map:
+def _packed_linear(weights: PackedWeights, name: str, outputs: int | None, inputs: int) -> Map:
     weight = weights.get(f"{name}.weight", outputs, inputs)
     return weights.once(("linear", name), lambda: weights.packed_matrix(weight))
 

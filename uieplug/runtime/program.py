@@ -45,7 +45,7 @@ def is_channels_last(x: Map) -> bool:
     return x.transpose(1, 2, 0).flags.c_contiguous
 
 
-class Weights:
+class PackedWeights:
     """A file's tensors, and what is made from them for one instruction set."""
 
     def __init__(self, tensors: Mapping[str, NDArray[Any]], kernels: ModuleType) -> None:
@@ -83,7 +83,7 @@ class Weights:
 class Program:
     """Layers add their calls to it once; `run` then makes them all, without the GIL."""
 
-    def __init__(self, weights: Weights, height: int, width: int, threads: int) -> None:
+    def __init__(self, weights: PackedWeights, height: int, width: int, threads: int) -> None:
         assert native.cpu is not None
         self.weights, self.floats = weights, 0
         self._calls, self._threads = native.cpu.Calls(), threads

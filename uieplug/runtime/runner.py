@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from uieplug.runtime import glue, layers, native, threads  # noqa: F401 - they fill LAYERS
 from uieplug.runtime.plan import Plan, PlanError, require
-from uieplug.runtime.program import LAYERS, Map, Program, Weights
+from uieplug.runtime.program import LAYERS, Map, PackedWeights, Program
 
 MOST_THREADS = 8  # a preview's maps are too small for more
 MOST_PROGRAMS_KEPT, MOST_FLOATS_KEPT = 64, 1 << 25
@@ -26,7 +26,7 @@ class Runner:
 
     def __init__(self, plan: Plan, tensors: Mapping[str, NDArray[Any]]) -> None:
         self.plan, self._tensors = plan, tensors
-        self._weights: dict[ModuleType, Weights] = {}
+        self._weights: dict[ModuleType, PackedWeights] = {}
         self._idle: list[tuple[object, Program]] = []
         self._lock = threading.Lock()
 
@@ -51,7 +51,7 @@ class Runner:
                 self._program(native.kernels["cpu"], side, side, 1)
 
     def _program(self, kernels: ModuleType, height: int, width: int, threads: int) -> Program:
-        weights = self._weights.setdefault(kernels, Weights(self._tensors, kernels))
+        weights = self._weights.setdefault(kernels, PackedWeights(self._tensors, kernels))
         program, steps = Program(weights, height, width, threads), self.plan.steps
         last_use = {i: number for number, step in enumerate(steps, 1) for i in step.inputs}
         live: dict[int, Any] = {0: program.picture}

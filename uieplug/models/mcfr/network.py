@@ -6,7 +6,7 @@ from torch import Tensor, nn
 from uieplug import ops
 from uieplug.models.mcfr.blocks import AFAE, KFSA, RDAM, BasicBlock, MakeKFSA
 from uieplug.models.mcfr.mffd import MFFD
-from uieplug.models.unet import Decoder, Encoder, level_widths
+from uieplug.models.unet import Encoder, UNetDecoder, level_widths
 from uieplug.models.wrappers import framed
 
 
@@ -23,7 +23,7 @@ class MCFRNet(nn.Module):
         self.rdam = RDAM(widths[-1], kfsa) if rdam else nn.Identity()
         self.mffd = MFFD(widths) if mffd else nn.Identity()
         self.join = ops.Conv(2 * widths[-1], widths[-1], patch=1, activation="silu")
-        self.decoder = Decoder(BasicBlock, widths[-1], widths[:-1])
+        self.decoder = UNetDecoder(BasicBlock, widths[-1], widths[:-1])
 
     def forward(self, x: Tensor) -> Tensor:
         levels = [afae(level) for afae, level in zip(self.afae, self.encoder(x), strict=True)]

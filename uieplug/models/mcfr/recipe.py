@@ -7,7 +7,7 @@ from uieplug.plugin import Recipe
 from uieplug.plugin.options import Options
 
 
-class PaperRecipe(Recipe):
+class McfrRecipe(Recipe):
     """The paper's optimiser, rate, batch and loss. It gives no length: this is 100 epochs."""
 
     defaults: ClassVar[Options] = {"steps": 80_000, "batch_size": 4, "rate": 2e-4}

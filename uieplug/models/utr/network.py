@@ -6,7 +6,7 @@ from torch import Tensor, nn
 from uieplug import ops
 from uieplug.errors import UsageError
 from uieplug.models.plugin import FRAME
-from uieplug.models.unet import Decoder, Encoder, level_widths
+from uieplug.models.unet import Encoder, UNetDecoder, level_widths
 from uieplug.models.utr.bottleneck import GlobalContext, ResidualBlock
 from uieplug.models.utr.rmsfm import RMSFM
 from uieplug.models.wrappers import framed
@@ -39,7 +39,7 @@ class UTR(nn.Module):
         )
         self.residual = ResidualBlock(widths[-1])
         self.rmsfm = RMSFM(widths, iterations) if rmsfm else None
-        self.decoder = Decoder(conv_block, widths[-1], widths)
+        self.decoder = UNetDecoder(conv_block, widths[-1], widths)
 
     def forward(self, x: Tensor) -> Tensor:
         levels = self.encoder(x)

@@ -9,7 +9,7 @@ from uieplug.plugin import Recipe
 from uieplug.plugin.options import Options
 
 
-class PaperRecipe(Recipe):
+class UtrRecipe(Recipe):
     """The paper's optimiser, rate, batch and loss. It gives no length: this is 100 EUVP epochs."""
 
     defaults: ClassVar[Options] = {
