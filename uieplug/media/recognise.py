@@ -30,6 +30,8 @@ SIGNATURES = {
     "FLV, IVF, Y4M or RealMedia": rb"FLV\x01|DKIF\0|YUV4MPEG2|\.RMF",
     "recorder's video": rb"DHAV|IMKH|....RED[12]|CI\x2c\0",
 }
+# ROS 1's bag, and ROS 2's two. Sonar grids are called .bag too, so the suffix does not tell.
+_ROS = re.compile(rb"#ROSBAG V|\x89MCAP|SQLite format 3\0.*CREATE TABLE topics\(", re.DOTALL)
 _NOT_TEXT = re.compile(rb"[\0-\x08\xff]")
 
 # Sound in a container that can hold video, and what a GIS derives from a picture.
@@ -54,9 +56,11 @@ def unsupported_picture(path: Path) -> str | None:
     if suffix in _LOOK_ALIKES or path.is_fifo() or path.is_char_device() or path.is_socket():
         return None
     with path.open("rb") as file:
-        start = file.read(1024)
+        start = file.read(4096)
+    if _ROS.match(start):
+        return "it is a ROS bag or MCAP recording; export its camera's topic as photos or a video"
     for name, signature in SIGNATURES.items():
-        if re.match(signature, start, re.DOTALL):
+        if re.match(signature, start[:1024], re.DOTALL):
             named = f"the suffix {suffix}" if suffix else "no suffix"
             return f"it looks like {name}, but files with {named} are not supported"
     return None

@@ -11,6 +11,8 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
+from uieplug.media.raw_settings import without_pending
+
 NAMING_THE_PICTURE = (".tab", ".map", ".kml")  # MapInfo, OziExplorer, a ground overlay
 AFTER_THE_STEM = (
     *(".wld", ".prj", ".rpb", "_rpc.txt", ".xmp", *NAMING_THE_PICTURE),
@@ -64,6 +66,8 @@ def for_result(side_file: Path, source_name: str, result_name: str) -> bytes:
     data, name = side_file.read_bytes(), side_file.name.lower()
     if name.endswith(".aux.xml"):
         return _without_statistics(data)
+    if name.endswith(".xmp"):
+        return without_pending(data, is_side_file=True)
     if name.endswith(NAMING_THE_PICTURE) and result_name != source_name:
         # With any folders before it, which would lead back to the input.
         old = rb"(?i)(?<![^\"<>\r\n])(?:[^\"<>\r\n]*[/\\])?" + re.escape(os.fsencode(source_name))

@@ -18,11 +18,13 @@ BALANCED = (50728, "2I", 3, (1, 1) * 3)
 LIGHT = srgb.to_linear(scene(192, 128) / 255)
 
 
-def dng(path, light=LIGHT, tags=(BALANCED,)):
-    mosaic = np.choose(
-        np.add.outer(*(np.arange(side) % 2 for side in light.shape[:2])), np.moveaxis(light, 2, 0)
-    )
-    own = [
+def mosaic_of(light):
+    colours = np.add.outer(*(np.arange(side) % 2 for side in light.shape[:2]))
+    return np.uint16(65535 * np.choose(colours, np.moveaxis(light, 2, 0)))
+
+
+def dng_tags():
+    return [
         (271, "s", 0, "Canon"),
         (33421, "H", 2, (2, 2)),
         (33422, "B", 4, (0, 1, 1, 2)),
@@ -30,8 +32,11 @@ def dng(path, light=LIGHT, tags=(BALANCED,)):
         (50721, "2i", 9, [n for value in XYZ_TO_CAMERA for n in (value, 10_000)]),
         (50778, "H", 1, 21),
     ]
-    samples = np.uint16(65535 * mosaic)
-    tifffile.imwrite(path, samples, photometric="cfa", extratags=[*own, *tags], metadata=None)
+
+
+def dng(path, light=LIGHT, tags=(BALANCED,)):
+    tags = [*dng_tags(), *tags]
+    tifffile.imwrite(path, mosaic_of(light), photometric="cfa", extratags=tags, metadata=None)
     return path
 
 

@@ -10,7 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support import cli, run
-from uieplug.media.video import matroska, mp4, spatial
+from uieplug.media import bmff
+from uieplug.media.video import matroska, spatial
 
 QUICK = "--method", "identity", "--encoder-speed", "ultrafast"
 VIDEO_ENTRY = b"moov trak mdia minf stbl stsd avc1".split()
@@ -242,5 +243,5 @@ def test_matroska_elements_come_back(sizes):
 @given(st.binary(max_size=60), st.sampled_from([0, 4, 8]))
 def test_any_projection_gives_a_sound_box(private, size):
     projection = {spatial.TYPE: b"\1", spatial.PRIVATE: private, spatial.POSE[0]: private[:size]}
-    boxes = mp4.split(mp4.join(spatial.from_matroska(projection)))
+    boxes = bmff.split(bmff.join(spatial.from_matroska(projection)))
     assert spatial.to_matroska(boxes, b"")[spatial.PRIVATE] == (private or spatial.WHOLE_SPHERE)

@@ -41,6 +41,8 @@ class Metadata:
     png_chunks: tuple[tuple[bytes, bytes], ...] = ()
     pnm_comments: tuple[bytes, ...] = ()
     """These three hold whatever else only a file of the same format can take."""
+    insta360: bytes = b""
+    """What follows an Insta360 camera's JPEG, without which its halves cannot be stitched."""
     lost: tuple[str, ...] = ()
     """The file's metadata that no result can carry, in words for the user."""
 
@@ -79,6 +81,8 @@ class Photo:
     """Whether side files mark its holes, and so will mark its result's."""
     lost: tuple[str, ...] = ()
     """What else the file showed, such as a video, that no result can carry."""
+    blank_share: float = 0.0
+    """Of a RAW file's picture, where it holds only zeros."""
 
     @classmethod
     def from_channels(cls, channels: Pixels, **rest: Any) -> Self:

@@ -67,13 +67,11 @@ def _header(path: Path) -> Header:
 
 
 def _of_raw(path: Path) -> Header:
-    import rawpy
-
+    from uieplug.media.photo.raw import size_of
     from uieplug.media.photo.raw_tags import developed_metadata
 
-    with rawpy.imread(str(path)) as raw:
-        size = raw.sizes.width, raw.sizes.height
-    return _tags(developed_metadata(path.read_bytes(), 1, *size).exif), size
+    size = size_of(data := path.read_bytes())
+    return _tags(developed_metadata(data, 1, *size).exif), size
 
 
 def _tags(exif: bytes) -> Directory:

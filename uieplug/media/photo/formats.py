@@ -11,6 +11,7 @@ import numpy as np
 
 from uieplug.errors import FileError
 from uieplug.media.photo.base import FileBytes, Photo, Pieces
+from uieplug.media.photo.bayer import developed
 from uieplug.media.photo.metadata import without_stale_pictures
 from uieplug.media.photo.side_holes import with_side_holes
 from uieplug.media.photo.suffixes import RAW_SUFFIXES, WRITERS
@@ -22,6 +23,8 @@ SIGNATURES = {
     "png": rb"\x89PNG\r\n\x1a\n",
     "tiff": rb"II[*+]\0|MM\0[*+]",
     "webp": rb"RIFF....WEBP",
+    "avif": rb"....ftyp(?:....){0,6}avi[fs]",
+    "jxl": rb"\xff\x0a|\0\0\0\x0cJXL \r\n\x87\n",
     "heic": rb"....ftyp(hei[cxms]|hev[cx]|mif1|msf1)",
     "bmp": rb"BM.{12}[\x0c\x10\x28\x34\x38\x40\x6c\x7c]\0\0\0",
     "pnm": rb"P[1-6][\s#]",
@@ -31,12 +34,13 @@ LARGEST_FILE = 4 << 30
 BRIGHTEST_FLOAT_MEDIAN, SURELY_FILL, SCALE_SAMPLE_SIDE = 4, 1e30, 128
 
 
-def read_photo(path: Path, at_least: int | None = None) -> Photo:
+def read_photo(path: Path, at_least: int | None = None, bayer: str | None = None) -> Photo:
     """Raises FileError with the cause, but not the name, which the caller has.
 
     `at_least` says that a longest side of so many pixels is enough, where that is quicker.
+    `bayer` is the pattern of a grey photo that is a mosaic.
     """
-    return with_side_holes(decode_photo(read_bytes(path), path.suffix, at_least), path)
+    return with_side_holes(decode_photo(read_bytes(path), path.suffix, at_least, bayer), path)
 
 
 def read_bytes(path: Path) -> FileBytes:
@@ -61,9 +65,11 @@ def read_bytes(path: Path) -> FileBytes:
         raise FileError(error.strerror or str(error)) from error
 
 
-def decode_photo(data: FileBytes, suffix: str, at_least: int | None = None) -> Photo:
+def decode_photo(
+    data: FileBytes, suffix: str, at_least: int | None = None, bayer: str | None = None
+) -> Photo:
     name = _reader_of(bytes(data[:32]), suffix)
-    hints = (at_least,) if name in ("jpeg", "raw") else ()
+    hints = (at_least,) if name == "raw" or (name == "jpeg" and not bayer) else ()
     try:
         photo = replace(_module(name).decode(data, *hints), format=name)
     except MemoryError:
@@ -77,7 +83,7 @@ def decode_photo(data: FileBytes, suffix: str, at_least: int | None = None) -> P
             raise FileError(f"this kind of {name.upper()} is not supported: {error}") from error
         raise FileError(f"damaged {name.upper()}: {error}") from error
     _check_float_scale(photo)
-    return photo
+    return photo if name == "raw" else developed(photo, bayer)
 
 
 def encode_photo(photo: Photo, suffix: str, quality: int | None = None) -> bytes:
@@ -85,7 +91,7 @@ def encode_photo(photo: Photo, suffix: str, quality: int | None = None) -> bytes
 
 
 def encode_pieces(photo: Photo, suffix: str, quality: int | None = None) -> Pieces:
-    """A `quality` makes JPEG, WebP and HEIC lossy at just that. Other formats take no notice."""
+    """A `quality` makes any format that can be lossy so, at just that. Others take no notice."""
     current = replace(
         photo, metadata=without_stale_pictures(photo.metadata), chosen_quality=quality
     )

@@ -7,14 +7,13 @@ import numpy as np
 import pillow_heif
 
 from uieplug.errors import FileError
-from uieplug.media.bmff import boxes
+from uieplug.media.bmff import C2PA, boxes
 from uieplug.media.photo import trailer
 from uieplug.media.photo.base import Metadata, Photo
 from uieplug.media.photo.metadata import CREDENTIALS, EXIF_HEADER, iptc_block, upright
 from uieplug.media.pixels import check_size
 
 QUALITY = 90
-C2PA_BOX = bytes.fromhex("d8fec3d61b0e483c92975828877ec481")
 
 
 def decode(data: bytes) -> Photo:
@@ -32,7 +31,7 @@ def decode(data: bytes) -> Photo:
     iptc = b"".join(item["data"] for item in items if item["type"] == "iptc")
     top = dict(boxes(memoryview(data)))
     lost = {
-        CREDENTIALS: C2PA_BOX in top,
+        CREDENTIALS: C2PA in top,
         "its HEIC camera geometry": file.info.get("heif"),
         "its other HEIC metadata": b"sefd" in top or any(item["type"] != "iptc" for item in items),
     }

@@ -63,11 +63,16 @@ def decode(data: bytes, at_least: int | None = None) -> Photo:
         raise FileError(f"damaged JPEG: {error}") from error
     if components == 4:  # stored inverted, as Photoshop began and all have followed
         pixels, metadata = from_inks(~pixels, metadata.icc), replace(metadata, icc=b"")
+    end = END_OF_PICTURE.search(scan)
+    behind = bytes(scan[end.end() :]) if end else b""
+    if behind.endswith(trailer.INSTA360_MARK):
+        metadata, behind = replace(metadata, insta360=behind), b""
+    index = next((body for _, body in segments if body.startswith(trailer.MPF)), b"")
     return Photo(
         pixels,
         grey=components == 1,
         metadata=metadata,
-        lost=_behind_the_picture(segments, scan),
+        lost=trailer.describe(behind, index),
         quality=None if kind in LOSSLESS else _quality(segments),
         stored_white=top,
         subsampling=jpeg_codec.subsampling_of(frame),
@@ -83,7 +88,8 @@ def encode(photo: Photo) -> bytes:
         carried = [s for s in carried if not s[1].startswith((JFIF, b"Adobe"))]
     if carried and carried[0][0] in (APP0, APP1):  # JFIF and EXIF each want to come first
         own = [segment for segment in own if segment[0] != APP0]
-    return _join(sorted(own + carried, key=lambda segment: _order(segment[0])), scan)
+    segments = sorted(own + carried, key=lambda segment: _order(segment[0]))
+    return _join(segments, scan, photo.metadata.insta360)
 
 
 def _narrowest(width: int, height: int, at_least: int) -> int:
@@ -133,12 +139,6 @@ def from_other_formats(metadata: Metadata) -> Metadata:
     return replace(metadata, exif=Exif.read(structure, structure.read(structure.first)[0]).pack())
 
 
-def _behind_the_picture(segments: list[Segment], scan: memoryview) -> tuple[str, ...]:
-    end = END_OF_PICTURE.search(scan)
-    index = next((body for _, body in segments if body.startswith(trailer.MPF)), b"")
-    return trailer.describe(bytes(scan[end.end() :]), index) if end else ()
-
-
 def _order(marker: int) -> int:
     return 0 if marker == APP0 else 1 if _is_metadata(marker) else 2
 
@@ -160,9 +160,9 @@ def _split(data: bytes) -> tuple[list[Segment], memoryview]:
     raise FileError("damaged JPEG: it ends before its pixels begin")
 
 
-def _join(segments: list[Segment], scan: memoryview) -> bytes:
+def _join(segments: list[Segment], scan: memoryview, behind: bytes = b"") -> bytes:
     parts = (struct.pack(">BBH", 0xFF, marker, len(body) + 2) + body for marker, body in segments)
-    return b"".join([b"\xff\xd8", *parts, scan])
+    return b"".join([b"\xff\xd8", *parts, scan, behind])
 
 
 def _quality(segments: list[Segment]) -> int:

@@ -16,6 +16,7 @@ PHOTOSHOP_THUMBNAILS, PHOTOSHOP_IPTC = (0x0409, 0x040C), 0x0404
 COLOUR_SPACE, UNCALIBRATED = 0xA001, 0xFFFF
 PNG_COLOUR_CHUNKS = (b"sRGB", b"gAMA", b"cHRM", b"cICP")
 CREDENTIALS = "its C2PA content credentials, which vouch for the old pixels"
+PROFILE = "its colour profile (it is now sRGB)"
 
 # Thumbnails, and pointers to what phones put behind the picture: gain maps, depth, video.
 _STALE_XMP = (
@@ -70,6 +71,15 @@ def upright(metadata: Metadata) -> Metadata:
         value, at = structure.numbers(entry.type, 1).value, entry.offset or 0
         exif[at : at + len(value)] = value
     return replace(metadata, exif=bytes(exif), xmp=packet)
+
+
+def unboxed_exif(box: bytes) -> bytes:
+    """AVIF and JPEG XL put the offset of its byte-order mark before it."""
+    return box[4 + int.from_bytes(box[:4]) :].removeprefix(EXIF_HEADER)
+
+
+def boxed_exif(exif: bytes) -> bytes:
+    return bytes(4) + exif
 
 
 def is_readable(exif: bytes) -> bool:

@@ -11,7 +11,7 @@ from uieplug.media.photo.exif import Exif, values_of
 from uieplug.media.photo.ifd import ASCII, LONG, SHORT, Directory, Entry, Structure
 from uieplug.media.photo.maker_note import MakerNote
 from uieplug.media.photo.metadata import COLOUR_SPACE, ORIENTATION
-from uieplug.media.photo.tiff_tags import LAYOUT_TAGS, take_blocks
+from uieplug.media.photo.tiff_tags import FILTER_TAGS, LAYOUT_TAGS, take_blocks
 
 PANASONIC, PANASONIC_PREVIEW, FUJIFILM = b"IIU\0", 0x2E, b"FUJIFILMCCD-RAW"
 MINOLTA, MINOLTA_TAGS = b"\0MRM", b"\0TTW"
@@ -22,7 +22,7 @@ PRIVATE_DATA, WIDTH, HEIGHT, GAMMA, SRGB = 50740, 0xA002, 0xA003, 0xA500, 1
 # Of DNG's own tags, these name the camera, the lens and the file. The rest tell how to develop it.
 DNG_TAGS, DESCRIPTIVE_DNG_TAGS = range(50706, 53000), {50708, 50709, 50735, 50736, 50781, 50827}
 # The colour filter, the claim to be TIFF/EP, and colours that are not sRGB's.
-MOSAIC_TAGS = {33421, 33422, 37398, 301, 318, 319}
+MOSAIC_TAGS = {*FILTER_TAGS, 37398, 301, 318, 319}
 # TIFF/EP puts these in the first directory, but readers of a TIFF or JPEG look in EXIF's own.
 SHOT_TAGS = {33434, 33437, 34850, 34852, *range(34855, 34870), *range(36864, 37387), 37396}
 SHOT_TAGS |= {*range(37510, 37523), *range(40960, 42081)}

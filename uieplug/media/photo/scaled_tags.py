@@ -18,6 +18,7 @@ from uieplug.media.photo.exif import EXIF_DIRECTORY
 from uieplug.media.photo.ifd import LONG, RATIONAL, SHORT, Directory, Structure
 from uieplug.media.photo.tiff_description import IMAGEJ
 from uieplug.media.photo.tiff_tags import DESCRIPTION, HEIGHT, WIDTH, X_RESOLUTION, Y_RESOLUTION
+from uieplug.media.photo.trailer import INSTA360
 from uieplug.media.pixels import Pixels
 
 RESOLUTIONS, MAIN_SIZES = (X_RESOLUTION, Y_RESOLUTION), (WIDTH, HEIGHT)
@@ -45,7 +46,8 @@ def scaled_metadata(metadata: Metadata, old: Size, new: Size) -> Metadata:
         for name, body in metadata.png_chunks
     )
     exif, xmp = _exif(metadata.exif, old, new), _xmp(metadata.xmp, old, new)
-    return replace(metadata, exif=exif, xmp=xmp, png_chunks=chunks)
+    lost = metadata.lost + (INSTA360,) * bool(metadata.insta360)  # it counts in the old pixels
+    return replace(metadata, exif=exif, xmp=xmp, png_chunks=chunks, insta360=b"", lost=lost)
 
 
 class _Numbers:

@@ -3,6 +3,7 @@
 import struct
 from contextlib import suppress
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from uieplug.media.photo.base import Photo
 from uieplug.media.photo.metadata import PNG_COLOUR_CHUNKS, is_adobe_rgb
 from uieplug.media.pixels import convert
 
-PNG_UNIT, UNSPECIFIED = 100_000, 2
+PNG_UNIT, UNSPECIFIED, SRGB_TRANSFER = 100_000, 2, 13
 
 
 def colour_space(photo: Photo) -> ColourSpace | None:
@@ -31,13 +32,25 @@ def colour_space(photo: Photo) -> ColourSpace | None:
     return from_png_gamma(chunks) or (colour.adobe_rgb() if is_adobe_rgb(metadata.exif) else None)
 
 
-def portable(photo: Photo, in_8_bits: bool, as_srgb: bool = False) -> Photo:
-    """With its space stated by a profile or by EXIF, as any format can, or else made sRGB."""
+def codes_of(photo: Photo) -> tuple[int, int] | None:
+    """The primaries and transfer of ITU-T H.273 that say what its colours are, if any do."""
+    space, transfers = colour_space(photo), (SRGB_TRANSFER, colour.LINEAR, colour.PQ, colour.HLG)
+    known = product(colour.PRIMARIES, transfers)
+    return next((codes for codes in known if colour.agree(space, colour.from_codes(*codes))), None)
+
+
+def portable(
+    photo: Photo, in_8_bits: bool, as_srgb: bool = False, codes: tuple[int, int] | None = None
+) -> Photo:
+    """With its space stated by a profile or by EXIF, as any format can, or else made sRGB.
+
+    `codes` are its own, for a format that can state it so.
+    """
     chunks = tuple(each for each in photo.metadata.png_chunks if each[0] not in PNG_COLOUR_CHUNKS)
     space, is_float = colour_space(photo), photo.pixels.dtype.kind == "f"
     # Whole numbers cannot mark a hole as floats do.
     coverage = replace(photo, alpha=None).visible() if is_float else None
-    photo = replace(photo, metadata=replace(photo.metadata, png_chunks=chunks), colour_codes=None)
+    photo = replace(photo, metadata=replace(photo.metadata, png_chunks=chunks), colour_codes=codes)
     if coverage is not None:
         photo = replace(photo, pixels=np.where(coverage[..., None], photo.pixels, 0))
     if is_float:

@@ -20,6 +20,7 @@ from uieplug.media.photo.tiff_pixels import check_page, read_mask, read_page
 from uieplug.media.photo.tiff_tags import (
     C2PA,
     DESCRIPTION,
+    FILTER_TAGS,
     GDAL,
     GREY,
     INK_TAGS,
@@ -61,6 +62,8 @@ def decode(data: FileBytes) -> Photo:
             raise FileError("its first picture is only a preview; a RAW file needs its own suffix")
         if PHOTOMETRIC not in tags and page.photometric == INVERTED_GREY:
             page.photometric = tifffile.PHOTOMETRIC.MINISBLACK  # libtiff's guess, not tifffile's
+        if page.photometric == tifffile.PHOTOMETRIC.CFA:  # a Bayer frame, which --bayer develops
+            page.photometric = tifffile.PHOTOMETRIC.MINISBLACK
         if places and page.photometric == GREY and page.samplesperpixel >= len(places):
             page.photometric, page.extrasamples = tifffile.PHOTOMETRIC.RGB, page.extrasamples[2:]
         for each in (page,) if mask is None else (page, mask):
@@ -68,7 +71,7 @@ def decode(data: FileBytes) -> Photo:
         photo = read_page(page, data, no_data, metadata.icc)
         coverage = None if mask is None else read_mask(mask)
 
-    stale = LAYOUT_TAGS | INK_TAGS
+    stale = LAYOUT_TAGS | INK_TAGS | FILTER_TAGS
     if page.photometric in (PALETTE, INKS) or photo.no_data not in (None, no_data):
         stale |= {NO_DATA}
     if page.photometric == INKS:

@@ -10,6 +10,8 @@ PICTURES = "the further pictures in its file"
 MPF, MP_ENTRIES = b"MPF\0", 0xB002
 PREVIEW_CLASS, STEREO_VIEW = 1, 0x020002
 GAIN_MAP_SIGNS = (b"hdr-gain-map", b"hdrgainmap", b"urn:iso:std:iso:ts:21496")
+INSTA360 = "its Insta360 stitching data"
+INSTA360_MARK = b"8db42d694ccc418790edff439fe026bf"  # with which that ends
 SLACK = 16  # cameras leave a few stray bytes behind the end
 
 

@@ -6,10 +6,11 @@ from typing import BinaryIO, Self
 
 from av import VideoFrame, VideoStream
 
+from uieplug.media import bmff
+from uieplug.media.bmff import Box
 from uieplug.media.photo.metadata import CREDENTIALS
 from uieplug.media.provenance import Provenance
 from uieplug.media.video import avi, matroska, mp4, spatial
-from uieplug.media.video.mp4 import Box
 
 # These describe the old file's structure, and the muxer writes its own. The UUID is Sony's.
 STRUCTURE = {
@@ -17,7 +18,6 @@ STRUCTURE = {
     *b"mvhd trak mvex iods ctab cmov pnot PICT".split(),
     bytes.fromhex("50524f4621d24fcebb88695cfac9c740"),
 }
-C2PA = bytes.fromhex("d8fec3d61b0e483c92975828877ec481")
 # Google's and Apple's 360° and 3D boxes, ambisonic sound, and how the picture is to be shown.
 ENTRY_BOXES = b"st3d", b"sv3d", b"vexu", b"hfov", b"SA3D", b"SAND", b"clap", b"amve", b"gama"
 LARGEST_BOX = 64 << 20
@@ -70,7 +70,7 @@ class ClipHeader:
 
     @property
     def spherical_xml(self) -> bytes:
-        return mp4.find(self.video.boxes, spatial.XML_BOX)
+        return bmff.find(self.video.boxes, spatial.XML_BOX)
 
     def stripped(self) -> Self:
         """Only what a player needs to show it and play it."""
@@ -87,17 +87,17 @@ class ClipHeader:
 
     def forget_times(self) -> None:
         """For a trimmed clip. The muxer writes its chapters anew, as a track."""
-        user = mp4.split(mp4.find(self.movie, b"udta"))
-        self.lost_private += ["its HiLight tags"] * any(mp4.find(user, b"HMMT"))
+        user = bmff.split(bmff.find(self.movie, b"udta"))
+        self.lost_private += ["its HiLight tags"] * any(bmff.find(user, b"HMMT"))
         kept = [box for box in user if box.name not in (b"HMMT", b"chpl")]
         if len(kept) < len(user):
-            self.movie = mp4.merged(self.movie, [Box(b"udta", mp4.join(kept))])
+            self.movie = mp4.merged(self.movie, [Box(b"udta", bmff.join(kept))])
 
     def _read_mp4(self, file: BinaryIO, video_id: int) -> None:
         movie: list[Box] = []
         for span in mp4.spans(file):
             if span.name == b"moov":
-                movie = movie or mp4.split(span.read(file).body)
+                movie = movie or bmff.split(span.read(file).body)
             elif not span.name:
                 self.lost_private.append("its trailer")
             elif span.name not in STRUCTURE:
@@ -105,7 +105,7 @@ class ClipHeader:
                 self._sort(box, self.outer, span.size <= LARGEST_BOX)
         for box in movie:
             if box.name == b"trak":
-                self._read_track(mp4.split(box.body))
+                self._read_track(bmff.split(box.body))
             else:  # one of an unknown kind may point into the samples, as dashcams' `gps ` does
                 self._sort(box, self.movie, _is_metadata(box))
         self.has_tags = video_id in self.tracks  # not where the whole header is compressed
@@ -116,11 +116,11 @@ class ClipHeader:
         self.tracks[mp4.track_id(boxes)] = Track(
             [box for box in boxes if _is_metadata(box)],
             [box for box in entry if box.name in ENTRY_BOXES],
-            bool(mp4.find(entry, b"lhvC")),
+            bool(bmff.find(entry, b"lhvC")),
         )
 
     def _sort(self, box: Box, kept: list[Box], can_move: bool) -> None:
-        if box.name == C2PA:
+        if box.name == bmff.C2PA:
             self.lost_private.append(CREDENTIALS)
         elif box.name in STRUCTURE:
             return
@@ -139,5 +139,5 @@ def _is_metadata(box: Box) -> bool:
 
 
 def _points_into_the_file(box: Box) -> bool:
-    inner = {inner.name for inner in mp4.split(box.body[4:])} if box.name == b"meta" else set()
+    inner = {inner.name for inner in bmff.split(box.body[4:])} if box.name == b"meta" else set()
     return b"iloc" in inner and b"idat" not in inner

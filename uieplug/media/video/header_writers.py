@@ -4,10 +4,11 @@ import re
 from collections.abc import Mapping
 from typing import BinaryIO
 
+from uieplug.media import bmff
+from uieplug.media.bmff import Box
 from uieplug.media.video import marking, matroska, mp4, spatial
 from uieplug.media.video.frames import FrameFormat
 from uieplug.media.video.header import ClipHeader, Track, label
-from uieplug.media.video.mp4 import Box
 
 XMP_BOXES = marking.XMP_IN_USER_DATA, marking.XMP_UUID
 # FFmpeg reads these, and all whose names begin with ©, as tags or chapters.
@@ -28,7 +29,7 @@ class Mp4HeaderWriter:
             self.muxer_options["movflags"] = "use_metadata_tags"
         self._video = Track(header.video.boxes, list(header.video.entry))
         entry = self._video.entry
-        if header.packing and not (mp4.find(entry, b"st3d") or mp4.find(entry, b"vexu", b"pack")):
+        if header.packing and not (bmff.find(entry, b"st3d") or bmff.find(entry, b"vexu", b"pack")):
             packing = spatial.PACKINGS.get(header.packing)
             if packing and packing.st3d:
                 entry.insert(0, Box(b"st3d", spatial.VERSION + bytes([packing.st3d])))
@@ -51,31 +52,31 @@ class Mp4HeaderWriter:
     def mend(self, file: BinaryIO, track_ids: list[int | None]) -> None:
         """`track_ids` are the original's, in the result's order, with None for the video."""
         span = next(span for span in mp4.spans(file) if span.name == b"moov")
-        movie, tracks = mp4.split(span.read(file).body), iter(track_ids)
+        movie, tracks = bmff.split(span.read(file).body), iter(track_ids)
         movie = [
             self._with_boxes(box, next(tracks, -1)) if box.name == b"trak" else box for box in movie
         ]
         movie = mp4.merged(movie, self._header.movie or self._where_apple_reads(movie))
         # The movie's box comes last, so it can grow without moving a sample.
         file.seek(span.start)
-        file.write(mp4.join([Box(b"moov", mp4.join(movie)), *self._header.outer]))
+        file.write(bmff.join([Box(b"moov", bmff.join(movie)), *self._header.outer]))
         file.truncate()
 
     def _with_boxes(self, box: Box, id: int | None) -> Box:
         old = self._video if id is None else self._header.tracks.get(id, Track())
-        boxes = mp4.merged(mp4.with_entry_boxes(mp4.split(box.body), old.entry), old.boxes)
-        return Box(box.name, mp4.join(boxes))
+        boxes = mp4.merged(mp4.with_entry_boxes(bmff.split(box.body), old.entry), old.boxes)
+        return Box(box.name, bmff.join(boxes))
 
     def _where_apple_reads(self, movie: list[Box]) -> list[Box]:
         """FFmpeg puts the keys among the user data, and with a version before them."""
-        user = mp4.split(mp4.find(movie, b"udta"))
-        keys = mp4.find(user, b"meta")[len(spatial.VERSION) :]
+        user = bmff.split(bmff.find(movie, b"udta"))
+        keys = bmff.find(user, b"meta")[len(spatial.VERSION) :]
         if self._header.has_tags or not keys:
             return []
         user = [box for box in user if box.name != b"meta"]
         if place := self._location.encode():
             user.append(Box(b"\xa9xyz", len(place).to_bytes(2) + ENGLISH + place))
-        return [Box(b"udta", mp4.join(user)), Box(b"meta", keys)]
+        return [Box(b"udta", bmff.join(user)), Box(b"meta", keys)]
 
 
 class MatroskaHeaderWriter:
@@ -114,19 +115,21 @@ class MatroskaHeaderWriter:
     def _what_it_cannot_hold(self) -> list[str]:
         header, entry = self._header, self._header.video.entry
         boxes = header.outer + header.movie + header.video.boxes
-        boxes += mp4.split(mp4.find(header.movie, b"udta"))
+        boxes += bmff.split(bmff.find(header.movie, b"udta"))
         own = {
             label(box): None
             for box in boxes
             if box.name not in (b"udta", *READ_AS_TAGS, *XMP_BOXES) and box.name[0] != 0xA9
         } | {label(box): None for box in header.outer if box.name in (b"meta", b"udta")}
-        is_projected = mp4.find(entry, b"sv3d") or spatial.apple_projection(entry)
+        is_projected = bmff.find(entry, b"sv3d") or spatial.apple_projection(entry)
         lost = {
             "its XMP": any(map(marking.is_cameras_xmp, boxes)),
             f"its camera's own boxes ({', '.join(own)})": own,
             "its projection": is_projected and not self._projection,
-            "its 3D layout": any(mp4.find(entry, b"st3d")) and not header.packing,
-            "its ambisonic layout": any(mp4.find(t.entry, b"SA3D") for t in header.tracks.values()),
+            "its 3D layout": any(bmff.find(entry, b"st3d")) and not header.packing,
+            "its ambisonic layout": any(
+                bmff.find(t.entry, b"SA3D") for t in header.tracks.values()
+            ),
         }
         return [note for note, applies in lost.items() if applies]
 

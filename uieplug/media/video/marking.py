@@ -3,11 +3,12 @@
 from dataclasses import replace
 from pathlib import Path
 
+from uieplug.media import bmff
+from uieplug.media.bmff import Box
 from uieplug.media.provenance import HASH_TO_COME, NO_ROOM, Provenance, without_record
 from uieplug.media.suffixes import CONTAINERS
 from uieplug.media.video import matroska, mp4
 from uieplug.media.video.header import ClipHeader
-from uieplug.media.video.mp4 import Box
 
 XMP_IN_USER_DATA, XMP_UUID = b"XMP_", bytes.fromhex("be7acfcb97a942e89c71999491e3afac")
 TAG_PREFIX = "uieplug_"
@@ -22,16 +23,16 @@ def with_xmp(header: ClipHeader) -> ClipHeader:
     """With its provenance in the camera's own XMP if it has any, since readers expect only one."""
     if header.provenance is None:
         return header
-    user = mp4.split(mp4.find(header.movie, b"udta"))
-    is_inside = not mp4.find(header.outer, XMP_UUID) and mp4.find(user, XMP_IN_USER_DATA)
+    user = bmff.split(bmff.find(header.movie, b"udta"))
+    is_inside = not bmff.find(header.outer, XMP_UUID) and bmff.find(user, XMP_IN_USER_DATA)
     boxes, name = (user, XMP_IN_USER_DATA) if is_inside else (header.outer, XMP_UUID)
-    packet = header.provenance.added_to(mp4.find(boxes, name))
+    packet = header.provenance.added_to(bmff.find(boxes, name))
     if packet is None:
         return replace(header, lost=[*header.lost, NO_ROOM])
     at = next((at for at, box in enumerate(boxes) if box.name == name), len(boxes))
     boxes = [*boxes[:at], Box(name, packet), *boxes[at + 1 :]]
     if is_inside:
-        return replace(header, movie=mp4.merged(header.movie, [Box(b"udta", mp4.join(boxes))]))
+        return replace(header, movie=mp4.merged(header.movie, [Box(b"udta", bmff.join(boxes))]))
     return replace(header, outer=boxes)
 
 

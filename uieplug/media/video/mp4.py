@@ -5,18 +5,12 @@ import struct
 from collections.abc import Callable, Iterable, Iterator
 from typing import BinaryIO, NamedTuple
 
-from uieplug.media import bmff
+from uieplug.media.bmff import Box, find, join, split
 
 TO_SAMPLE_ENTRIES = b"mdia", b"minf", b"stbl", b"stsd"
 BEFORE_SAMPLE_ENTRIES = 8
 # The fixed fields of a sample entry, which its boxes follow. QuickTime's sound has three versions.
 VIDEO_FIELDS, SOUND_FIELDS = 78, {0: 28, 1: 44, 2: 64}
-
-
-class Box(NamedTuple):
-    name: bytes
-    """Four letters, or a UUID."""
-    body: bytes
 
 
 class Span(NamedTuple):
@@ -59,21 +53,6 @@ def broken_fragment(file: BinaryIO) -> int | None:
         return last.start if name == b"moof" else found[-2].start
     whole = last.start + last.size
     return last.start if last.name == b"moof" else whole if 0 < end - whole < 8 else None
-
-
-def split(data: bytes) -> list[Box]:
-    return [Box(name, bytes(body)) for name, body in bmff.boxes(memoryview(data))]
-
-
-def join(boxes: Iterable[Box]) -> bytes:
-    parts = (b"uuid" * (len(name) == 16) + name + body for name, body in boxes)
-    return b"".join((4 + len(part)).to_bytes(4) + part for part in parts)
-
-
-def find(boxes: Iterable[Box], name: bytes, *inner: bytes) -> bytes:
-    """The body of the first such box, or nothing."""
-    body = next((box.body for box in boxes if box.name == name), b"")
-    return find(split(body), *inner) if inner else body
 
 
 def merged(boxes: Iterable[Box], new: list[Box]) -> list[Box]:

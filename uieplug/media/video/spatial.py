@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from av import VideoFrame
 
-from uieplug.media.video.mp4 import Box, find, join, split
+from uieplug.media.bmff import Box, find, join, split
 
 # Google's first version is XML, in this box of the track or in this Matroska tag.
 XML_BOX, XML_TAG = bytes.fromhex("ffcc8263f8554a938814587a02521fdd"), "spherical-video"
