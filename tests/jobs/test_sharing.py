@@ -14,7 +14,7 @@ from uieplug import Grade
 from uieplug.errors import UsageError
 from uieplug.jobs.run import Job, run
 from uieplug.jobs.settings import Settings
-from uieplug.media.subtitles import trimmed_subtitles
+from uieplug.media.subtitles import retimed_subtitles
 from uieplug.outputs.events import Failed, Finished
 from uieplug.outputs.tasks import list_tasks
 from uieplug.pipeline.edit import Edit, MethodChoice
@@ -171,8 +171,8 @@ def test_a_trim_with_no_clip_is_mentioned():
 )
 def test_subtitles_follow_a_trim(name, before, after, encoding, line_end):
     before, after = (text.replace("\n", line_end).encode(encoding) for text in (before, after))
-    assert trimmed_subtitles(name, before, 60, 100) == after
-    assert trimmed_subtitles(name, b"no cues", 60, 100) is None
+    assert retimed_subtitles(name, before, 60, 100) == after
+    assert retimed_subtitles(name, b"no cues", 60, 100) is None
 
 
 def job_with(own, **more):

@@ -29,6 +29,7 @@ from uieplug.media.video.marking import fill_in_original
 from uieplug.media.video.reader import Item
 from uieplug.media.video.seeking import Check, duration_of, frames_at, reading, span_of
 from uieplug.media.video.settings import SAMPLE_SECONDS, VideoSettings
+from uieplug.media.video.sound_codecs import SoundChanges
 from uieplug.media.video.target import Outgrown, Target
 from uieplug.media.video.writer import ClipWriter, Encoded
 from uieplug.outputs.manifest import Stamp
@@ -124,9 +125,13 @@ class _Making:
                 excerpt = Excerpt(reader, *span)
                 self.total = excerpt.expected_frames
                 try:
-                    return self._write(excerpt, Target(excerpt, covering, self.settings))
+                    return self._write(
+                        excerpt, Target(excerpt, covering, self.settings, job.target.suffix)
+                    )
                 except Outgrown as outgrown:  # which is rare enough not to search every clip first
                     covering = outgrown.covering
+                except SoundChanges:  # likewise
+                    self.settings = replace(self.settings, recodes_sound=True)
                 except av.FFmpegError as error:
                     raise FileError(
                         f"cannot write it as {job.target.suffix}: {error.strerror}"

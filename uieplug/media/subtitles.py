@@ -1,7 +1,9 @@
-"""A clip's subtitle files, made true of a part of it. Vehicles keep their telemetry in them."""
+"""A clip's subtitle files, made true of its result. Vehicles keep their telemetry in them."""
 
+import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 SUFFIXES = ".srt", ".vtt", ".ass"
 TIME = r"((?:\d{1,6}:)?\d\d?:\d\d?[.,]\d{1,6})"
@@ -14,9 +16,22 @@ EVENT = re.compile(rf"^(?:Dialogue|Comment):[^,\n]*, *{TIME}, *{TIME}.*\n?", re.
 BYTE_ORDER_MARKS = {b"\xef\xbb\xbf": "latin-1", b"\xff\xfe": "utf-16-le", b"\xfe\xff": "utf-16-be"}
 
 
-def trimmed_subtitles(name: str, data: bytes, start: float, end: float) -> bytes | None:
-    """With `start` as their 0, and without what is shown outside. None if they cannot be read."""
-    if not name.lower().endswith(SUFFIXES):
+class Gap(NamedTuple):
+    """A jump of a stream's clock, which its result closes."""
+
+    at: float
+    """On the result's clock."""
+    seconds: float
+
+
+def retimed_subtitles(
+    name: str, data: bytes, start: float, end: float, gaps: Sequence[Gap] = ()
+) -> bytes | None:
+    """With the gaps closed, `start` as their 0, and without what is shown outside.
+
+    None if they cannot be read, or if it is unsure whether their clock ran on through a gap.
+    """
+    if not name.lower().endswith(SUFFIXES) or (start, end, *gaps) == (0, math.inf):
         return data
     mark = next((mark for mark in BYTE_ORDER_MARKS if data.startswith(mark)), b"")
     encoding = BYTE_ORDER_MARKS.get(mark, "latin-1")  # which keeps any other's bytes as they are
@@ -25,13 +40,22 @@ def trimmed_subtitles(name: str, data: bytes, start: float, end: float) -> bytes
     except UnicodeError:
         return None
     pattern = EVENT if name.lower().endswith(".ass") else CUE
-    text, count = pattern.subn(_moving(start, end), text)
-    return mark + text.encode(encoding) if count else None
+    last = max((_seconds(cue[1]) for cue in pattern.finditer(text)), default=None)
+    if last is None or any(_closed(last, gaps) == gap.at < last for gap in gaps):
+        return None
+    return mark + pattern.sub(_moving(start, end, gaps), text).encode(encoding)
 
 
-def _moving(start: float, end: float) -> Callable[[re.Match[str]], str]:
+def _closed(seconds: float, gaps: Sequence[Gap]) -> float:
+    for gap in gaps:
+        seconds = seconds if seconds <= gap.at else max(gap.at, seconds - gap.seconds)
+    return seconds
+
+
+def _moving(start: float, end: float, gaps: Sequence[Gap]) -> Callable[[re.Match[str]], str]:
     def moved(cue: re.Match[str]) -> str:
-        first, last = (min(max(_seconds(cue[i]), start), end) - start for i in (1, 2))
+        times = (_closed(_seconds(cue[group]), gaps) for group in (1, 2))
+        first, last = (min(max(seconds, start), end) - start for seconds in times)
         if last <= first:
             return ""
         text, at = cue.string, cue.span(1) + cue.span(2)

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from uieplug.files import sync
+from uieplug.media import subtitles
 from uieplug.media.side_files import SAME_AT_ANY_SIZE, for_result
 from uieplug.media.video.settings import VideoSettings
 from uieplug.outputs.events import Remedy
@@ -72,12 +73,11 @@ def _remove(folder: OutputFolder, path: Path, strip_metadata: bool) -> None:
 
 def fit_to(task: Task, result: Path, video: VideoSettings, is_resized: bool) -> Fit:
     source, names = Path(task.source), [name.lower() for _, name in task.side_files]
-    if task.is_clip and names and (video.start or video.end or video.sample):
-        from uieplug.media.subtitles import trimmed_subtitles
-        from uieplug.media.video.seeking import span_of
+    if task.is_clip and any(name.endswith(subtitles.SUFFIXES) for name in names):
+        from uieplug.media.video.seeking import gaps_in, span_of
 
         start, end = span_of(source, video)
-        return partial(trimmed_subtitles, start=start, end=end)
+        return partial(subtitles.retimed_subtitles, start=start, end=end, gaps=gaps_in(source))
     if is_resized and not (task.is_clip or all(name.endswith(SAME_AT_ANY_SIZE) for name in names)):
         from uieplug.media.photo.formats import read_photo
         from uieplug.media.photo.resizing import size_of

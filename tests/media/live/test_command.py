@@ -139,9 +139,12 @@ def test_standard_output_holds_only_the_stream(ffmpeg, tmp_path):
     assert len(read_frames("b.ts")) == int(done.stderr.splitlines()[-1].split()[0])
 
 
-def test_a_wrong_password_is_not_tried_for_ever(tmp_path, monkeypatch):
+def test_a_wrong_password_costs_one_login(tmp_path, monkeypatch):
+    logins = []
+
     def refuse(file):
-        while number := re.search(r"CSeq: \d+", request_from(file)):
+        while number := re.search(r"CSeq: \d+", request := request_from(file)):
+            logins.extend(re.findall("Authorization", request))
             wish = 'WWW-Authenticate: Basic realm="camera"'
             file.write(f"RTSP/1.0 401 Unauthorized\r\n{number[0]}\r\n{wish}\r\n\r\n".encode())
 
@@ -156,6 +159,7 @@ def test_a_wrong_password_is_not_tried_for_ever(tmp_path, monkeypatch):
             run(*COMMAND, "live", clip, "-o", address, "--method", "identity", status=1).stderr,
         ]
     assert said == [f"Error: rtsp://127.0.0.1:{port} refuses this user name and password\n"] * 2
+    assert len(logins) == 2
 
 
 def test_a_file_with_no_frame_that_can_be_decoded_is_an_error(tmp_path):

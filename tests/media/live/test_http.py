@@ -141,3 +141,18 @@ def test_what_is_no_stream_is_named(caplog, tmp_path, reply, cause):
     ):
         wait_until(lambda: re.search(cause, caplog.text))
     assert "hunter2" not in caplog.text
+
+
+def test_a_login_that_stops_working_is_given_up_before_the_camera_locks(tmp_path, monkeypatch):
+    monkeypatch.setattr("uieplug.media.live.login.SECONDS_AFTER_REFUSALS", (0, 0, 0))
+    logins = []
+
+    def answer(file):
+        logins.extend([1] * (is_known := knows_password(request_from(file), "Basic")))
+        play(file) if is_known and len(logins) == 1 else file.write(challenge("Basic"))
+
+    monkeypatch.setenv("UIEPLUG_SOURCE_PASSWORD", PASSWORD)
+    with serving(answer) as port:
+        address = f"http://diver@127.0.0.1:{port}/a?b"
+        said = cli("live", address, "-o", tmp_path / "a.ts", status=1).output
+    assert "refuses this user name" in said and len(logins) == 1 + 4

@@ -192,9 +192,9 @@ def test_avi_becomes_mp4_with_its_sound(ffmpeg, tmp_path, codec, sound):
     save(tmp_path / "in/photo.jpg")
     said = cli("enhance", "in", "-o", "out", "--strength", 0, *LOSSLESS).output
     assert files_in(tmp_path / "out") == ["a.mp4", "photo.jpg"]
-    assert ("now AAC" in said) == (sound == "pcm_u8") and track(ffmpeg.probe("out/a.mp4"), "audio")[
-        1
-    ]
+    assert ("now AAC" in said) == (sound in ("pcm_u8", "libmp3lame")) and track(
+        ffmpeg.probe("out/a.mp4"), "audio"
+    )[1]
     assert psnr(read_frames("out/a.mp4"), read_frames(source)) > 35
     times = np.sort(
         [float(packet["pts_time"]) for packet in track(ffmpeg.probe("out/a.mp4"), "video")[1]]

@@ -171,7 +171,7 @@ def test_damage_outside_the_part_that_is_kept_is_not_named(whole):
 
 def test_an_mp4_without_its_index_is_refused_with_the_cause():
     Path("a.mp4").write_bytes(record("a.mp4").read_bytes()[:9000])
-    with pytest.raises(FileError, match="cut off before its index"):
+    with pytest.raises(FileError, match=r"cut off before its index.*untrunc"):
         made("a.mp4")
 
 

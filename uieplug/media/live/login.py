@@ -8,7 +8,28 @@ import hashlib
 import re
 import secrets
 
+from uieplug.media.live.addresses import Address, Denied
+
 HASHES = {"MD5": hashlib.md5, "SHA-256": hashlib.sha256}
+# Cameras lock an address out at its fifth wrong login in a row.
+SECONDS_AFTER_REFUSALS = 5, 30, 120
+
+
+class Refusals:
+    """A login that has never worked is wrong. One that has may fail while a camera restarts."""
+
+    def __init__(self, address: Address) -> None:
+        self._address, self._pauses = address, iter(list[int]())
+
+    def forget(self) -> None:
+        """The login has worked."""
+        self._pauses = iter(SECONDS_AFTER_REFUSALS)
+
+    def pause(self) -> float:
+        """After a refusal: the seconds to wait. Raises Denied if it is not to be tried again."""
+        if (seconds := next(self._pauses, None)) is None:
+            raise Denied(self._address) from None
+        return seconds
 
 
 def authorization(login: tuple[str, str], verb: str, uri: str, challenges: list[str]) -> str | None:

@@ -32,7 +32,7 @@ class Reception:
     def __init__(self, address: Address) -> None:
         self.address = address
         self.lost_packets = 0
-        self.has_been_up = self._is_up = False
+        self._is_up = False
         self._unread: dict[str, float] = {}  # since when each doubt has stood, the latest last
         self._said = set[str]()
 
@@ -49,7 +49,7 @@ class Reception:
         self._unread = {}
         if not self._is_up:
             log.info("receiving from %s", self.address)
-            self.has_been_up = self._is_up = True
+            self._is_up = True
             self._said.clear()
 
     def wait(self, cause: str) -> None:

@@ -5,15 +5,18 @@ import socket
 from contextlib import suppress
 from urllib.parse import urlsplit
 
-from uieplug.media.live.addresses import Address, Redirected
+from uieplug.media.live.addresses import Address, Denied, Redirected
 from uieplug.media.live.login import authorization
 
-PORT = 554
+PORT, REFUSALS = 554, (b"401", b"403")
 SECONDS_TO_ANSWER = 5  # servers pause before they refuse a password
 
 
 def refuse_redirect(address: Address, login: tuple[str, str] | None = None) -> None:
-    """With `login`, also one that comes only after it. FFmpeg follows none when it publishes."""
+    """With `login`, also one that comes only after it. FFmpeg follows none when it publishes.
+
+    It raises Denied at the first refusal of that login, so that FFmpeg does not try it as well.
+    """
     parts = urlsplit(address.secret)
     for verb in ("OPTIONS", "DESCRIBE"):
         with socket.create_connection(
@@ -24,6 +27,8 @@ def refuse_redirect(address: Address, login: tuple[str, str] | None = None) -> N
             if login and (answer := authorization(login, verb, address.url, challenges)):
                 with suppress(ConnectionError):  # some hang up after a refusal
                     status, _ = _ask(link, f"{request}CSeq: 2\r\nAuthorization: {answer}\r\n")
+                    if status in REFUSALS:
+                        raise Denied(address)
             if status.startswith(b"3"):
                 raise Redirected(address)
 

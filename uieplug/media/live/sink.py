@@ -13,7 +13,8 @@ from av.video.frame import PictureType
 
 from uieplug.errors import FileError, UsageError
 from uieplug.files import sync
-from uieplug.media.live.addresses import Address, Denied
+from uieplug.media.live.addresses import Address
+from uieplug.media.live.login import Refusals
 from uieplug.media.live.reception import cause_of
 from uieplug.media.live.rtsp import SECONDS_TO_ANSWER, refuse_redirect
 from uieplug.media.live.signals import fatal_signals
@@ -56,7 +57,7 @@ class LiveSink:
         self.address, self._crf, self._threads, self._overwrite = address, crf, threads, overwrite
         self._output: tuple[OutputContainer, VideoStream] | None = None
         self._keyframe_at = self._tried_at = -math.inf
-        self._is_waiting = self._has_sent = False
+        self._is_waiting, self._refusals = False, Refusals(address)
         self._in_use, self._closed = threading.Lock(), threading.Event()
 
     def send(self, frame: VideoFrame, format: FrameFormat, seconds: float) -> bool:
@@ -94,8 +95,8 @@ class LiveSink:
             cause = cause_of(error)
             with suppress(av.FFmpegError, OSError):
                 self._finish()
-            if isinstance(error, av.HTTPUnauthorizedError) and not self._has_sent:
-                raise Denied(self.address) from None
+            if isinstance(error, av.HTTPUnauthorizedError):
+                self._tried_at = seconds + self._refusals.pause()
             if isinstance(error, BrokenPipeError) and self.address.scheme == "stdout":
                 raise BrokenPipeError from None
             if not self.address.is_network:
@@ -104,7 +105,8 @@ class LiveSink:
                 log.warning("waiting for %s: %s", self.address, cause)
             self._is_waiting = True
             return False
-        self._is_waiting, self._has_sent = False, True
+        self._is_waiting = False
+        self._refusals.forget()
         return True
 
     def _finish(self) -> None:

@@ -15,6 +15,7 @@ from uieplug.media.live import mjpeg, udp
 from uieplug.media.live.addresses import UDP_SCHEMES, Address, Denied
 from uieplug.media.live.clock import StreamClock
 from uieplug.media.live.coded import QUICK_START, Backlog, Coded, demux
+from uieplug.media.live.login import Refusals
 from uieplug.media.live.reception import SECONDS_OF_SILENCE, Reception, cause_of
 from uieplug.media.live.rtsp import SECONDS_TO_ANSWER, refuse_redirect
 from uieplug.media.live.sdp import read_sdp
@@ -116,23 +117,23 @@ class LiveSource:
                 raise FileError(f"it is cut off at {reader.reached:.1f} s")
 
     def _receive(self) -> None:
+        refusals = Refusals(self.address)
         while not self._stop.is_set():
-            cause = "it ended"
+            cause, pause = "it ended", SECONDS_BETWEEN_TRIES
             try:
                 with closing(self._connect()) as frames:
                     for coded in frames:
                         if self._stop.is_set():
                             return
+                        refusals.forget()
                         self._backlog.put(coded)
             except (Denied, av.HTTPUnauthorizedError, av.HTTPForbiddenError):
-                if not self.reception.has_been_up:  # a camera locks out whoever keeps trying
-                    raise Denied(self.address) from None
-                cause = "it refuses the login"
+                cause, pause = "it refuses the login", refusals.pause()
             except (av.FFmpegError, OSError) as error:
                 cause = cause_of(error)
             if not self._stop.is_set():
                 self.reception.wait(cause)
-            self._stop.wait(SECONDS_BETWEEN_TRIES)
+            self._stop.wait(pause)
 
     def _connect(self) -> Generator[Coded, None, None]:
         if self._port:

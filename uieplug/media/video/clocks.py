@@ -10,6 +10,7 @@ from typing import Any
 
 from av import Packet, VideoFrame
 
+from uieplug.media.subtitles import Gap
 from uieplug.media.video.opening import Clip, exactly
 
 LONGEST_GAP = 60  # seconds. A shorter one is taken for a dropout, and keeps its length.
@@ -25,7 +26,7 @@ def move(packet: Packet[Any], seconds: Fraction) -> None:
 
 
 def spliced(
-    packets: Iterable[Packet[Any]], clip: Clip, on_jump: Callable[[], None]
+    packets: Iterable[Packet[Any]], clip: Clip, on_jump: Callable[[Gap], None]
 ) -> Iterator[Packet[Any]]:
     """For MPEG streams, whose clock starts anew where recordings were joined or a sender restarted.
 
@@ -59,8 +60,9 @@ def spliced(
             if packet.dts is not None:
                 time = packet.dts * clip.tick
                 if recent and not any(0 <= time + offset - t <= LONGEST_GAP for t in recent):
-                    offset = recent[-1] + step - time
-                    on_jump()
+                    due = recent[-1] + step
+                    on_jump(Gap(float(due - clip.zero), float(time + offset - due)))
+                    offset = due - time
                 recent.append(time + offset)
             move(packet, offset)
             yield packet

@@ -12,9 +12,11 @@ from typing import Any
 import av
 from av import Packet
 
+from uieplug.media.subtitles import Gap
 from uieplug.media.video import clocks, mp4
 from uieplug.media.video.coding import TS_PACKET, TS_SYNC
 from uieplug.media.video.complaints import logged_errors
+from uieplug.media.video.holes import breaks_in_mxf
 from uieplug.media.video.opening import BARE, BROADCAST, Clip, exactly
 
 MOST_ERRORS_IN_A_ROW = 100
@@ -32,7 +34,10 @@ class Demuxer:
         self._step, self._tick, self._zero = clip.step, float(clip.tick), float(clip.zero)
         self.is_shaken = False
         """Set where video is damaged or was skipped. Its reader clears it."""
-        self.has_jumped = False
+        self.jumps: list[Gap] = []
+        """Of an MPEG stream's clock. One that goes back has a length below 0."""
+        self.has_unread_stream = False
+        """Whether one began too late in the file to be opened. Known once all has been read."""
         self.seconds = 0.0
         """How far the video has got."""
         self._is_suspect, self._stumbled = clip.is_suspect, False
@@ -42,11 +47,13 @@ class Demuxer:
         self._position = self._longest_stride = 0
         self._video_position, self._other_videos = 0, deque[int](maxlen=LONG_TAIL)
         self._first_field: Packet[Any] | None = None
+        self._frame_before: tuple[int, int] | None = None  # in an MXF: its place and its time
+        self._frame_stride, self._has_sought = 0, False
 
     def __iter__(self) -> Iterator[Packet[Any]]:
         packets = self._packets()
         if self._is_spliced:
-            packets = clocks.spliced(packets, self._clip, self._note_jump)
+            packets = clocks.spliced(packets, self._clip, self.jumps.append)
         for packet in packets:
             self._note_time(packet)
             yield packet
@@ -57,6 +64,7 @@ class Demuxer:
         with suppress(av.FFmpegError):  # then reading on gets there too
             clip.container.seek(int((seconds + clip.zero) / clip.tick), stream=clip.video)
         self._behind.clear()
+        self._frame_before, self._has_sought = None, True
 
     def is_cut_off(self, ends_in_damage: bool) -> bool:
         """After the last packet. `ends_in_damage` tells only where the file states no length."""
@@ -65,8 +73,10 @@ class Demuxer:
         missing = None if stated is None else stated - self._furthest
         if clip.kind == "mov":
             ends = [s.index_entries[-1] for s in clip.container.streams if len(s.index_entries)]
+            after_holes = clip.holes[-1].end if clip.holes else 0
             with clip.path.open("rb") as file:
-                is_short = self._stumbled or mp4.broken_fragment(file) is not None
+                is_short = self._stumbled or mp4.broken_fragment(file, after_holes) is not None
+            is_short |= self._position < after_holes
             return is_short or any(entry.pos + entry.size > size for entry in ends)
         if clip.kind == "avi":
             return self._stumbled or self._next_slot < clip.video.frames - 1
@@ -100,7 +110,7 @@ class Demuxer:
                 try:
                     packet = next(packets, None)
                 except IndexError:  # PyAV's, at the end, if a stream has appeared meanwhile
-                    packet = None
+                    packet, self.has_unread_stream = None, True
                 except av.FFmpegError:
                     packets, errors = container.demux(), errors + 1
                     self.is_shaken = self._stumbled = True
@@ -120,6 +130,12 @@ class Demuxer:
         self._since_corrupt = 0 if packet.is_corrupt else self._since_corrupt + 1
         if clip.kind == "avi":
             self._catch_up(packet)
+        if is_video and packet.pos is not None:
+            if clip.kind == "mxf":
+                self._mind_hole_in_mxf(packet, packet.pos)
+            since = packet.pos if self._has_sought else self._video_position
+            self.is_shaken |= any(since < hole.end <= packet.pos for hole in clip.holes)
+            self._has_sought = False
         if is_video:
             if clip.kind in BARE or (clip.kind == "avi" and packet.dts is None):
                 packet.dts = self._next_slot
@@ -146,6 +162,21 @@ class Demuxer:
             self.is_shaken |= packet.stream is self._clip.video
         clocks.move(packet, self._behind.get(index, 0) * exactly(packet.time_base))
 
+    def _mind_hole_in_mxf(self, packet: Packet[Any], position: int) -> None:
+        """Where all frames have one size, the demuxer counts only those that it could read."""
+        time, index = max(packet.pts or 0, packet.dts or 0), packet.stream.index
+        before, self._frame_before = self._frame_before, (position, time)
+        if before:
+            with self._clip.path.open("rb", buffering=0) as file:
+                is_broken = breaks_in_mxf(file, before[0], position)
+            self.is_shaken |= is_broken
+            if not is_broken:
+                self._frame_stride = position - before[0]
+            elif self._frame_stride and time == before[1] + self._step:
+                lost = round((position - before[0]) / self._frame_stride) - 1
+                self._behind[index] = self._behind.get(index, 0) + max(0, lost) * self._step
+        clocks.move(packet, self._behind.get(index, 0) * self._clip.tick)
+
     def _pair_fields(self, packet: Packet[Any]) -> None:
         """Camcorders give each field a packet. A frame's second takes no slot."""
         is_field = 2 * (packet.duration or 0) == self._step
@@ -153,9 +184,6 @@ class Demuxer:
             packet.dts, packet.is_keyframe, self._first_field = None, False, None
         else:
             self._first_field = packet if is_field else None
-
-    def _note_jump(self) -> None:
-        self.has_jumped = True
 
     def _note_time(self, packet: Packet[Any]) -> None:
         if (time := packet.dts if packet.pts is None else packet.pts) is None or packet.is_discard:

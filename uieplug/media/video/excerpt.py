@@ -12,7 +12,7 @@ from av import VideoFrame
 from uieplug.errors import FileError
 from uieplug.media.video import avchd, clocks
 from uieplug.media.video.clocks import ROUNDING
-from uieplug.media.video.damage import Stretch
+from uieplug.media.video.damage import MOST_NAMED, Stretch
 from uieplug.media.video.reader import ClipReader, Item, undecodable
 
 EARLIEST_SOUND = 2.0  # seconds before the start, from when packets are worth a look
@@ -65,6 +65,13 @@ class Excerpt:
         """Known once all has been read."""
         is_short = self._reader.is_cut_off and not self._is_past_end
         return round(self._reader.reached, 3) if is_short else None
+
+    def left_out(self) -> list[str]:
+        """In words for the user. Known once all has been read."""
+        gaps = [gap for gap in self._reader.gaps if self.start < gap.at < self.end]
+        lost = [f"its gap of {gap.seconds:.0f} s at {gap.at:.1f} s" for gap in gaps[:MOST_NAMED]]
+        lost += ["its further gaps"] * (len(gaps) > MOST_NAMED)
+        return lost + ["a track that begins partway through"] * self._reader.has_unread_stream
 
     def new_glitches(self) -> list[Stretch]:
         """Since the last call. They are on the input's clock."""

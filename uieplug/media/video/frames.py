@@ -145,10 +145,14 @@ class FrameFormat:
         return LUMA_SHARES.get(self.matrix, LUMA_SHARES[BT709 if is_hd else BT601])
 
     @property
+    def is_hdr(self) -> bool:
+        return self.transfer in (colour.PQ, colour.HLG)
+
+    @property
     def _reach(self) -> tuple[bool, bool]:
         """Whether it holds highlights, and whether colours, that sRGB does not."""
         is_srgb = colour.from_codes(self.primaries, self.transfer) is None
-        return self.transfer in (colour.PQ, colour.HLG), not is_srgb
+        return self.is_hdr, not is_srgb
 
     @property
     def _light(self) -> tuple[int, int]:

@@ -11,6 +11,7 @@ from uieplug.media.bmff import Box
 from uieplug.media.photo.metadata import CREDENTIALS
 from uieplug.media.provenance import Provenance
 from uieplug.media.video import avi, matroska, mp4, spatial
+from uieplug.media.video.holes import between_fragments
 
 # These describe the old file's structure, and the muxer writes its own. The UUID is Sony's.
 STRUCTURE = {
@@ -98,8 +99,8 @@ class ClipHeader:
         for span in mp4.spans(file):
             if span.name == b"moov":
                 movie = movie or bmff.split(span.read(file).body)
-            elif not span.name:
-                self.lost_private.append("its trailer")
+            elif not span.name:  # or else a hole, which is named as damage
+                self.lost_private += ["its trailer"] * (not between_fragments(file))
             elif span.name not in STRUCTURE:
                 box = span.read(file) if span.size <= LARGEST_BOX else Box(span.name, b"")
                 self._sort(box, self.outer, span.size <= LARGEST_BOX)

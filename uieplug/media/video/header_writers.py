@@ -9,22 +9,26 @@ from uieplug.media.bmff import Box
 from uieplug.media.video import marking, matroska, mp4, spatial
 from uieplug.media.video.frames import FrameFormat
 from uieplug.media.video.header import ClipHeader, Track, label
+from uieplug.media.video.index_first import write_index_first
 
 XMP_BOXES = marking.XMP_IN_USER_DATA, marking.XMP_UUID
 # FFmpeg reads these, and all whose names begin with ©, as tags or chapters.
 READ_AS_TAGS = b"meta", b"loci", b"chpl", b"name", b"kind", b"free", b"skip", spatial.XML_BOX
 APPLE_KEYS, APPLE_LOCATION = "com.apple.", "com.apple.quicktime.location.ISO6709"
 ISO_6709 = re.compile(r"[+-][\d.]{1,20}[+-][\w.+/-]{1,80}", re.ASCII)
+# The default clock of 1000 ticks a second would round the streams' start times. But a chapter's
+# length must fit 31 bits, which at the finest of these is 50 minutes.
+TIMESCALES = 720_000, 240_000, 48_000, 1000
 ENGLISH = b"\x15\xc7"
 
 
 class Mp4HeaderWriter:
-    def __init__(self, header: ClipHeader, packing_is_in_codec: bool) -> None:
+    def __init__(self, header: ClipHeader, packing_is_in_codec: bool, chapters_end: float) -> None:
         header = marking.with_xmp(header)
         self._header, self._location = header, ""
         self.notes = header.lost + header.lost_private
-        # The default clock of 1000 ticks a second would round the streams' start times.
-        self.muxer_options = {"movie_timescale": "720000"}
+        fitting = (ticks for ticks in TIMESCALES if chapters_end * ticks < 2**31 - 1)
+        self.muxer_options = {"movie_timescale": str(next(fitting, 1))}
         if not header.has_tags:
             self.muxer_options["movflags"] = "use_metadata_tags"
         self._video = Track(header.video.boxes, list(header.video.entry))
@@ -57,10 +61,7 @@ class Mp4HeaderWriter:
             self._with_boxes(box, next(tracks, -1)) if box.name == b"trak" else box for box in movie
         ]
         movie = mp4.merged(movie, self._header.movie or self._where_apple_reads(movie))
-        # The movie's box comes last, so it can grow without moving a sample.
-        file.seek(span.start)
-        file.write(bmff.join([Box(b"moov", bmff.join(movie)), *self._header.outer]))
-        file.truncate()
+        write_index_first(file, movie, self._header.outer)
 
     def _with_boxes(self, box: Box, id: int | None) -> Box:
         old = self._video if id is None else self._header.tracks.get(id, Track())

@@ -46,9 +46,9 @@ def fill_in_original(result: Path, sha256: str) -> None:
         if CONTAINERS[result.suffix.lower()] == "matroska":
             matroska.replace_in_tags(file, HASH_TO_COME.encode(), sha256.encode())
             return
-        start = next(span.start for span in mp4.spans(file) if span.name == b"moov")
-        file.seek(start)  # all that follows it is header too
         label = b'uieplug:OriginalSHA256="'
-        if (at := file.read().rfind(label + HASH_TO_COME.encode())) >= 0:
-            file.seek(start + at + len(label))
-            file.write(sha256.encode())
+        for span in [span for span in mp4.spans(file) if span.name in (b"moov", b"uuid")]:
+            file.seek(span.start)
+            if (at := file.read(span.size).rfind(label + HASH_TO_COME.encode())) >= 0:
+                file.seek(span.start + at + len(label))
+                file.write(sha256.encode())

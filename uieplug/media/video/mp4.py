@@ -24,9 +24,9 @@ class Span(NamedTuple):
         return split(file.read(self.size))[0]
 
 
-def spans(file: BinaryIO) -> Iterator[Span]:
+def spans(file: BinaryIO, start: int = 0, end: int | None = None) -> Iterator[Span]:
     """The outermost boxes, of which only the first bytes are read."""
-    start, end = 0, file.seek(0, io.SEEK_END)
+    end = end or file.seek(0, io.SEEK_END)
     while start + 8 <= end:
         file.seek(start)
         size, name, long_size = struct.unpack(">I4sQ", file.read(16).ljust(16, b"\0"))
@@ -40,9 +40,9 @@ def spans(file: BinaryIO) -> Iterator[Span]:
         start += size
 
 
-def broken_fragment(file: BinaryIO) -> int | None:
+def broken_fragment(file: BinaryIO, start: int = 0) -> int | None:
     """Where the last fragment of a fragmented file begins, if the file ends within it."""
-    found, end = list(spans(file)), file.seek(0, io.SEEK_END)
+    found, end = list(spans(file, start)), file.seek(0, io.SEEK_END)
     if not any(span.name == b"moof" for span in found):
         return None
     last = found[-1]

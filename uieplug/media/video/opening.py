@@ -1,6 +1,5 @@
 """Opening a video file, and nothing else that it may name."""
 
-import io
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -20,6 +19,7 @@ from uieplug.media.pixels import check_size
 from uieplug.media.recognise import SIGNATURES
 from uieplug.media.video import mp4
 from uieplug.media.video.complaints import logged_errors
+from uieplug.media.video.holes import Hole, Mended, between_fragments
 
 # Demuxers, by the first of FFmpeg's names for each.
 INDEXED = "mov", "matroska", "avi"
@@ -42,6 +42,8 @@ class Clip:
     video: VideoStream
     is_suspect: bool
     """Whether the demuxer met damage in the packets that it read ahead on opening."""
+    holes: list[Hole]
+    """Those between an MP4's fragments, which the demuxer is led past."""
 
     @cached_property
     def kind(self) -> str:
@@ -96,8 +98,9 @@ def exactly(ratio: Any) -> Fraction:
 @contextmanager
 def opened(path: Path) -> Iterator[Clip]:
     with path.open("rb") as file:
+        holes = between_fragments(file)
         with logged_errors() as errors:
-            container = _container_in(file)
+            container = _container_in(file, holes)
         with container:
             streams = [
                 s for s in container.streams.video if Disposition.attached_pic not in s.disposition
@@ -108,46 +111,29 @@ def opened(path: Path) -> Iterator[Clip]:
             check_size(streams[0].codec_context.width or 1, streams[0].codec_context.height or 1)
             complained = any(source == container.format.name for _, source, _ in errors)
             skips_damage = container.format.name.startswith(("matroska", "asf"))
-            yield Clip(path, container, streams[0], complained and skips_damage)
+            yield Clip(path, container, streams[0], complained and skips_damage, holes)
 
 
-def _container_in(file: BinaryIO) -> InputContainer:
+def _container_in(file: BinaryIO, holes: list[Hole]) -> InputContainer:
+    file.seek(0)
     # A sender that restarts may number its streams anew. Other demuxers would not use the option.
     is_transport = re.match(SIGNATURES["MPEG transport stream"], file.read(1024), re.DOTALL)
     merging = {"merge_pmt_versions": "1"} if is_transport else {}
     file.seek(0)
     with suppress(av.FFmpegError, OSError):
-        return av.open(file, "r", container_options=ONLY_THIS_FILE | merging, **ANY_TAGS)
-    if end := mp4.broken_fragment(file):  # FFmpeg refuses the whole file for half of a box
+        whole = Mended(file, holes) if holes else file
+        return av.open(whole, "r", container_options=ONLY_THIS_FILE | merging, **ANY_TAGS)
+    # FFmpeg refuses the whole file for half of a box.
+    if end := mp4.broken_fragment(file, holes[-1].end if holes else 0):
         with suppress(av.FFmpegError, OSError):
-            return av.open(_Beginning(file, end), "r", container_options=ONLY_THIS_FILE, **ANY_TAGS)
+            return av.open(
+                Mended(file, holes, end), "r", container_options=ONLY_THIS_FILE, **ANY_TAGS
+            )
     names = [span.name for span in mp4.spans(file)]
     if names[:1] in ([b"ftyp"], [b"wide"]) and b"moov" not in names:
         raise FileError(
             "it is cut off before its index, which a camera writes last, "
-            "and no frame can be found without that"
+            "and no frame can be found without that; "
+            "untrunc may rebuild it, given a whole clip from the same camera"
         )
     raise FileError("it is not a video of a supported kind, or is damaged from 0.0 s on")
-
-
-class _Beginning(io.RawIOBase):
-    """A file as if it ended at `end`."""
-
-    def __init__(self, file: BinaryIO, end: int) -> None:
-        self._file, self._end = file, end
-        file.seek(0)
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def read(self, size: int = -1) -> bytes:
-        left = max(0, self._end - self._file.tell())
-        return self._file.read(left if size < 0 else min(size, left))
-
-    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        if whence == io.SEEK_END:
-            return self._file.seek(self._end + offset)
-        return self._file.seek(offset, whence)

@@ -11,6 +11,7 @@ from av import Packet, VideoFrame
 
 from uieplug.errors import FileError
 from uieplug.media.pixels import check_size
+from uieplug.media.subtitles import Gap
 from uieplug.media.video.clocks import Slots
 from uieplug.media.video.damage import Stretch
 from uieplug.media.video.decoder import Decoded, Decoder
@@ -57,6 +58,15 @@ class ClipReader:
         self._target: float | None = None
         self._read_to, self._read_until = 0.0, math.inf
         self._start_anew()
+
+    @property
+    def gaps(self) -> list[Gap]:
+        """Those that it has closed so far."""
+        return [jump for jump in self._demuxer.jumps if jump.seconds > 0]
+
+    @property
+    def has_unread_stream(self) -> bool:
+        return self._demuxer.has_unread_stream
 
     def seconds(self, item: Item) -> float:
         """When a player shows or plays it."""

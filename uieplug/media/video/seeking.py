@@ -9,6 +9,7 @@ from typing import NamedTuple
 from av import VideoFrame
 
 from uieplug.errors import FileError
+from uieplug.media.subtitles import Gap
 from uieplug.media.video.clocks import ROUNDING
 from uieplug.media.video.demuxer import Demuxer
 from uieplug.media.video.opening import BROADCAST, opened
@@ -27,6 +28,7 @@ class Scan(NamedTuple):
     seconds: float
     between_keyframes: float | None
     """The longest time; None if the file's own timestamps are no guide."""
+    gaps: tuple[Gap, ...]
 
 
 _scans: dict[tuple[Path, int, int], Scan] = {}  # whoever scrubs through a clip asks often
@@ -37,6 +39,13 @@ def duration_of(path: Path, check: Check = lambda: None) -> float:
         # An MPEG stream's is a guess from its two ends, and its clock may jump between them.
         stated = None if clip.kind in BROADCAST else clip.stated_seconds
     return stated or _scan(path, check).seconds
+
+
+def gaps_in(path: Path) -> tuple[Gap, ...]:
+    """The long ones, which its result does not keep."""
+    with opened(path) as clip:
+        can_have_any = clip.kind in BROADCAST
+    return _scan(path, lambda: None).gaps if can_have_any else ()
 
 
 def span_of(
@@ -102,7 +111,8 @@ def _scan(path: Path, check: Check) -> Scan:
             if packet.stream is clip.video:
                 longest = max(longest, demuxer.seconds - keyframe)
                 keyframe = demuxer.seconds if packet.is_keyframe else keyframe
-        scan = Scan(demuxer.seconds, None if demuxer.has_jumped else longest)
+        gaps = tuple(jump for jump in demuxer.jumps if jump.seconds > 0)
+        scan = Scan(demuxer.seconds, None if demuxer.jumps else longest, gaps)
     if len(_scans) >= MOST_SCANS:
         _scans.clear()
     _scans[key] = scan

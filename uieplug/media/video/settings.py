@@ -3,6 +3,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from uieplug.errors import UsageError
+from uieplug.media.suffixes import CONTAINERS
 
 CODECS = {"h264": "libx264", "hevc": "libx265"}
 SPEEDS = ("ultrafast", "superfast", "veryfast", "faster", "fast", "medium", "slow")
@@ -24,6 +25,8 @@ class VideoSettings:
     """Keeps only SAMPLE_SECONDS, from the middle of what `start` and `end` leave."""
     for_viewing: bool = False
     """What any browser plays: progressive 8-bit 4:2:0 H.264, AAC sound, and no other track."""
+    recodes_sound: bool = False
+    """For a clip whose sound has turned out to change its codec."""
 
     def __post_init__(self) -> None:
         for name, seconds in (("--start", self.start), ("--end", self.end)):
@@ -33,6 +36,10 @@ class VideoSettings:
             raise UsageError(f"--end {self.end:g} must come after --start {self.start or 0:g}")
         if self.max_size is not None and self.max_size < 1:
             raise UsageError(f"--max-size must be at least 1, not {self.max_size}")
+
+    def is_for_phones(self, suffix: str) -> bool:
+        """A clip that is made smaller is to be shared, unless as Matroska, which iPhones lack."""
+        return self.max_size is not None and CONTAINERS[suffix.lower()] != "matroska"
 
     def facts(self) -> dict[str, Any]:
         """For a manifest. What is not in use is left out, as it is in older manifests."""

@@ -75,22 +75,20 @@ class Recoder:
         self._resamplers: dict[tuple[str, str, int], AudioResampler] = {}
         self._counter = _Counter(rate)
 
-    def encode(self, packet: Packet[Any]) -> Iterator[Packet[Any]]:
+    def encode(self, sound: AudioFrame, seconds: float | None) -> Iterator[Packet[Any]]:
+        """Without a time it follows the one before."""
         encoder, counter = self.stream.codec_context, self._counter
-        for sound in packet.decode():
-            for first, length in counter.gap_until(sound.time):
-                samples = np.zeros((encoder.layout.nb_channels, length), np.float32)
-                yield from self._encode(
-                    AudioFrame.from_ndarray(samples, "fltp", encoder.layout), first
-                )
-            ends = None if sound.time is None else sound.time + sound.samples / sound.rate
-            if ends is not None and ends < (counter.next or 0) / counter.rate - JITTER:
-                continue  # where joined recordings overlap
-            kind = sound.format.name, sound.layout.name, sound.rate
-            if kind not in self._resamplers:
-                self._resamplers = {kind: AudioResampler("fltp", encoder.layout, encoder.rate)}
-            for part in self._resamplers[kind].resample(sound):
-                yield from self._encode(part, counter.take(part.samples))
+        for first, length in counter.gap_until(seconds):
+            samples = np.zeros((encoder.layout.nb_channels, length), np.float32)
+            yield from self._encode(AudioFrame.from_ndarray(samples, "fltp", encoder.layout), first)
+        ends = None if seconds is None else seconds + sound.samples / sound.rate
+        if ends is not None and ends < (counter.next or 0) / counter.rate - JITTER:
+            return  # where joined recordings overlap
+        kind = sound.format.name, sound.layout.name, sound.rate
+        if kind not in self._resamplers:
+            self._resamplers = {kind: AudioResampler("fltp", encoder.layout, encoder.rate)}
+        for part in self._resamplers[kind].resample(sound):
+            yield from self._encode(part, counter.take(part.samples))
 
     def _encode(self, sound: AudioFrame, first: int) -> list[Packet[Any]]:
         sound.rate = self._counter.rate

@@ -23,23 +23,30 @@ class Outgrown(Exception):
 
 
 class Target:
-    """`covering` holds all of the input's frames that are known; by default, its first."""
+    """`covering` holds all of the input's frames that are known; by default, its first.
+
+    `suffix` is the result's.
+    """
 
     def __init__(
-        self, excerpt: Excerpt, covering: FrameFormat | None, settings: VideoSettings
+        self, excerpt: Excerpt, covering: FrameFormat | None, settings: VideoSettings, suffix: str
     ) -> None:
         self._excerpt, self._first = excerpt, FrameFormat.of(excerpt.first)
         self.covering = covering = covering or self._first
         self.changes_size = False
 
-        is_hevc = excerpt.clip.video.codec_context.name == "hevc" or covering.bits > 8
-        codec = settings.codec or ("hevc" if is_hevc and not covering.is_interlaced else "h264")
-        format = covering.no_larger_than(settings.max_size or math.inf, even=settings.for_viewing)
-        if settings.for_viewing:  # lossless H.264 is a profile that browsers do not play
-            codec, format = "h264", replace(format, bits=8)
+        is_shared = settings.for_viewing or settings.is_for_phones(suffix)
+        format = covering.no_larger_than(settings.max_size or math.inf, even=is_shared)
+        if is_shared:  # lossless coding is a profile that browsers and phones do not play
             settings = replace(settings, crf=max(settings.crf, 1))
+        if settings.for_viewing or (is_shared and not covering.is_hdr):
+            format = replace(format, bits=8)
+        is_hevc = excerpt.clip.video.codec_context.name == "hevc" or format.bits > 8
+        keeps_fields = covering.is_interlaced and not is_shared
+        codec = settings.codec or ("hevc" if is_hevc and not keeps_fields else "h264")
+        codec = "h264" if settings.for_viewing else codec
         # x265 does not interlace, and scaling would mix the fields.
-        can_interlace = codec == "h264" and format == covering and not settings.for_viewing
+        can_interlace = codec == "h264" and format == covering and not is_shared
         if not (can_interlace and format.is_subsampled and format.height % 4 == 0):
             format = replace(format, is_interlaced=False)
         self.format, self.settings = format, replace(settings, codec=codec)

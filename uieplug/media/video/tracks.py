@@ -15,11 +15,13 @@ from av.stream import Discard, Disposition, Stream
 
 from uieplug.media.video.damage import Stretch
 from uieplug.media.video.excerpt import Excerpt
-from uieplug.media.video.opening import ANY_TAGS
+from uieplug.media.video.opening import ANY_TAGS, BROADCAST
 from uieplug.media.video.sound import PcmFiller, Recoder
+from uieplug.media.video.sound_codecs import DECODERS, SoundChanges, SoundWatcher
 
 PACKETS_TRIED = 3
-UNPLAYED_IN_MP4 = "vorbis", "mp1"  # FFmpeg would put them there, and few players know them
+# FFmpeg would put them there, but phones and Apple's players stay silent.
+UNPLAYED_IN_MP4 = "vorbis", "mp1", "mp2", "mp3"
 
 
 class OtherTracks:
@@ -31,11 +33,14 @@ class OtherTracks:
         *,
         only_sound: bool,
         only_aac: bool,
+        recodes_sound: bool,
         keeps_cover: bool,
     ) -> None:
         self._container, self._kind, self._excerpt = container, container.format.name, excerpt
         self._tags, self._only_sound = tags, only_sound
         self._only_aac, self._keeps_cover = only_aac, keeps_cover
+        self._recodes_sound = recodes_sound
+        self._watchers: dict[int, SoundWatcher] = {}
         self.notes: list[str] = []
         self.glitches: list[Stretch] = []
         """Where a packet was of no use."""
@@ -60,14 +65,19 @@ class OtherTracks:
             return False
         sound = stream.codec_context if isinstance(stream, AudioStream) else None
         is_empty = sound is not None and not (sound.rate and sound.layout.nb_channels)
-        if stream.type != "video" and not is_empty and self._can_copy(stream):
+        if self._excerpt.clip.kind in BROADCAST and (codec := _codec_of(stream)) in DECODERS:
+            self._watchers[stream.index] = SoundWatcher(codec)
+        must_recode = self._recodes_sound and stream.index in self._watchers
+        if stream.type != "video" and not (is_empty or must_recode) and self._can_copy(stream):
             added = self._copies[stream.index] = self._add_copy(self._container, stream)
             if sound and sound.name.startswith("pcm") and self._kind != "matroska":
                 self._fillers[stream.index] = PcmFiller(sound)
         elif sound is not None and not is_empty:
             recoder = self._recoded[stream.index] = Recoder(self._container, sound)
             added = recoder.stream
-            if not self._only_aac:
+            if must_recode:
+                self.notes.append("the changes in its sound's format (it is now AAC throughout)")
+            elif not self._only_aac:
                 self.notes.append(f"its {_codec_of(stream)} sound as it was (it is now AAC)")
         else:
             track = f"{stream.type} track {stream.index}"
@@ -78,14 +88,18 @@ class OtherTracks:
         return True
 
     def write(self, packet: Packet[Any]) -> None:
+        """Raises SoundChanges."""
         index = packet.stream.index
         if (index not in self._copies and index not in self._recoded) or not self._is_shown(packet):
             return
         pts, tick = packet.pts, packet.time_base  # muxing changes both
+        watcher = self._watchers.get(index)
         try:
             if index in self._recoded:
-                self._container.mux(list(self._recoded[index].encode(packet)))
-            elif self._comes_in_order(packet):
+                self._recode(index, packet)
+            elif watcher and watcher.changes_at(packet):
+                raise SoundChanges
+            elif (not watcher or watcher.is_whole(packet)) and self._comes_in_order(packet):
                 self._try_if_early(packet)
                 filler = self._fillers.get(index)
                 for each in [*(filler.silence_before(packet) if filler else ()), packet]:
@@ -99,8 +113,21 @@ class OtherTracks:
             self._note_glitch((pts or 0) * tick)
 
     def finish(self) -> None:
-        for recoder in self._recoded.values():
+        for index, recoder in self._recoded.items():
+            self._recode(index, None)
             self._container.mux(recoder.stream.encode(None))
+
+    def _recode(self, index: int, packet: Packet[Any] | None) -> None:
+        """No packet ends the track."""
+        if watcher := self._watchers.get(index):
+            sounds = watcher.decode(packet)
+        else:
+            sounds = [(sound, sound.time) for sound in (packet.decode() if packet else ())]
+        for sound, seconds in sounds:
+            if sound is not None:
+                self._container.mux(list(self._recoded[index].encode(sound, seconds)))
+            elif packet:
+                self._note_glitch((packet.pts or 0) * packet.time_base)
 
     def _note_glitch(self, time: Fraction) -> None:
         seconds = float(time) + self._excerpt.input_seconds(0)

@@ -18,7 +18,7 @@ from uieplug.media.video.frames import FrameFormat
 from uieplug.media.video.header import ClipHeader
 from uieplug.media.video.header_writers import MatroskaHeaderWriter, Mp4HeaderWriter
 from uieplug.media.video.interlacing import is_bottom_first
-from uieplug.media.video.opening import ANY_TAGS
+from uieplug.media.video.opening import ANY_TAGS, exactly
 from uieplug.media.video.settings import CODECS, VideoSettings
 from uieplug.media.video.spatial import PACKINGS
 from uieplug.media.video.tracks import OtherTracks
@@ -78,33 +78,36 @@ class ClipWriter:
         self._next_dts = deque[int]()
         self._track_ids: list[int | None] = []
 
+        clip = excerpt.clip
+        chapters = [] if strip_metadata else clip.container.chapters()
+        if excerpt.is_trimmed:
+            chapters = trimming.chapters_within(chapters, excerpt.shift, excerpt.end + clip.zero)
+        ends = (each["end"] * exactly(each["time_base"]) for each in chapters)
         packing = PACKINGS.get(header.packing or "")
         self._h264_packing = packing.h264 if packing and settings.codec == "h264" else None
         self._header = (
             MatroskaHeaderWriter(header, format)
             if self._kind == "matroska"
-            else Mp4HeaderWriter(header, self._h264_packing is not None)
+            else Mp4HeaderWriter(
+                header, self._h264_packing is not None, float(max(ends, default=0))
+            )
         )
         self.notes = list(dict.fromkeys(self._header.notes))
 
-        clip = excerpt.clip
         self._container = av.open(
             file, "w", self._kind, container_options=self._header.muxer_options, **ANY_TAGS
         )
         tags = self._tags(excerpt.tags | clip.container.metadata)
         self._container.metadata.update(self._header.file_tags(tags))
-        if not strip_metadata:
-            chapters, end = clip.container.chapters(), excerpt.end + clip.zero
-            if excerpt.is_trimmed:
-                chapters = trimming.chapters_within(chapters, excerpt.shift, end)
-            self._container.set_chapters(chapters)
+        self._container.set_chapters(chapters)
         self.tracks = OtherTracks(
             self._container,
             excerpt,
             self._tags,
             # Subtitle tracks are where some cameras and drones log their position.
             only_sound=strip_metadata or settings.for_viewing,
-            only_aac=settings.for_viewing,
+            only_aac=settings.for_viewing or settings.is_for_phones(suffix),
+            recodes_sound=settings.recodes_sound,
             keeps_cover=header.has_tags and self._kind != "matroska",
         )
         for stream in clip.container.streams:
@@ -149,6 +152,7 @@ class ClipWriter:
     def finish(self) -> None:
         """After the last frame's `encode(None)`."""
         self.tracks.finish()
+        self.notes += self._excerpt.left_out()
         self._container.close()
         self._file.flush()
         with Path(self._file.name).open("r+b") as file:
