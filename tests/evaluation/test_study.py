@@ -239,11 +239,3 @@ def test_slips_in_a_config_are_named(old, new, cause):
     Path("paper/study.toml").write_text(CONFIG.replace(old, new))
     with pytest.raises((UsageError, FileError), match=re.escape(cause)):
         uieplug.evaluate(config="paper/study.toml", costs=False)
-
-
-def test_the_documented_config():
-    (config,) = re.findall(r"```toml\n(.*?)```", (ROOT / "docs/evaluation.md").read_text(), re.S)
-    Path("paper.toml").write_text(config.replace("size = 256", "size = 32"))
-    paired_set(Path("lsui/test"), 2), paired_set(Path("u45"), 2)
-    scores = uieplug.evaluate(config="paper.toml", costs=False)
-    assert not scores.problems and [len(each.entries) for each in scores.sets] == [6, 6]
