@@ -116,3 +116,13 @@ KERNEL(look_up_samples, const std::uint16_t* samples, Index count, const std::ui
 KERNEL(read_cube, const float* values, Index count, const float* cube, Index side, float* out)
 KERNEL(search_cube, const float* starts, const float* goals, Index count, const float* cube,
        Index side, float floor, float near_enough, Index steps, float* out)
+
+// `y` is interleaved RGB where `u` and `v` are null. `step` holds the three planes' row steps, and a
+// chroma sample covers 2^shift pixels each way. `coding` and `settings`: see uieplug/finishing.
+KERNEL(finish, const void* y, const void* u, const void* v, Dims size, Dims step, int shift,
+       const float* coding, const float* settings, void* out_y, void* out_u, void* out_v,
+       Dims out_step)
+
+// For each band of detail, a plane of its local power in brightness and then one in colour.
+KERNEL(band_powers, const void* y, const void* u, const void* v, Dims size, Dims step, int shift,
+       const float* coding, float* out)

@@ -4,9 +4,9 @@ from skimage.color import rgb2lab
 
 import uieplug
 from tests.support import delta_e, scene
+from uieplug.correction import FrameCorrection
 from uieplug.correction.operators import YUV
-from uieplug.finishing import Denoise
-from uieplug.finishing import colour_noise as denoising
+from uieplug.correction.operators.grade_curves import LUMA
 
 WATER, OF_EQUAL_LIGHT, DARK = (30, 120, 140), (70, 100, 150), (20, 30, 30)
 
@@ -47,19 +47,12 @@ def test_other_samples_keep_their_type_and_brightness(rng, dtype, white):
     kept, after = before.copy(), denoised(before)
     assert after.dtype == dtype and np.array_equal(before, kept)
     assert colour_noise(after) < 0.3 * colour_noise(before)
-    assert abs((after.astype(float) - before) @ denoising.LUMA).max() < 1e-4 * white
+    assert abs((after.astype(float) - before) @ LUMA).max() < 1e-4 * white
 
 
 def test_a_clean_picture_keeps_its_colours():
     picture = scene(300, 200, water=None)
     assert delta_e(denoised(picture), picture) < 1.5
-
-
-def test_tiles_leave_no_seam(rng, monkeypatch):
-    before = edge(rng, DARK, 8).astype(np.float32)
-    whole = denoised(before)
-    monkeypatch.setattr(denoising, "TILE", 64)
-    assert abs(denoised(before) - whole).max() < 0.25 / 255
 
 
 @pytest.mark.parametrize(("bits", "shifts"), [(8, (1, 1)), (10, (0, 0))])
@@ -68,7 +61,8 @@ def test_a_frames_chroma(rng, bits, shifts):
     samples = edge(rng, OF_EQUAL_LIGHT, 8, 2) @ yuv.from_rgb[:, :3].T + yuv.from_rgb[:, 3]
     y, u, v = samples.round().astype(np.uint8 if bits == 8 else np.uint16).transpose(2, 0, 1)
     planes = [y.copy(), u[::step, ::step].copy(), v[::step, ::step].copy()]
-    out = [plane.copy() for plane in planes]
-    Denoise(1).on_planes(out, yuv)
+    out = [np.empty_like(plane) for plane in planes]
+    unchanging = FrameCorrection(np.zeros((12, 1, 1)))
+    uieplug.load("identity", denoise=1).edited(unchanging).apply_to_planes(planes, yuv, out)
     assert np.array_equal(out[0], y) and out[2][:, :40].std() < 0.5 * planes[2][:, :40].std()
     assert np.diff(out[2].mean(0)).max() > 0.9 * np.diff(planes[2].mean(0)).max()

@@ -27,13 +27,13 @@ def noisy_photo(orientation=1, grey=False):
     return decode_photo(encoded("PNG", pixels[..., 1] if grey else pixels, exif=exif), ".png")
 
 
-def assert_parts_match(photo, correction, levels=0):
+def assert_parts_match(photo, correction):
     whole = on_screen(correct_photo(photo, correction))
     assert not np.array_equal(whole, on_screen(photo))
     for left, top, width, height in PARTS:
         found = correct_photo(photo, correction, stored_window(photo, left, top, width, height))
         expected = whole[top : top + height, left : left + width]
-        assert abs(on_screen(found).astype(int) - expected).max() <= levels
+        assert np.array_equal(on_screen(found), expected)
 
 
 @pytest.mark.parametrize("backend", ["auto", "torch"])
@@ -48,7 +48,7 @@ def test_a_part_has_the_pixels_of_the_whole(backend, grey, settings):
 
 def test_a_part_is_finished_as_the_whole_is():
     photo, enhancer = noisy_photo(), uieplug.load("balance", denoise=1)
-    assert_parts_match(photo, enhancer.edited(estimate_photo(photo, enhancer)), levels=1)
+    assert_parts_match(photo, enhancer.edited(estimate_photo(photo, enhancer)))
 
 
 @pytest.mark.parametrize("grade", [uieplug.Grade(), uieplug.Grade(tint=0.3), GRADE])

@@ -1,9 +1,63 @@
 """What is done to a picture after its Correction and Grade, and needs neighbouring pixels."""
 
+from collections.abc import Sequence
+
+import numpy as np
+
+from uieplug.correction.operators import Window
+from uieplug.correction.operators.arrays import Pixels
 from uieplug.finishing.denoise import Denoise
+from uieplug.finishing.picture import WholePicture
+from uieplug.finishing.pyramid import BANDS
+from uieplug.finishing.samples import Samples
 from uieplug.finishing.stage import Stage
+from uieplug.runtime import memory, native
+from uieplug.runtime.backend import takes_kernels
 
 STAGES: tuple[type[Stage], ...] = (Denoise,)
-"""In the order in which they run."""
+"""In the order in which they run, which is also that of `kStages` in the kernel."""
 
-__all__ = ["STAGES", "Stage"]
+ALIGNMENT = 1 << BANDS  # a part begins on a multiple, so that its bands line up with the whole's
+TWIN_ROWS = 1024  # at a time, so that a large photo takes little memory
+
+
+def finished_pixels(whole: WholePicture, stages: Sequence[Stage], part: Window | None) -> Pixels:
+    """All of an RGB picture, or a part of it."""
+    (pixels,) = whole.samples.planes
+    part = part or Window.of(pixels)
+    window = _with_margins(part, stages)
+    out = memory.empty((window.height, window.width, 3), pixels.dtype)
+    finish(whole, stages, window, Samples([out]))
+    return np.ascontiguousarray(out[part.within(window).slices])
+
+
+def finish(whole: WholePicture, stages: Sequence[Stage], window: Window, out: Samples) -> None:
+    """Fills `out` with what lies in `window`. The kernel runs all stages in one pass."""
+    source, measured = whole.samples.cut(window), [stage.measured(whole) for stage in stages]
+    if (out.size, out.yuv, out.planes[0].dtype) != (
+        source.size,
+        source.yuv,
+        source.planes[0].dtype,
+    ):
+        raise ValueError("the result must be of the size and kind of what is finished")
+    if takes_kernels():
+        own = {type(s): s.settings(m, window) for s, m in zip(stages, measured, strict=True)}
+        settings = [[len(own.get(kind, ())), *own.get(kind, ())] for kind in STAGES]
+        packed = np.concatenate(settings, dtype=np.float32)
+        native.call("finish", *source.arguments, packed, *out.pointers, out.steps)
+        return
+    for top in range(0, window.height, TWIN_ROWS):
+        rows = window._replace(top=window.top + top, height=min(TWIN_ROWS, window.height - top))
+        wider = _with_margins(rows, stages)
+        before = whole.samples.cut(wider)
+        picture, after = before.opponents(), before.empty_like()
+        for stage, own_measures in zip(stages, measured, strict=True):
+            picture = stage.twin(picture, own_measures, wider)
+        after.fill(picture, before)
+        made = after.cut(rows.within(wider)).planes
+        for plane, part in zip(out.cut(rows.within(window)).planes, made, strict=True):
+            plane[:] = part
+
+
+def _with_margins(part: Window, stages: Sequence[Stage]) -> Window:
+    return part.grown(sum(stage.margin for stage in stages), ALIGNMENT)

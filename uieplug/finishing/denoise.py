@@ -1,22 +1,57 @@
-"""`--denoise`, which takes out colour noise."""
+"""Taking out noise, band by band. The quietest places of a picture tell how much there is."""
 
-from collections.abc import Sequence
+from functools import reduce
 
-from uieplug.correction.operators import YUV
-from uieplug.correction.operators.arrays import Pixels
-from uieplug.correction.operators.yuv import Planes
+import numpy as np
+
+from uieplug.correction.operators import Window
+from uieplug.correction.operators.arrays import Floats
+from uieplug.finishing.picture import WholePicture
+from uieplug.finishing.pyramid import REACH, doubled, halved, noise_in, power
+from uieplug.finishing.samples import Opponents
 from uieplug.finishing.stage import Stage
+
+MOST_NOISE = np.array([[10, 18], [3, 6], [1.6, 4], [1, 2.5], [0.7, 1.8]]) / 255
+"""Of brightness and of colour, finest band first. More is the picture, even if it is everywhere."""
+LEAST_NOISE = np.array([[0.7], [0.6], [0.5], [0.45], [0.35]]) / 255
+QUIETEST = 0.25  # the share of the picture whose detail in colour is taken for noise
+GONE, KEPT = 1.8, 3.5  # detail, in units of the noise
+SHAPE_COUNTS = 0.5  # detail in brightness, against that in colour
 
 
 class Denoise(Stage):
-    control, margin = "denoise", 96
+    """Takes out colour noise, which lifting red brings up. Brightness is never changed.
 
-    def on_pixels(self, pixels: Pixels, patches: Sequence[Pixels]) -> None:
-        from uieplug.finishing.colour_noise import denoise_pixels  # OpenCV is slow to import
+    Where a band's colour varies no more than its noise does, and its brightness shows no shape
+    either, that colour is taken out. An edge shows in several bands at once, and keeps all of them.
+    """
 
-        denoise_pixels(pixels, patches, self.amount)
+    control, margin = "denoise", REACH
 
-    def on_planes(self, planes: Planes, yuv: YUV) -> None:
-        from uieplug.finishing.colour_noise import denoise_planes
+    def measured(self, whole: WholePicture) -> Floats:
+        floors = whole.quiet_powers(QUIETEST).clip(LEAST_NOISE**2, MOST_NOISE**2)
+        return floors.astype(np.float32)
 
-        denoise_planes(planes, yuv, self.amount)
+    def twin(self, picture: Opponents, measured: Floats, window: Window) -> Opponents:
+        luma, blue, red, is_subsampled = picture
+        if is_subsampled:
+            luma, measured = halved(luma), measured[1:]
+        (in_blue, in_red), _ = _colour_noise(luma, [blue, red], measured)
+        return picture._replace(blue=blue - self.amount * in_blue, red=red - self.amount * in_red)
+
+
+def _colour_noise(
+    luma: Floats, colours: list[Floats], floors: Floats
+) -> tuple[list[Floats], list[Floats]]:
+    """In each colour difference; and at half the size, the finest bands' detail in colour."""
+    light_floor, colour_floor = floors[0]
+    details = [np.sqrt(power(*colours) / colour_floor)]
+    coarser: list[Floats] | list[None] = [None, None]
+    if len(floors) > 1:
+        coarser, above = _colour_noise(halved(luma), [*map(halved, colours)], floors[1:])
+        # Noise may hide an edge that the next two bands show. For a coarse band those would
+        # reach too far from the edge.
+        details += [doubled(each, details[0]) for each in above[: min(2, len(floors) - 2)]]
+    most = reduce(np.maximum, details, SHAPE_COUNTS * np.sqrt(power(luma) / light_floor))
+    share = ((KEPT - most) / (KEPT - GONE)).clip(0, 1)
+    return [noise_in(own, share, more) for own, more in zip(colours, coarser, strict=True)], details

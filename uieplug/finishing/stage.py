@@ -1,46 +1,33 @@
-"""What every stage of finishing can do."""
+"""What every stage of finishing has."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import product
 from typing import ClassVar
 
-import numpy as np
-
-from uieplug.correction.operators import YUV, Window
-from uieplug.correction.operators.arrays import Pixels
-from uieplug.correction.operators.yuv import Planes
-
-ALIGNMENT = 32
-"""A part must begin on a multiple of this, so that its pyramids line up with the whole's."""
-PATCH, PATCHES = 128, 4  # noise is measured on 4×4 patches of this side
+from uieplug.correction.operators import Window
+from uieplug.correction.operators.arrays import Floats
+from uieplug.finishing.picture import WholePicture
+from uieplug.finishing.samples import Opponents
 
 
 @dataclass(frozen=True)
 class Stage(ABC):
+    """Its kernel is a function in csrc/cpu/kernels/stages.h."""
+
     control: ClassVar[str]
     """The field of the Edit that holds its amount."""
     margin: ClassVar[int]
-    """How far away, in pixels, a pixel can affect another."""
+    """How far, in pixels, one pixel can affect another."""
     amount: float
-    """Above 0, and at most 1."""
 
     @abstractmethod
-    def on_pixels(self, pixels: Pixels, patches: Sequence[Pixels]) -> None:
-        """In place. `patches` sample the whole picture, so that a part is finished as it is."""
+    def measured(self, whole: WholePicture) -> Floats:
+        """All that it needs to know of the whole picture."""
 
     @abstractmethod
-    def on_planes(self, planes: Planes, yuv: YUV) -> None:
-        """In place, on a whole frame."""
+    def twin(self, picture: Opponents, measured: Floats, window: Window) -> Opponents:
+        """For the part of the picture in `window`."""
 
-
-def patch_windows(height: int, width: int) -> list[Window]:
-    """Spread evenly over a picture."""
-
-    def starts(side: int) -> list[int]:
-        count = min(PATCHES, -(-side // PATCH))
-        return np.linspace(0, max(0, side - PATCH), count, dtype=int).tolist()
-
-    size = min(PATCH, height), min(PATCH, width)
-    return [Window(*at, *size, (height, width)) for at in product(starts(height), starts(width))]
+    def settings(self, measured: Floats, window: Window) -> list[float]:
+        """For its kernel."""
+        return [self.amount, *measured.ravel().tolist()]

@@ -11,8 +11,8 @@ from uieplug.correction.operators.curve import look_up_samples
 from uieplug.errors import FileError, UsageError
 
 MAX_PIXELS = 250_000_000
-# Float samples at or beyond these are no light, but fill: -1, -9999, 65535, ±3.4e38 and the like.
 FLOAT_OVERSHOOT = 0.5  # resampling overshoots [0, 1] a little; more means another scale
+# Float samples at or beyond these are no light, but fill: -1, -9999, 65535, ±3.4e38 and the like.
 LOWEST_FLOAT, HIGHEST_FLOAT = -1, 999
 
 Pixels = NDArray[Any]

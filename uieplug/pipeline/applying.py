@@ -1,6 +1,5 @@
 """Putting a Correction on pixels as an Edit says: at its strength, graded, and then finished."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -11,7 +10,9 @@ from uieplug.correction import Correction, Grade
 from uieplug.correction.operators import YUV, Window
 from uieplug.correction.operators.arrays import WHITE, Pixels, as_rgb
 from uieplug.correction.operators.yuv import Planes
-from uieplug.finishing.stage import ALIGNMENT, patch_windows
+from uieplug.finishing import finish, finished_pixels
+from uieplug.finishing.picture import WholePicture
+from uieplug.finishing.samples import Samples
 from uieplug.media.pixels import checked_image, enlarged
 from uieplug.pipeline.edit import Edit
 from uieplug.runtime.backend import use_backend
@@ -46,40 +47,27 @@ class EditedCorrection:
         return result.clip(np.minimum(pixels, 0), np.maximum(pixels, 1)).astype(pixels.dtype)
 
     def apply_to_samples(
-        self,
-        samples: Pixels,
-        window: Window | None = None,
-        patches: Sequence[Pixels] = (),
-        *,
-        reuse: bool = False,
+        self, samples: Pixels, part: Window | None = None, *, reuse: bool = False
     ) -> Pixels:
         """RGB or (H, W, 1) grey, of uint8, uint16 or float32. With `reuse` it may overwrite them.
 
-        A part of a picture comes with its `window` and the picture's `patches`; see `around`.
+        Given `part`, the result is only that part, exactly as it would be in the whole.
         """
-        correction, edit, stages = self.correction, self.edit, self.edit.stages
-        is_grey = samples.shape[2] == 1
+        correction, edit, is_grey = self.correction, self.edit, samples.shape[2] == 1
         with use_backend(self.backend):
-            apply = correction.apply_to_grey if is_grey and not stages else correction.apply
-            samples = as_rgb(samples) if stages else samples
-            result = apply(samples, edit.strength, edit.grade, window, reuse=reuse)
-            if not stages:
-                return result
-            patches = patches or [result[w.slices].copy() for w in patch_windows(*result.shape[:2])]
-            for stage in stages:
-                stage.on_pixels(result, patches)
-        return result[..., 1:2].copy() if is_grey else result
-
-    def around(self, part: Window, read: Callable[[Window], Pixels]) -> tuple[Window, list[Pixels]]:
-        """The window and patches with which `part` comes out as it does in the whole picture."""
-        if not (stages := self.edit.stages):
-            return part, []
-        unfinished = replace(self, edit=self.edit.without_finishing())
-        patches = [unfinished.apply_to_samples(read(w), w) for w in patch_windows(*part.picture)]
-        return part.grown(sum(stage.margin for stage in stages), ALIGNMENT), patches
+            if stages := edit.stages:  # which measure the whole picture
+                whole = correction.apply(as_rgb(samples), edit.strength, edit.grade, reuse=reuse)
+                result = finished_pixels(WholePicture(Samples([whole])), stages, part)
+                return result[..., 1:2].copy() if is_grey else result
+            apply = correction.apply_to_grey if is_grey else correction.apply
+            own = samples[part.slices] if part else samples
+            return apply(own, edit.strength, edit.grade, part, reuse=reuse)
 
     def apply_to_planes(self, planes: Planes, yuv: YUV, out: Planes) -> None:
+        edit, stages = self.edit, self.edit.stages
+        corrected = [np.empty(plane.shape, plane.dtype) for plane in out] if stages else out
         with use_backend(self.backend):
-            self.correction.apply_to_planes(planes, yuv, out, self.edit.strength, self.edit.grade)
-            for stage in self.edit.stages:
-                stage.on_planes(out, yuv)
+            self.correction.apply_to_planes(planes, yuv, corrected, edit.strength, edit.grade)
+            if stages:
+                whole = WholePicture(Samples(corrected, yuv))
+                finish(whole, stages, Window.of(out[0]), Samples(out, yuv))

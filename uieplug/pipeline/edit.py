@@ -8,7 +8,8 @@ from typing import Any, Self, cast
 
 from uieplug.correction.grade import LIMITS, NO_GRADE, Grade
 from uieplug.errors import UsageError
-from uieplug.finishing import STAGES, Stage
+from uieplug.finishing import STAGES
+from uieplug.finishing.stage import Stage
 from uieplug.media.video.settings import VideoSettings
 from uieplug.pipeline.own_file import Asked
 from uieplug.plugin.options import Options

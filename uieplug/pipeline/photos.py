@@ -1,6 +1,5 @@
 """Enhancing a decoded photo, whatever its sample type, colour space and holes."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -55,11 +54,7 @@ def estimate_photo(photo: Photo, enhancer: Enhancer) -> Correction:
 def correct_photo(photo: Photo, correction: EditedCorrection, part: Window | None = None) -> Photo:
     """The second half, on the same photo at any size. Given `part`, only that is made."""
     with use_backend(correction.backend):
-        if part is None:
-            return _corrected(_prepared(photo), correction, reuse=False)
-        window, patches = correction.around(part, lambda each: _prepared(cut(photo, each)).pixels)
-        result = _corrected(_prepared(cut(photo, window)), correction, True, window, patches)
-        return result if window == part else cut(result, part.within(window))
+        return _corrected(_prepared(photo), correction, False, part)
 
 
 def srgb_preview(photo: Photo, enhancer: Enhancer) -> Preview:
@@ -114,18 +109,14 @@ def _enlarged(prepared: _Prepared, enhancer: Enhancer) -> Photo:
 
 
 def _corrected(
-    prepared: _Prepared,
-    correction: EditedCorrection,
-    reuse: bool,
-    window: Window | None = None,
-    patches: Sequence[Pixels] = (),
+    prepared: _Prepared, correction: EditedCorrection, reuse: bool, part: Window | None = None
 ) -> Photo:
     photo, visible, samples, _, is_linear = prepared
     is_copy = is_linear or samples.dtype.kind == "f"
     is_whole = visible is None and photo.no_data is None
-    result = correction.apply_to_samples(
-        samples, window, patches, reuse=is_copy or (reuse and is_whole)
-    )
+    result = correction.apply_to_samples(samples, part, reuse=is_copy or (reuse and is_whole))
+    if part:
+        photo, visible = cut(photo, part), None if visible is None else visible[part.slices]
     if is_copy:
         result = from_perceptual(photo.samples, is_linear, result)
     if not is_whole:

@@ -1,0 +1,41 @@
+"""Each stage of finishing on 12 megapixels and one thread, beside what OpenCV has for it."""
+
+import cv2
+import pytest
+
+from benchmarks.test_graded_jobs import jpeg  # noqa: F401 - a fixture
+from uieplug.finishing import STAGES, finished_pixels
+from uieplug.finishing.picture import WholePicture
+from uieplug.finishing.samples import Samples
+
+
+def in_planes(pixels, indices, change):
+    planes = list(cv2.split(cv2.cvtColor(pixels, cv2.COLOR_RGB2YCrCb)))
+    for index in indices:
+        planes[index] = change(planes[index])
+    return cv2.cvtColor(cv2.merge(planes), cv2.COLOR_YCrCb2RGB)
+
+
+RIVALS = {
+    "denoise": lambda pixels: in_planes(
+        pixels, (1, 2), lambda p: cv2.bilateralFilter(p, 15, 12, 4)
+    ),
+}
+
+
+@pytest.fixture(scope="module")
+def pixels(jpeg):  # noqa: F811
+    return cv2.imdecode(jpeg, cv2.IMREAD_COLOR_RGB)
+
+
+def finishing(pixels, stages):
+    return lambda: finished_pixels(WholePicture(Samples([pixels])), stages, None)
+
+
+@pytest.mark.parametrize("stage", STAGES, ids=lambda stage: stage.control)
+def test_stage(race, pixels, stage):
+    contenders = {
+        "native": finishing(pixels, [stage(0.5)]),
+        "OpenCV": lambda: RIVALS[stage.control](pixels),
+    }
+    race(f"--{stage.control.replace('_', '-')} on 12 megapixels", contenders, threads=1, rounds=5)

@@ -1,0 +1,104 @@
+// The stages of finishing. Their twins in uieplug/finishing give the definitions.
+#pragma once
+
+#include "rows.h"
+
+namespace uieplug::ISA {
+
+constexpr int kBands = 5;
+
+// Brightness, and blue and red less that, with white at 1. Those two may be at half the size.
+struct Opponents {
+  Plane luma, blue, red;
+};
+
+INLINE Floats square(Floats x) { return x * x; }
+INLINE Floats from_0_to_1(Floats x) { return min(max(x, Floats{}), splat(1.0f)); }
+
+// What a plane would be without its finest band of detail.
+inline Doubled without_band(Graph& graph, Plane plane) {
+  return {graph.halved(plane)};
+}
+
+// The local mean of some squares, at half the size.
+inline Plane local_mean(Graph& graph, Plane squares) {
+  const Plane small = graph.halved(squares);
+  const auto box = [](Neighbours near) {
+    Floats sum{};
+    UNROLL for (int i = 0; i < 9; ++i) sum += near.at(i / 3 - 1, i % 3 - 1);
+    return sum * (1.0f / 9);
+  };
+  return graph.map(small, box, Around{small});
+}
+
+inline Plane luma_power(Graph& graph, Plane luma) {
+  luma = graph.early(luma);
+  Plane& known = luma.node->power[luma.channel];
+  if (known.node) return known;
+  const auto squared = [](Floats all, Floats rest) { return square(all - rest); };
+  return known = local_mean(graph, graph.map(luma, squared, luma, without_band(graph, luma)));
+}
+
+inline Plane colour_power(Graph& graph, Plane blue, Plane red) {
+  const auto squared = [](Floats blue, Floats blue_rest, Floats red, Floats red_rest) {
+    return square(blue - blue_rest) + square(red - red_rest);
+  };
+  blue = graph.early(blue), red = graph.early(red);
+  const Doubled blue_rest = without_band(graph, blue), red_rest = without_band(graph, red);
+  return local_mean(graph, graph.map(blue, squared, blue, blue_rest, red, red_rest));
+}
+
+// The noise in a plane: a `share` of its finest band, and the `coarser` noise. Given an `amount`,
+// it is the plane less so much of that.
+inline Plane noise_in(Graph& graph, Plane plane, Plane share, Plane coarser, float amount) {
+  const float kept = amount > 0, weight = amount > 0 ? -amount : 1;
+  const auto noise = [=](Floats all, Floats rest, Floats share, Floats coarser) {
+    return kept * all + weight * (share * (all - rest) + coarser);
+  };
+  return graph.map(plane, noise, plane, without_band(graph, plane), Doubled{share}, Doubled{coarser});
+}
+
+struct ColourNoise {
+  Plane blue, red;
+  Plane details[2];  // of this band and the next, in units of their noise
+};
+
+// `floors` holds the power of the noise in brightness and in colour, for each band.
+inline ColourNoise colour_noise(Graph& graph, Opponents picture, const float* floors, float amount) {
+  constexpr float kGone = 1.8f, kKept = 3.5f, kShapeCounts = 0.5f;
+  const int band = picture.blue.node->level;
+  const Plane light = luma_power(graph, picture.luma);
+  const Plane colour = colour_power(graph, picture.blue, picture.red);
+  const auto in_units = [scale = 1 / floors[2 * band + 1]](Floats power) { return sqrt(power * scale); };
+  Plane details[3] = {graph.map(colour, in_units, colour)};
+  details[1] = details[2] = graph.zeros(colour);
+  ColourNoise coarser{details[1], details[1]};
+  if (band + 1 < kBands) {
+    const Opponents rest{graph.halved(picture.luma), graph.halved(picture.blue), graph.halved(picture.red)};
+    coarser = colour_noise(graph, rest, floors, 0);
+    for (int i = 0; i < min(2, kBands - band - 2); ++i)
+      details[1 + i] = graph.map(colour, [](Floats x) { return x; }, Doubled{coarser.details[i]});
+  }
+  const float shape_scale = kShapeCounts * kShapeCounts / floors[2 * band];
+  const auto share_of = [=](Floats light, Floats own, Floats next, Floats after) {
+    const Floats most = max(max(sqrt(light * shape_scale), own), max(next, after));
+    return from_0_to_1((kKept - most) * (1 / (kKept - kGone)));
+  };
+  const Plane share = graph.map(colour, share_of, light, details[0], details[1], details[2]);
+  return {noise_in(graph, picture.blue, share, coarser.blue, amount),
+          noise_in(graph, picture.red, share, coarser.red, amount), {details[0], details[1]}};
+}
+
+// Each stage's settings are as its `measured` gives them, after its amounts.
+
+inline void denoise(Graph& graph, Opponents& picture, const float* settings) {
+  const bool is_subsampled = picture.blue.node->level > 0;
+  const Plane luma = is_subsampled ? graph.halved(picture.luma) : picture.luma;
+  const ColourNoise clean = colour_noise(graph, {luma, picture.blue, picture.red}, settings + 1, settings[0]);
+  picture.blue = clean.blue, picture.red = clean.red;
+}
+
+// In the order of `STAGES` in uieplug/finishing/__init__.py.
+constexpr void (*kStages[])(Graph&, Opponents&, const float*) = {denoise};
+
+}  // namespace uieplug::ISA
