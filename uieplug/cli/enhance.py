@@ -14,6 +14,7 @@ from uieplug.cli.bars import Bars, progress_bar
 from uieplug.cli.help import Grouped
 from uieplug.cli.shell import printable, say
 from uieplug.media.folders import some_of
+from uieplug.media.photo.suffixes import BAYER_PATTERNS
 from uieplug.media.video.settings import CODECS, SPEEDS, VideoSettings
 from uieplug.outputs import events
 from uieplug.outputs.tasks import list_tasks
@@ -56,6 +57,12 @@ REMEDIES = {
     "--format", "suffix", metavar="SUFFIX", help="Such as png or mp4.  [default: the input's]"
 )
 @click.option(
+    "--bayer",
+    type=click.Choice(BAYER_PATTERNS, case_sensitive=False),
+    metavar="RGGB|BGGR|GRBG|GBRG",
+    help="Develop grey pictures as a machine-vision camera's mosaics of this pattern.",
+)
+@click.option(
     "--overwrite", is_flag=True, help="Replace files that are in the way, but never an input."
 )
 @click.option(
@@ -77,7 +84,7 @@ REMEDIES = {
 @click.option(
     "--quality",
     type=click.IntRange(1, 100),
-    help="The quality of JPEG, WebP, HEIC and clips.  [default: about the input's]",
+    help="The quality of lossy photos and of clips.  [default: about the input's]",
 )
 @click.option(
     "--strip-metadata",
@@ -171,7 +178,14 @@ def enhance(
         raise click.UsageError("--save-correction takes a name that ends in .json or .cube")
     video = VideoSettings(codec, speed=encoder_speed, start=start, end=end, sample=bool(sample))
     sources, is_folder = [Path(each) for each in inputs], out.endswith(("/", os.sep))
-    listed = list_tasks(sources, Path(out), suffix, compare, out_is_folder=is_folder)
+    listed = list_tasks(
+        sources,
+        Path(out),
+        suffix,
+        compare,
+        out_is_folder=is_folder,
+        in_colour=bool(arguments["bayer"]),
+    )
     if (start or end) and listed.tasks and not any(task.is_clip for task in listed.tasks):
         say("--start and --end are for clips, and there are none among the inputs")
 

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import msgspec
 import numpy as np
 
+from uieplug.correction.base import Correction
 from uieplug.correction.grade import Grade
 from uieplug.correction.grade.water_colours import WaterColours
 from uieplug.correction.json_files import reading
@@ -92,7 +93,7 @@ def checked_numbers(nested: object) -> Floats:
     return numbers.astype(np.float32)
 
 
-def to_cube(correction: UniformCorrection, strength: float, grade: Grade) -> bytes:
+def to_cube(correction: Correction, strength: float, grade: Grade) -> bytes:
     colours = lattice(CUBE_SIDE).transpose(2, 1, 0, 3).reshape(1, -1, 3)  # red changes fastest
     results = correction.apply(colours, strength, grade)[0]
     rows = (f"{r:.5f} {g:.5f} {b:.5f}" for r, g, b in results.tolist())

@@ -14,7 +14,7 @@ from av import VideoFrame
 
 from uieplug.correction.uniform import UniformCorrection
 from uieplug.errors import FileError
-from uieplug.jobs.consistent import SAMPLE_SIZE
+from uieplug.jobs.recording import SECONDS_TO_WARM_UP, across_joins, fit_to_clip
 from uieplug.jobs.stamping import Stamper
 from uieplug.jobs.threads import ahead
 from uieplug.jobs.unfinished import Unfinished
@@ -22,12 +22,11 @@ from uieplug.media.provenance import Provenance
 from uieplug.media.video.comparison import SideBySide
 from uieplug.media.video.damage import Damage
 from uieplug.media.video.excerpt import Excerpt
-from uieplug.media.video.frames import FrameFormat
 from uieplug.media.video.header import ClipHeader
 from uieplug.media.video.interlacing import Fields, deinterlaced
 from uieplug.media.video.marking import fill_in_original
 from uieplug.media.video.reader import Item
-from uieplug.media.video.seeking import Check, duration_of, frames_at, reading, span_of
+from uieplug.media.video.seeking import duration_of, reading, span_of
 from uieplug.media.video.settings import SAMPLE_SECONDS, VideoSettings
 from uieplug.media.video.sound_codecs import SoundChanges
 from uieplug.media.video.target import Outgrown, Target
@@ -35,7 +34,6 @@ from uieplug.media.video.writer import ClipWriter, Encoded
 from uieplug.outputs.manifest import Stamp
 from uieplug.pipeline import Enhancer
 from uieplug.pipeline.frames import FrameEnhancer, sharing_with_encoder
-from uieplug.pipeline.uniform import fit_uniform
 from uieplug.review.clip_measures import ClipMeasures
 from uieplug.review.measures import Measures
 from uieplug.runtime import threads
@@ -43,7 +41,7 @@ from uieplug.runtime import threads
 log = logging.getLogger(__name__)
 
 ITEMS_AHEAD = 8
-SECONDS_TO_WARM_UP, FRAMES_TO_WARM_UP = 2.0, 30  # then a correction has forgotten where it began
+FRAMES_TO_WARM_UP = 30
 FRAMES_WORTH_KEEPING = 50
 COMPARED_SIDE = 1280
 
@@ -121,7 +119,13 @@ class _Making:
         if job.consistent and not (job.uniform or job.compared_with):
             self.uniform = fit_to_clip(job.source, job.enhancer, job.settings, self.check)
         while True:
-            with reading(job.source, self.cores, self.check, will_skip=span[0] > 0) as reader:
+            with reading(
+                job.source,
+                self.cores,
+                self.check,
+                will_skip=span[0] > 0,
+                bayer=job.enhancer.edit.bayer,
+            ) as reader:
                 excerpt = Excerpt(reader, *span)
                 self.total = excerpt.expected_frames
                 try:
@@ -136,6 +140,11 @@ class _Making:
                     raise FileError(
                         f"cannot write it as {job.target.suffix}: {error.strerror}"
                     ) from error
+
+    @property
+    def _has_memory(self) -> bool:
+        """Whether a frame's correction depends on the frames around it."""
+        return self.uniform is None and self.job.enhancer.sees_preview
 
     def check(self) -> None:
         self.progress(self.done, self.total and max(self.total, self.done))
@@ -193,7 +202,14 @@ class _Making:
         def enhanced(raw: Iterable[Item]) -> Iterator[Item]:
             looks, join = self.unfinished.estimates, self.unfinished.join
             since = float(join.last_pts * excerpt.clip.tick) if join.frames else -math.inf
-            return measures.after(enhance.looking_ahead(measures.before(raw), looks, since))
+            raw = measures.before(raw)
+            if fields or not self._has_memory:
+                return measures.after(enhance.looking_ahead(raw, looks, since))
+
+            def steadied(items: Iterable[Item], wanted_from: float) -> Iterator[Item]:
+                return enhance.looking_ahead(items, looks, wanted_from)
+
+            return measures.after(across_joins(steadied, raw, excerpt, since))
 
         if fields:
             return fields.woven(enhanced(fields.apart(items))), measures
@@ -219,9 +235,10 @@ class _Making:
         join, kept, tick = self.unfinished.join, self.unfinished.kept(), float(excerpt.clip.tick)
         seconds = excerpt.input_seconds(join.last_pts)
         log.info("%s: going on from %.1f s", self.job.source, seconds)
-        has_memory = self.uniform is None and self.job.enhancer.sees_preview
         step = float(1 / excerpt.clip.rate)  # deinterlacing needs the frame before
-        earlier = max(SECONDS_TO_WARM_UP, FRAMES_TO_WARM_UP * step) if has_memory else 2 * step
+        earlier = (
+            max(SECONDS_TO_WARM_UP, FRAMES_TO_WARM_UP * step) if self._has_memory else 2 * step
+        )
         excerpt.skip_frames_to(seconds - earlier)
         frame = next(kept, None)
         for item in items:
@@ -236,17 +253,3 @@ class _Making:
                 yield item
             else:
                 self.check()
-
-
-def fit_to_clip(
-    source: Path, enhancer: Enhancer, settings: VideoSettings, check: Check = lambda: None
-) -> UniformCorrection | None:
-    """One correction for all between the settings' start and end. A sample gets the same."""
-    start, end = span_of(source, replace(settings, sample=False))
-    length = max(0.0, min(end, duration_of(source, check)) - start)
-    times = [start + length * place / SAMPLE_SIZE for place in range(SAMPLE_SIZE)]
-    previews = (
-        FrameEnhancer(enhancer, FrameFormat.of(frame)).srgb_preview(frame)
-        for frame in frames_at(source, times, threads.count(), check)
-    )
-    return fit_uniform(previews, enhancer)

@@ -147,7 +147,7 @@ def _sample(
     stretches = (photos[start:end] for start, end in pairwise([*edges, len(photos)]))
 
     def read(path: Path) -> Preview:
-        return srgb_preview(read_photo(path, side and 2 * side), enhancer)
+        return srgb_preview(read_photo(path, side and 2 * side, enhancer.edit.bayer), enhancer)
 
     def previews() -> Iterator[Preview]:
         with sampling(enhancer, count, check) as sampler:

@@ -14,6 +14,7 @@ from uieplug.media.photo.marking import can_be_marked, marked, unmarked
 from uieplug.media.photo.metadata import stripped
 from uieplug.media.photo.side_holes import with_side_holes
 from uieplug.media.provenance import Provenance
+from uieplug.media.video.damage import Damage
 from uieplug.outputs.folder import Draft
 from uieplug.pipeline import Enhancer
 from uieplug.pipeline.devices import explaining_memory
@@ -55,7 +56,7 @@ def _photo(draft: Draft, settings: Settings, enhancer: Enhancer) -> Draft:
     data = read_bytes(draft.source)
     provenance = _provenance(draft, settings) if can_be_marked(suffix) else None
     source = start_stamp(data, status, hashed=draft.is_recorded or provenance is not None)
-    before = decode_photo(data, draft.source.suffix)
+    before = decode_photo(data, draft.source.suffix, bayer=settings.edit.bayer)
     del data  # an uncompressed file is as large as its pixels
     before = ready_for(unmarked(with_side_holes(before, draft.source)), suffix)
     if settings.strip_metadata:
@@ -78,6 +79,7 @@ def _photo(draft: Draft, settings: Settings, enhancer: Enhancer) -> Draft:
         draft,
         stamps=(source(), result),
         left_out=tuple(left_out(after, suffix)),
+        damage=Damage(blank_share=round(after.blank_share, 3)) if after.blank_share else None,
         measures=measures._asdict() if measures else None,
     )
 
@@ -88,7 +90,8 @@ def _comparison(draft: Draft, result: Path, settings: Settings) -> Draft:
 
     status, data = draft.source.stat(), read_bytes(draft.source)
     source = start_stamp(data, status, hashed=draft.is_recorded)
-    before = with_side_holes(decode_photo(data, draft.source.suffix, LONGEST_SIDE), draft.source)
+    before = decode_photo(data, draft.source.suffix, LONGEST_SIDE, settings.edit.bayer)
+    before = with_side_holes(before, draft.source)
     both = ready_for(before, result.suffix), read_photo(result, at_least=LONGEST_SIDE)
     suffix = draft.path.suffix
     joined = side_by_side(*(shrunk(ready_for(each, suffix), LONGEST_SIDE) for each in both))

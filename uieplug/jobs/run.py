@@ -160,7 +160,7 @@ class _FolderRun:
             from uieplug.jobs.saving import correction_to_save, save_correction
 
             correction = correction_to_save(job.listed, self.settings, enhancer, check)
-            save_correction(job.save_correction, correction, enhancer, self.folder)
+            save_correction(job.save_correction, correction, enhancer, job.listed, self.folder)
             if correction is not self.settings.photo_correction:  # it is the one clip's
                 self.settings = replace(self.settings, video_correction=correction)
         if job.survey:
@@ -185,6 +185,11 @@ class _FolderRun:
         key = own, task.is_clip, getattr(settings.photo_correction, "survey", None)
         if key not in self._made_with:
             self._made_with[key] = settings.made_with(self.enhancers.of(settings), task.is_clip)
+        if task.is_clip and settings.consistent:
+            # The correction is fitted to all of them, so a further one makes the result stale.
+            chapters = settings.video.recording_of(Path(task.source))
+            if len(chapters) > 1:
+                return self._made_with[key] | {"chapters": len(chapters)}
         return self._made_with[key]
 
     def _make(self, tasks: list[Task]) -> Generator[Draft | FramesDone, None, None]:

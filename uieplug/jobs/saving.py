@@ -9,21 +9,25 @@ from uieplug.correction.uniform import UniformCorrection
 from uieplug.errors import FileError, UsageError
 from uieplug.files import write_atomically
 from uieplug.jobs.settings import Settings
+from uieplug.media.colour import space as colour
 from uieplug.outputs.folder import OutputFolder
 from uieplug.outputs.tasks import TaskList
 from uieplug.pipeline import Enhancer
+from uieplug.pipeline.edit import Edit
+from uieplug.pipeline.uniform import uniform_in
 
 
 def correction_to_save(
     listed: TaskList, settings: Settings, enhancer: Enhancer, check: Callable[[], None]
 ) -> UniformCorrection:
-    """The photos' one correction or, in a run of one clip and no photo, that clip's."""
+    """The photos' one correction or, in a run of one recording and no photo, its own."""
     inputs = [task for task in listed.tasks if task.kind in ("photo", "video")]
     correction = settings.photo_correction
     if settings.consistent and all(task.is_clip for task in inputs):
-        from uieplug.jobs.clip import fit_to_clip
+        from uieplug.jobs.recording import fit_to_clip
 
-        if len(inputs) > 1:
+        recording = settings.video.recording_of(Path(inputs[0].source))
+        if any(Path(task.source) not in recording for task in inputs):
             raise UsageError(
                 "each clip has a correction of its own, so --save-correction takes one clip"
             )
@@ -38,12 +42,35 @@ def correction_to_save(
     return correction
 
 
+def cube_for(clips: list[Path], correction: UniformCorrection, edit: Edit) -> bytes:
+    """For the clips' own values, to which an editor applies it. Without any, for sRGB."""
+    spaces = [_space_of(clip, edit) for clip in dict.fromkeys(clips)] or [None]
+    if not all(colour.agree(space, spaces[0]) for space in spaces):
+        raise UsageError("a .cube is for one colour space, and these clips have several")
+    return to_cube(uniform_in(spaces[0], correction), edit.strength, edit.grade)
+
+
+def _space_of(clip: Path, edit: Edit) -> colour.ColourSpace | None:
+    from uieplug.media.video.seeking import frame_at  # PyAV takes a moment to import
+
+    try:
+        frame = frame_at(clip, edit.start or 0, bayer=edit.bayer)
+    except FileError as error:
+        raise FileError(f"{clip}: {error}") from error
+    return colour.from_codes(frame.color_primaries, frame.color_trc)
+
+
 def save_correction(
-    path: Path, correction: UniformCorrection, enhancer: Enhancer, folder: OutputFolder
+    path: Path,
+    correction: UniformCorrection,
+    enhancer: Enhancer,
+    listed: TaskList,
+    folder: OutputFolder,
 ) -> None:
     """The same correction may be there already, from a run that was stopped."""
-    is_cube, edit = path.suffix.lower() == ".cube", enhancer.edit
-    data = to_cube(correction, edit.strength, edit.grade) if is_cube else to_json(correction)
+    is_cube, sources = path.suffix.lower() == ".cube", [Path(t.source) for t in listed.tasks]
+    clips = sources if all(task.is_clip for task in listed.tasks) else []
+    data = cube_for(clips, correction, enhancer.edit) if is_cube else to_json(correction)
     folder.protect(path)
     if folder.overwrite or not path.exists():
         write_atomically(path, data)

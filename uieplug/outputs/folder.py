@@ -179,7 +179,7 @@ class OutputFolder:
     def _finished(
         self, task: Task, is_new: bool, damage: Damage | None, left_out: tuple[str, ...] = ()
     ) -> Finished:
-        in_words = str(damage) if damage and task.kind == "video" else ""
+        in_words = str(damage) if damage and task.kind in ("photo", "video") else ""
         return Finished(task.source, self.path / task.name, is_new, left_out, in_words)
 
     def _own(self, task: Task) -> list[ManifestEntry]:

@@ -83,6 +83,7 @@ def fit_to(task: Task, result: Path, video: VideoSettings, is_resized: bool) -> 
         from uieplug.media.photo.resizing import size_of
         from uieplug.media.scaled_side_files import scaled_side_file
 
-        old, new = size_of(read_photo(source)), size_of(read_photo(result))
+        # Any pattern lets a mosaic be read, and gives the same size.
+        old, new = size_of(read_photo(source, bayer="RGGB")), size_of(read_photo(result))
         return partial(scaled_side_file, scale=(new[0] / old[0], new[1] / old[1]))
     return lambda _, data: data

@@ -62,21 +62,28 @@ def list_tasks(
     suffix: str | None,
     compare: bool,
     out_is_folder: bool = False,
+    in_colour: bool = False,
 ) -> TaskList:
-    """`suffix` is the format asked for; it applies to photos or to videos, whichever it suits."""
+    """`suffix` is the format asked for; it applies to photos or to videos, whichever it suits.
+
+    `in_colour` says that grey photos will get colour, which PGM cannot hold.
+    """
     suffix = suffix and _checked_suffix("." + suffix.lower().lstrip("."))
     inputs = list({os.path.abspath(path): path for path in inputs}.values())  # noqa: PTH100
+    search, given = Search(out), len(inputs)
+    inputs = search.without_companions(inputs)
     if (
         len(inputs) == 1
         and not inputs[0].is_dir()
-        and out.suffix
+        and (out.suffix if given == 1 else out.suffix.lower() in (*WRITERS, *CONTAINERS))
         and not (out_is_folder or out.is_dir())
     ):
         listed = _list_one_file(inputs[0], out, suffix)
     elif out.exists() and not out.is_dir():
         raise UsageError(f"{out} is a file, but these results need a folder")
     else:
-        listed = _list_folder(inputs, out, suffix)
+        listed = _list_folder(inputs, out, suffix, search, in_colour)
+    listed.passed_over = search.passed_over()
     side_files = SideFiles()
     for index, task in enumerate(listed.tasks):
         if found := side_files.of(Path(task.source), task.name):
@@ -131,22 +138,17 @@ def _list_one_file(source: Path, out: Path, suffix: str | None) -> TaskList:
     )
 
 
-def _list_folder(inputs: Sequence[Path], out: Path, suffix: str | None) -> TaskList:
-    search, renamed = Search(out), {}
+def _list_folder(
+    inputs: Sequence[Path], out: Path, suffix: str | None, search: Search, in_colour: bool
+) -> TaskList:
+    defaults, renamed = DEFAULT_RESULTS | ({".pgm": ".ppm"} if in_colour else {}), {}
     listed = TaskList(out, keeps_manifest=True, problems=search.problems)
-    for source, name in _find(inputs, search):
+    for source, name in search.without_spare_gprs(list(_find(inputs, search))):
         own, kind = source.suffix.lower(), _kind(source)
         if own not in READABLE_SUFFIXES:
-            cause = f"{own or 'a file with no suffix'} is not a supported format"
-            listed.problems.append(
-                Failed(str(source), cause if source.exists() else "there is no such file")
-            )
+            search.refuse(source)
             continue
-        new = (
-            suffix
-            if suffix and _kind(Path(f"_{suffix}")) == kind
-            else DEFAULT_RESULTS.get(own, own)
-        )
+        new = suffix if suffix and _kind(Path(f"_{suffix}")) == kind else defaults.get(own, own)
         if new != own:
             renamed[len(listed.tasks)] = name.as_posix() + new
             name = name.with_suffix(new)
@@ -157,7 +159,6 @@ def _list_folder(inputs: Sequence[Path], out: Path, suffix: str | None) -> TaskL
     for index, with_old_suffix in renamed.items():
         if uses[listed.tasks[index].name.casefold()] > 1:
             listed.tasks[index] = listed.tasks[index]._replace(name=with_old_suffix)
-    listed.passed_over = search.passed_over()
     return listed
 
 

@@ -43,6 +43,8 @@ class Edit:
     start: float | None = None
     end: float | None = None
     """The part of a clip that is kept, in seconds."""
+    bayer: str | None = None
+    """The pattern of grey pictures that are a mosaic. It is for reading files."""
 
     def __post_init__(self) -> None:
         for name in SHARES:
@@ -67,13 +69,18 @@ class Edit:
 
     def describe(self) -> dict[str, Any]:
         """For a manifest. A control that is not in use is left out, as before it existed."""
-        controls = self.grade.to_dict() | {stage.control: stage.amount for stage in self.stages}
+        controls: dict[str, Any] = self.grade.to_dict() | {
+            stage.control: stage.amount for stage in self.stages
+        }
+        controls |= {"bayer": self.bayer}
         return {"strength": self.strength} | {k: v for k, v in controls.items() if v}
 
     def to_dict(self) -> dict[str, Any]:
         """As the studio keeps it: the method by its name, and the Grade's numbers by theirs."""
         values = vars(self) | {"method": self.method.name or DEFAULT_METHOD}
-        return {k: v for k, v in values.items() if k != "grade"} | self.grade.to_dict()
+        return {
+            k: v for k, v in values.items() if k not in ("grade", "bayer")
+        } | self.grade.to_dict()
 
     @classmethod
     def from_dict(cls, given: Mapping[str, Any]) -> Self:
@@ -90,7 +97,9 @@ class Edit:
         return cls(MethodChoice(None if name == DEFAULT_METHOD else name), grade=grade, **values)
 
 
-CONTROLS = tuple(each.name for each in fields(Edit) if each.name not in ("method", "start", "end"))
+CONTROLS = tuple(
+    each.name for each in fields(Edit) if each.name not in ("method", "start", "end", "bayer")
+)
 """What `uieplug.load` and `Enhancer.adjusted` take of an Edit, beside the method."""
 
 

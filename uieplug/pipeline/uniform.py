@@ -60,4 +60,5 @@ def colours_and_changes(
 
 
 def origin_of(enhancer: Enhancer) -> dict[str, Any]:
-    return {**enhancer.method.describe(), "working_size": enhancer.working_size}
+    mosaic = {"mosaic": enhancer.edit.bayer} if enhancer.edit.bayer else {}
+    return {**enhancer.method.describe(), "working_size": enhancer.working_size, **mosaic}

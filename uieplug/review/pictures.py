@@ -34,25 +34,25 @@ def measured(out: Path, result: Result) -> Result:
     # A trimmed clip's middle is not its original's.
     if not result.is_clip and (original := original_of(result)):
         with suppress(Exception):  # the measures that need it stay empty
-            before = sampled(_read(original))
+            before = sampled(_read(original, bayer=result.entry.made_with.get("bayer")))
     try:
         return result._replace(measures=measure_photo(before, _read(out / result.entry.result)))
     except Exception as error:  # one odd file must not end a survey's review
         return result._replace(problem=str(error) or type(error).__name__)
 
 
-def thumbnail(path: Path | None) -> bytes | None:
+def thumbnail(path: Path | None, bayer: str | None = None) -> bytes | None:
     """A JPEG, with no metadata."""
     if path:
         with suppress(Exception):
-            pixels = on_screen(shrunk(_read(path, THUMBNAIL_SIDE), THUMBNAIL_SIDE))
+            pixels = on_screen(shrunk(_read(path, THUMBNAIL_SIDE, bayer), THUMBNAIL_SIDE))
             return jpeg_codec.encode(np.ascontiguousarray(pixels), QUALITY, "420")
     return None
 
 
-def _read(path: Path, at_least: int | None = None) -> Photo:
+def _read(path: Path, at_least: int | None = None, bayer: str | None = None) -> Photo:
     if path.suffix.lower() not in VIDEO_SUFFIXES:
-        return read_photo(path, at_least)
+        return read_photo(path, at_least, bayer)
     from uieplug.media.video.still import frame_as_photo  # PyAV takes a moment to import
 
-    return frame_as_photo(path, None)[0]
+    return frame_as_photo(path, None, bayer)[0]

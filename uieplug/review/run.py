@@ -50,7 +50,8 @@ def review(
 
 def _thumbnails(out: Path, finding: Finding) -> tuple[str, page.Pair]:
     name = finding.result.entry.result
-    return name, (thumbnail(original_of(finding.result)), thumbnail(out / name))
+    bayer = finding.result.entry.made_with.get("bayer")
+    return name, (thumbnail(original_of(finding.result), bayer), thumbnail(out / name))
 
 
 def _each(work: Callable[[Any], T], items: Sequence[Any], track: Track) -> list[T]:

@@ -5,9 +5,10 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from uieplug.correction.storage import to_cube
 from uieplug.errors import FileError, UsageError
-from uieplug.jobs.clip import ClipJob, fit_to_clip
+from uieplug.jobs.clip import ClipJob
+from uieplug.jobs.recording import fit_to_clip
+from uieplug.jobs.saving import cube_for
 from uieplug.media.video.settings import SAMPLE_SECONDS, VideoSettings
 from uieplug.pipeline.edit import Edit
 from uieplug.studio.library import SourceFile
@@ -41,7 +42,7 @@ def lut(
     enhancer, kept = methods.for_edit(edit), VideoSettings(start=edit.start, end=edit.end)
     if (uniform := fit_to_clip(source.path, enhancer, kept, check)) is None:
         raise FileError("it has no frame to make a LUT from")
-    return to_cube(uniform, edit.strength, edit.grade)
+    return cube_for([source.path], uniform, edit)
 
 
 def _edit_of_clip(source: SourceFile, asked: RenderRequest) -> Edit:

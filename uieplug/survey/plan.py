@@ -44,7 +44,7 @@ class Survey:
     def correction_of(self, source: str) -> SurveyCorrection:
         """Raises FileError for a file that could not be read."""
         if (row := self.rows[bisect_left(self.sources, source)]) < 0:
-            visible = read_photo(Path(source)).visible()
+            visible = read_photo(Path(source), bayer=self.record.origin.get("mosaic")).visible()
             if visible is None or visible.any():
                 raise FileError("it could not be read when the survey was fitted; try again")
             # It is all holes, as a mosaic's outer tiles are.

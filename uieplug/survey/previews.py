@@ -36,13 +36,16 @@ class RawPreview:
 
 def read_preview(source: str, enhancer: Enhancer) -> RawPreview:
     side = enhancer.working_size
-    pixels, visible, space = own_values(read_photo(Path(source), side and max(SIDE, side) * 3 // 2))
+    photo = read_photo(Path(source), side and max(SIDE, side) * 3 // 2, enhancer.edit.bayer)
+    pixels, visible, space = own_values(photo)
     return RawPreview(enhancer.preview(pixels, visible), space)
 
 
 def read_thumbnail(source: str, enhancer: Enhancer) -> tuple[Thumbnail, RawPreview | None]:
     """With the method's preview, if this decoding is large enough for it."""
-    pixels, visible, space = own_values(read_photo(Path(source), SIDE * 3 // 2))
+    pixels, visible, space = own_values(
+        read_photo(Path(source), SIDE * 3 // 2, enhancer.edit.bayer)
+    )
     with enhancer.running():
         thumbnail = Thumbnail.of(pixels, visible)
     if (enhancer.working_size or SIDE + 1) > SIDE:

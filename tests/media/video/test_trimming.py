@@ -12,7 +12,7 @@ from tests.media.video.footage import beeps, enhancer, lags, made, number_of, nu
 from tests.support import cli, psnr, scene
 from uieplug.cli import options
 from uieplug.errors import FileError, UsageError
-from uieplug.jobs.clip import fit_to_clip
+from uieplug.jobs.recording import fit_to_clip
 from uieplug.media.video.seeking import duration_of, frame_at
 from uieplug.media.video.settings import VideoSettings
 from uieplug.media.video.trimming import later_timecode

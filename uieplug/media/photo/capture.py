@@ -37,7 +37,7 @@ def capture_of(path: Path) -> Capture:
     try:
         tags, size = _header(path)
     except Exception:  # Pillow knows fewer kinds than the decoders do, which also say what is wrong
-        photo = read_photo(path)
+        photo = read_photo(path, bayer="RGGB")  # any pattern lets a mosaic be read
         tags, size = _tags(photo.metadata.exif), (photo.pixels.shape[1], photo.pixels.shape[0])
 
     def text(tag: int) -> str:

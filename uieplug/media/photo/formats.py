@@ -10,8 +10,8 @@ from types import ModuleType
 import numpy as np
 
 from uieplug.errors import FileError
+from uieplug.media.bayer import demosaiced, refuse_mosaic
 from uieplug.media.photo.base import FileBytes, Photo, Pieces
-from uieplug.media.photo.bayer import developed
 from uieplug.media.photo.metadata import without_stale_pictures
 from uieplug.media.photo.side_holes import with_side_holes
 from uieplug.media.photo.suffixes import RAW_SUFFIXES, WRITERS
@@ -83,7 +83,7 @@ def decode_photo(
             raise FileError(f"this kind of {name.upper()} is not supported: {error}") from error
         raise FileError(f"damaged {name.upper()}: {error}") from error
     _check_float_scale(photo)
-    return photo if name == "raw" else developed(photo, bayer)
+    return _developed(photo, bayer) if photo.grey and name != "raw" else photo
 
 
 def encode_photo(photo: Photo, suffix: str, quality: int | None = None) -> bytes:
@@ -101,6 +101,15 @@ def encode_pieces(photo: Photo, suffix: str, quality: int | None = None) -> Piec
         current = current.in_colour()
     encoded = _module(WRITERS[suffix.lower()]).encode(current)
     return encoded if isinstance(encoded, list) else [encoded]
+
+
+def _developed(photo: Photo, pattern: str | None) -> Photo:
+    """A grey photo is taken for a mosaic of `pattern`. Without one, a mosaic raises FileError."""
+    if pattern is None:
+        refuse_mosaic(photo.samples[..., 0])
+        return photo
+    pixels = demosaiced(photo.samples[..., 0], pattern)
+    return replace(photo, pixels=pixels, grey=False, metadata=replace(photo.metadata, icc=b""))
 
 
 def _check_float_scale(photo: Photo) -> None:

@@ -1,4 +1,4 @@
-"""What is wrong with a clip, and when. Times are in seconds, as a player counts the input's."""
+"""What is wrong with an input, and where. Times are in seconds, as a player counts the input's."""
 
 import math
 from collections.abc import Iterable
@@ -15,6 +15,8 @@ MOST_NAMED = 8
 class Damage:
     glitches: tuple[Stretch, ...] = ()
     cut_off_at: float | None = None
+    blank_share: float = 0.0
+    """Of a RAW photo, where its file holds only zeros."""
 
     @classmethod
     def of(cls, glitches: Iterable[Stretch], cut_off_at: float | None) -> Self | None:
@@ -29,6 +31,7 @@ class Damage:
             named.append(f"and in {more} more {'place' if more == 1 else 'places'}")
         parts = [f"damaged at {', '.join(named)}"] if named else []
         parts += [] if self.cut_off_at is None else [f"cut off at {self.cut_off_at:.1f} s"]
+        parts += [f"damaged: {self.blank_share:.0%} of it is zeros"] * bool(self.blank_share)
         return f"it is {', and '.join(parts)}"
 
 

@@ -18,6 +18,7 @@ from uieplug.media.video.decoder import Decoded, Decoder
 from uieplug.media.video.demuxer import Demuxer
 from uieplug.media.video.frames import AspectMarker
 from uieplug.media.video.glitches import GlitchFinder
+from uieplug.media.video.mosaics import Developer
 from uieplug.media.video.opening import BARE, BROADCAST, Clip
 
 Item: TypeAlias = "VideoFrame | Packet[Any]"
@@ -34,6 +35,7 @@ class ClipReader:
 
     `check` is called now and then while there is nothing to give, and may stop it by raising.
     `between_keyframes` lets it seek in an MPEG stream whose clock is known not to jump.
+    `bayer` is the pattern of grey frames that are a mosaic.
     """
 
     def __init__(
@@ -43,8 +45,9 @@ class ClipReader:
         check: Callable[[], None] = lambda: None,
         *,
         between_keyframes: float | None = None,
+        bayer: str | None = None,
     ) -> None:
-        self.clip, self.check = clip, check
+        self.clip, self.check, self._develop = clip, check, Developer(bayer)
         self._seek_earlier = 0.0 if clip.is_indexed else between_keyframes
         self.glitches: list[Stretch] = []
         self.is_cut_off = False
@@ -191,7 +194,7 @@ class ClipReader:
             is_damaged=decoded.is_damaged,
             follows_loss=self._is_next_harmed,
         )
-        return frame
+        return self._develop(frame)
 
 
 def undecodable() -> FileError:

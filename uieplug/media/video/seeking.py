@@ -61,28 +61,35 @@ def span_of(
 
 
 @contextmanager
-def reading(path: Path, threads: int, check: Check, *, will_skip: bool) -> Iterator[ClipReader]:
+def reading(
+    path: Path, threads: int, check: Check, *, will_skip: bool, bayer: str | None = None
+) -> Iterator[ClipReader]:
     with opened(path) as clip:
         is_scanned = will_skip and clip.kind in BROADCAST
         gap = _scan(path, check).between_keyframes if is_scanned else None
-        yield ClipReader(clip, threads, check, between_keyframes=gap)
+        yield ClipReader(clip, threads, check, between_keyframes=gap, bayer=bayer)
 
 
-def frame_at(path: Path, seconds: float, threads: int = 0) -> VideoFrame:
+def frame_at(path: Path, seconds: float, threads: int = 0, bayer: str | None = None) -> VideoFrame:
     """The one that is shown then; before the first or after the last, that one."""
-    (frame,) = frames_at(path, [seconds], threads)
+    (frame,) = frames_at(path, [seconds], threads, bayer=bayer)
     return frame
 
 
 def frames_at(
-    path: Path, times: Iterable[float], threads: int = 0, check: Check = lambda: None
+    path: Path,
+    times: Iterable[float],
+    threads: int = 0,
+    check: Check = lambda: None,
+    bayer: str | None = None,
 ) -> Iterator[VideoFrame]:
     """`times` must rise. A frame that is shown at several of them comes once."""
-    times = list(times)
+    if not (times := list(times)):
+        return
     if times[-1] > 0:
         length = duration_of(path, check)
         times = [min(seconds, length) for seconds in times]
-    with reading(path, threads, check, will_skip=times[-1] > 0) as reader:
+    with reading(path, threads, check, will_skip=times[-1] > 0, bayer=bayer) as reader:
         frames = (item for item in reader if isinstance(item, VideoFrame))
         frame = given = None
         for seconds in times:

@@ -1,8 +1,10 @@
 import math
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Any
 
 from uieplug.errors import UsageError
+from uieplug.media.gopro import chapters_of
 from uieplug.media.suffixes import CONTAINERS
 
 CODECS = {"h264": "libx264", "hevc": "libx265"}
@@ -36,6 +38,10 @@ class VideoSettings:
             raise UsageError(f"--end {self.end:g} must come after --start {self.start or 0:g}")
         if self.max_size is not None and self.max_size < 1:
             raise UsageError(f"--max-size must be at least 1, not {self.max_size}")
+
+    def recording_of(self, source: Path) -> list[Path]:
+        """The files that get one correction under --consistent. A trimmed part stands alone."""
+        return [source] if self.start or self.end else chapters_of(source)
 
     def is_for_phones(self, suffix: str) -> bool:
         """A clip that is made smaller is to be shared, unless as Matroska, which iPhones lack."""

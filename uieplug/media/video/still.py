@@ -25,10 +25,12 @@ ORIENTATIONS = {(1, 0, 0, 1): 1, (-1, 0, 0, 1): 2, (-1, 0, 0, -1): 3, (1, 0, 0, 
 ORIENTATIONS |= {(0, 1, 1, 0): 5, (0, 1, -1, 0): 6, (0, -1, -1, 0): 7, (0, -1, 1, 0): 8}
 
 
-def frame_as_photo(path: Path, seconds: float | None) -> tuple[Photo, float]:
+def frame_as_photo(
+    path: Path, seconds: float | None, bayer: str | None = None
+) -> tuple[Photo, float]:
     """With the clip's duration. None is its middle, which says more of it than its start."""
     duration = duration_of(path)
-    frame = frame_at(path, duration / 2 if seconds is None else min(seconds, duration))
+    frame = frame_at(path, duration / 2 if seconds is None else min(seconds, duration), bayer=bayer)
     format = FrameFormat.of(frame)
     if frame.interlaced_frame:
         frame = cast(VideoFrame, next(deinterlaced([frame])))

@@ -1,28 +1,14 @@
-"""A machine-vision camera's Bayer mosaic, which is stored as if it were a grey photo."""
-
-from dataclasses import replace
+"""A machine-vision camera's Bayer mosaic, which is stored as if it were a grey picture."""
 
 import numpy as np
 
 from uieplug.errors import FileError
-from uieplug.media.photo.base import Photo
 from uieplug.media.pixels import Pixels, convert
 
 LINES_SAMPLED, SHORTEST_SIDE = 48, 32
 # Of the wave two pixels long: beside the waves nearest to it in length, and beside the mean.
 LEAST_PROMINENCE, LEAST_DEPTH = 4, 0.03
 FEWEST_LEVELS = 8  # a dithered or drawn picture has fewer
-
-
-def developed(photo: Photo, pattern: str | None) -> Photo:
-    """A grey photo is taken for a mosaic of `pattern`. Without one, a mosaic raises FileError."""
-    if not photo.grey:
-        return photo
-    if pattern is None:
-        refuse_mosaic(photo.samples[..., 0])
-        return photo
-    pixels = demosaiced(photo.samples[..., 0], pattern)
-    return replace(photo, pixels=pixels, grey=False, metadata=replace(photo.metadata, icc=b""))
 
 
 def demosaiced(mosaic: Pixels, pattern: str) -> Pixels:
@@ -52,7 +38,7 @@ def refuse_mosaic(plane: Pixels) -> None:
     # The two greens are alike, but only the user knows which of the others is red.
     starts_green = abs(np.nanmean(first - fourth)) < abs(np.nanmean(second - third))
     patterns = "GRBG or GBRG" if starts_green else "RGGB or BGGR"
-    raise FileError(f"it is a Bayer mosaic; develop it with --bayer {patterns}")
+    raise FileError(f"it is a Bayer mosaic; `enhance --bayer` develops it, as {patterns}")
 
 
 def _alternates(plane: Pixels) -> bool:
