@@ -18,12 +18,18 @@ from PIL import Image
 import uieplug
 from benchmarks.test_jobs import QUALITY, real
 from tests.media import profiles
-from tests.media.photo.test_raw import dng
+from tests.media.photo.test_dng import AT_POINTS, gain_map, jpeg_xl_dng, opcodes
+from tests.media.photo.test_raw import BALANCED, dng
 from tests.media.photo.test_tiff_kinds import by_hand
+from tests.media.test_bayer import mosaic
 from uieplug.jobs.run import Job
 from uieplug.jobs.run import run as run_job
+from uieplug.jobs.settings import Settings
+from uieplug.media.photo.base import Photo
+from uieplug.media.photo.formats import encode_photo
 from uieplug.outputs.events import Finished
 from uieplug.outputs.tasks import list_tasks
+from uieplug.pipeline.edit import Edit
 
 UNPACKED, LOSSLESS = [cv2.IMWRITE_TIFF_COMPRESSION, 1], [cv2.IMWRITE_WEBP_QUALITY, 101]
 LOSSY = [cv2.IMWRITE_WEBP_QUALITY, 95]
@@ -83,6 +89,30 @@ def heic(path, rgb):
     picture.save(path, quality=50, enc_params={"preset": "ultrafast"})
 
 
+def avif(path, rgb, bits=8):
+    pixels = rgb if bits == 8 else finer(rgb, bits)
+    settings = {"speed": 10, "bitspersample": bits, "pixelformat": "yuv420"}
+    path.write_bytes(imagecodecs.avif_encode(pixels, 75, **settings))
+
+
+def jpeg_xl(path, rgb, quality=90, change=np.asarray, codes=None):
+    photo = Photo(change(rgb), colour_codes=codes)
+    path.write_bytes(encode_photo(photo, ".jxl", quality))
+
+
+def shaded_dng(path, rgb):
+    """As a GoPro or a phone writes it: four gain maps, a crop and a baseline exposure."""
+    height, width, _ = rgb.shape
+    places = (0, 0), (0, 1), (1, 0), (1, 1)
+    maps = [gain_map(AT_POINTS[..., :1], *at, step=2, size=(height, width)) for at in places]
+    crop = (50719, "H", 2, (8, 8)), (50720, "H", 2, (width - 16, height - 16))
+    dng(path, light(rgb) / 2, [BALANCED, opcodes(51009, *maps), *crop, (50730, "2i", 1, (1, 4))])
+
+
+def tiled_dng(path, rgb):
+    jpeg_xl_dng(path, np.uint16(65535 * light(rgb)), tile=(512, 512))
+
+
 def opencv(source, out, settings=()):
     assert cv2.imwrite(str(out), cv2.imread(str(source), cv2.IMREAD_UNCHANGED), settings)
 
@@ -101,6 +131,29 @@ def libraw(source, out):
         assert cv2.imwrite(str(out), raw.postprocess(output_bps=16, no_auto_bright=True))
 
 
+def libavif(source, out, bits=8):
+    pixels = imagecodecs.avif_decode(source.read_bytes(), numthreads=1)
+    settings = {"speed": 9, "bitspersample": bits, "pixelformat": "yuv420", "numthreads": 1}
+    out.write_bytes(imagecodecs.avif_encode(pixels, 90, **settings))
+
+
+def libjxl(source, out, level=95, effort=3):
+    pixels = imagecodecs.jpegxl_decode(source.read_bytes(), 0, numthreads=1)
+    out.write_bytes(imagecodecs.jpegxl_encode(pixels, level, effort=effort, numthreads=1))
+
+
+def libjxl_then_libraw(source, out):
+    """LibRaw cannot unpack it, so tifffile does."""
+    with tifffile.TiffFile(source) as file:
+        samples = file.pages[0].pages[0].asarray(maxworkers=1)
+    libraw(jpeg_xl_dng(out.with_suffix(".dng"), samples, compression=1, compressionargs=None), out)
+
+
+def opencv_demosaicing(source, out):
+    mosaic = cv2.imread(str(source), cv2.IMREAD_UNCHANGED)
+    assert cv2.imwrite(str(out), cv2.demosaicing(mosaic, cv2.COLOR_BayerRGGB2BGR_EA))
+
+
 class Format(NamedTuple):
     suffix: str
     write: Callable = by_opencv()
@@ -108,6 +161,7 @@ class Format(NamedTuple):
     """Set for a like file size."""
     result_suffix: str = ""
     rounds: int = 5
+    bayer: str | None = None
 
 
 as_jpeg, grey = partial(opencv, settings=QUALITY), lambda bgr: bgr[..., 1]
@@ -147,6 +201,20 @@ FORMATS = {
     ),
     "HEIC": Format(".heic", heic, libheif, ".jpg", rounds=3),
     "RAW": Format(".dng", lambda path, rgb: dng(path, light(rgb)), libraw, ".tif", rounds=3),
+    "RAW with shading maps": Format(".dng", shaded_dng, libraw, ".tif", rounds=3),
+    "RAW in JPEG XL tiles": Format(".dng", tiled_dng, libjxl_then_libraw, ".tif", rounds=3),
+    "AVIF": Format(".avif", avif, libavif, rounds=3),
+    "10-bit AVIF": Format(".avif", partial(avif, bits=10), partial(libavif, bits=10), rounds=3),
+    "JPEG XL": Format(".jxl", jpeg_xl, libjxl, rounds=3),
+    "16-bit JPEG XL in Display P3": Format(
+        ".jxl", partial(jpeg_xl, change=finer, codes=(12, 13)), libjxl, rounds=3
+    ),
+    "Lossless JPEG XL": Format(
+        ".jxl", partial(jpeg_xl, quality=None), partial(libjxl, level=101, effort=2), rounds=3
+    ),
+    "Bayer TIFF": Format(
+        ".tif", by_opencv(lambda bgr: finer(mosaic("BGGR", bgr))), opencv_demosaicing, bayer="RGGB"
+    ),
 }
 
 
@@ -157,10 +225,12 @@ def photo():
 
 @pytest.mark.parametrize("name", FORMATS)
 def test_format(race, photo, tmp_path, name):
-    suffix, write, rival, result_suffix, rounds = FORMATS[name]
+    suffix, write, rival, result_suffix, rounds, bayer = FORMATS[name]
     source, out = tmp_path / f"in{suffix}", tmp_path / f"out{result_suffix or suffix}"
     write(source, photo)
-    enhancer, job = uieplug.load(), Job(list_tasks([source], out, None, False), overwrite=True)
+    settings = Settings(Edit(bayer=bayer))
+    job = Job(list_tasks([source], out, None, False), settings, overwrite=True)
+    enhancer = uieplug.load().with_edit(settings.edit)
 
     def ours():
         assert Finished(str(source), out, is_new=True) in list(run_job(job, enhancer))

@@ -93,7 +93,7 @@ def test_clip(race, tmp_path, height, seconds, bits):
     subprocess.run([*ffmpeg, *looped, "-vf", f"scale=-2:{height}", *encoder, clip], check=True)
     contenders = {
         "native": command(*ENHANCE, clip, "-o", out),
-        "ffmpeg": command(*ffmpeg, "-i", clip, *encoder, out),
+        "ffmpeg": command(*ffmpeg, "-i", clip, *encoder, "-movflags", "+faststart", out),
     }
     name = f"{seconds} s of {height}p in {bits} bits, against a plain transcode"
     race(name, contenders, rounds=3 if seconds > 5 else 1)

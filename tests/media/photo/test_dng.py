@@ -34,9 +34,9 @@ def opcodes(tag, *listed):
     return tag, 7, len(data), data
 
 
-def gain_map(gains, top=0, left=0, step=1):
+def gain_map(gains, top=0, left=0, step=1, size=(HEIGHT, WIDTH)):
     down, across, planes = gains.shape
-    scope = struct.pack(">8I", top, left, HEIGHT, WIDTH, 0, planes, step, step)
+    scope = struct.pack(">8I", top, left, *size, 0, planes, step, step)
     layout = struct.pack(">2I4dI", down, across, 1 / (down - 1), 1 / (across - 1), 0, 0, planes)
     return 9, scope + layout + gains.astype(">f4").tobytes()
 

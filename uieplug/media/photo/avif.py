@@ -11,7 +11,7 @@ from uieplug.errors import FileError
 from uieplug.media.bmff import C2PA, Box, find, split
 from uieplug.media.photo import trailer
 from uieplug.media.photo.base import Metadata, Photo
-from uieplug.media.photo.heif import Heif, Item
+from uieplug.media.photo.heif import Heif, HeifItem
 from uieplug.media.photo.metadata import CREDENTIALS, boxed_exif, orientation, unboxed_exif, upright
 from uieplug.media.pixels import Pixels, check_size, from_full_scale, to_full_scale
 from uieplug.runtime import threads
@@ -110,7 +110,7 @@ def encode(photo: Photo) -> bytes:
         speed=SPEED,
         bitspersample=bits,
         pixelformat=f"yuv{photo.subsampling if photo.subsampling in ('420', '422') else '444'}",
-        numthreads=max(2, threads.count()),  # one thread alone would give other bytes
+        numthreads=threads.count(),
     )
     file = Heif.read(bytes(coded))
     _describe(file, photo)
@@ -129,8 +129,8 @@ def _describe(file: Heif, photo: Photo) -> None:
         item.properties += [Box(b"irot", bytes([turns]))] if turns else []
         item.properties += [] if axis is None else [Box(b"imir", bytes([axis]))]
     for item in (
-        Item(b"Exif", metadata.exif and boxed_exif(metadata.exif)),
-        Item(b"mime", metadata.xmp, XMP_TYPE),
+        HeifItem(b"Exif", metadata.exif and boxed_exif(metadata.exif)),
+        HeifItem(b"mime", metadata.xmp, XMP_TYPE),
     ):
         if item.data:
             file.items[max(file.items) + 1] = replace(item, references={b"cdsc": [file.primary]})

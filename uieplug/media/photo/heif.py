@@ -14,7 +14,7 @@ ESSENTIAL = (b"av1C", b"irot", b"imir", b"clap")
 
 
 @dataclass
-class Item:
+class HeifItem:
     kind: bytes
     data: bytes = b""
     content_type: bytes = b""
@@ -27,15 +27,15 @@ class Item:
 class Heif:
     brands: bytes
     primary: int
-    items: dict[int, Item]
+    items: dict[int, HeifItem]
 
     @classmethod
     def read(cls, data: bytes) -> Self:
         """A damaged file raises struct.error or LookupError."""
         top = split(data)
         meta = split(find(top, b"meta")[len(VERSION_0) :])
-        items = dict(_items(_Fields(find(meta, b"iinf"))))
-        for number, is_inside, extents in _places(_Fields(find(meta, b"iloc"))):
+        items = dict(_items(_FullBox(find(meta, b"iinf"))))
+        for number, is_inside, extents in _places(_FullBox(find(meta, b"iloc"))):
             source = find(meta, b"idat") if is_inside else data
             if sum(size for _, size in extents) > len(data):
                 raise struct.error("it is cut off")
@@ -43,11 +43,11 @@ class Heif:
                 parts = (source[at : at + size if size else None] for at, size in extents)
                 items[number].data = b"".join(parts)
         properties = split(find(meta, b"iprp", b"ipco"))
-        for number, index in _associations(_Fields(find(meta, b"iprp", b"ipma"))):
+        for number, index in _associations(_FullBox(find(meta, b"iprp", b"ipma"))):
             items[number].properties.append(properties[index - 1])
-        references = _Fields(find(meta, b"iref") or VERSION_0)
+        references = _FullBox(find(meta, b"iref") or VERSION_0)
         for kind, body in split(references.read()):
-            fields, width = _Fields(VERSION_0 + body), 4 if references.version else 2
+            fields, width = _FullBox(VERSION_0 + body), 4 if references.version else 2
             item = items[fields.number(width)]
             item.references[kind] = [fields.number(width) for _ in range(fields.number(2))]
         return cls(find(top, b"ftyp"), int.from_bytes(find(meta, b"pitm")[4:]), items)
@@ -88,7 +88,7 @@ class Heif:
         return join([Box(b"ftyp", self.brands), Box(b"meta", VERSION_0 + join(meta))])
 
 
-class _Fields(io.BytesIO):
+class _FullBox(io.BytesIO):
     """The body of a box that begins with a version and flags."""
 
     def __init__(self, body: bytes) -> None:
@@ -101,16 +101,16 @@ class _Fields(io.BytesIO):
         return int.from_bytes(field)
 
 
-def _items(box: _Fields) -> Iterator[tuple[int, Item]]:
+def _items(box: _FullBox) -> Iterator[tuple[int, HeifItem]]:
     box.number(4 if box.version else 2)
     for _, body in split(box.read()):
-        entry = _Fields(body)
+        entry = _FullBox(body)
         number, _, kind = entry.number(4 if entry.version > 2 else 2), entry.read(2), entry.read(4)
         texts = (entry.read() + b"\0").split(b"\0")  # its name, and any type of content
-        yield number, Item(kind, content_type=texts[1] if kind == b"mime" else b"")
+        yield number, HeifItem(kind, content_type=texts[1] if kind == b"mime" else b"")
 
 
-def _places(box: _Fields) -> Iterator[tuple[int, bool, list[tuple[int, int]]]]:
+def _places(box: _FullBox) -> Iterator[tuple[int, bool, list[tuple[int, int]]]]:
     """Each item's number, whether it lies in the header, and each extent's offset and size."""
     (offsets, sizes), (bases, indexes) = (divmod(box.number(1), 16) for _ in range(2))
     width = 4 if box.version > 1 else 2
@@ -124,7 +124,7 @@ def _places(box: _Fields) -> Iterator[tuple[int, bool, list[tuple[int, int]]]]:
         yield number, is_inside, extents
 
 
-def _associations(box: _Fields) -> Iterator[tuple[int, int]]:
+def _associations(box: _FullBox) -> Iterator[tuple[int, int]]:
     """An item's number, and that of one of its properties, counted from 1."""
     width = 2 if box.flags & 1 else 1
     for _ in range(box.number(4)):

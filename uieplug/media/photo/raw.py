@@ -30,7 +30,7 @@ def decode(data: bytes, at_least: int | None = None) -> Photo:
         with rawpy.imread(io.BytesIO(unpacked(dng, data) if dng else data)) as raw:
             sizes = raw.sizes
             check_size(sizes.raw_width, sizes.raw_height)
-            frame, blank = Frame.of(sizes, dng), _blank_rows(raw.raw_image_visible)
+            frame, blank = StatedCrop.of(sizes, dng), _blank_rows(raw.raw_image_visible)
             lost = apply_opcodes(dng, raw) if dng else ()
             is_halved = at_least is not None and 2 * at_least <= max(frame.size)
             pixels = raw.postprocess(
@@ -70,10 +70,10 @@ def size_of(data: bytes) -> tuple[int, int]:
     if dng := Dng.read(data):
         return dng.crop.right - dng.crop.left, dng.crop.bottom - dng.crop.top
     with rawpy.imread(io.BytesIO(data)) as raw:
-        return Frame.of(raw.sizes, None).size
+        return StatedCrop.of(raw.sizes, None).size
 
 
-class Frame(NamedTuple):
+class StatedCrop(NamedTuple):
     """The crop that the file states, within the `height` and `width` that LibRaw develops."""
 
     crop: Area

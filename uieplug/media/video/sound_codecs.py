@@ -51,7 +51,7 @@ class SoundWatcher:
 
     def __init__(self, codec: str) -> None:
         self._coding = Coding(DECODERS[codec], None)
-        self._decoder = _Decoder(self._coding.decoder)
+        self._decoder = _SoundDecoder(self._coding.decoder)
 
     def is_whole(self, packet: Packet[Any]) -> bool:
         """Whether it begins with a frame of the present codec. If not, it is of no use as it is."""
@@ -66,7 +66,7 @@ class SoundWatcher:
         # Damage may look like the start of a frame, but hardly decodes as one.
         if not is_first and not _can_decode(coding.decoder, packet):
             return False
-        self._coding, self._decoder = coding, _Decoder(coding.decoder)
+        self._coding, self._decoder = coding, _SoundDecoder(coding.decoder)
         return not is_first
 
     def decode(self, packet: Packet[Any] | None) -> list[Sound]:
@@ -80,7 +80,7 @@ class SoundWatcher:
         return rest + self._decoder.decode(bytes(packet), seconds)
 
 
-class _Decoder:
+class _SoundDecoder:
     """It finds the frames itself, since after a change FFmpeg may cut the packets at any byte."""
 
     def __init__(self, name: str) -> None:
@@ -107,5 +107,5 @@ class _Decoder:
 
 
 def _can_decode(name: str, packet: Packet[Any]) -> bool:
-    decoder = _Decoder(name)
+    decoder = _SoundDecoder(name)
     return any(frame for frame, _ in decoder.decode(bytes(packet)) + decoder.decode(None))
