@@ -17,6 +17,9 @@ def in_planes(pixels, indices, change):
 
 
 RIVALS = {
+    "denoise_luma": lambda pixels: in_planes(
+        pixels, [0], lambda p: cv2.bilateralFilter(p, 7, 20, 2)
+    ),
     "denoise": lambda pixels: in_planes(
         pixels, (1, 2), lambda p: cv2.bilateralFilter(p, 15, 12, 4)
     ),

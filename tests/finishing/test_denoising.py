@@ -66,3 +66,31 @@ def test_a_frames_chroma(rng, bits, shifts):
     uieplug.load("identity", denoise=1).edited(unchanging).apply_to_planes(planes, yuv, out)
     assert np.array_equal(out[0], y) and out[2][:, :40].std() < 0.5 * planes[2][:, :40].std()
     assert np.diff(out[2].mean(0)).max() > 0.9 * np.diff(planes[2].mean(0)).max()
+
+
+def grainy(rng, noise):
+    clean = 255 * edge(rng, DARK, 0)
+    return clean, (clean + rng.normal(0, noise, (192, 256, 1))).round().astype(np.uint8)
+
+
+@pytest.mark.parametrize("noise", [3, 6])
+def test_grain_goes_and_an_edge_and_the_colours_stay(rng, noise):
+    clean, before = grainy(rng, noise)
+    half, after = (uieplug.enhance(before, "identity", denoise_luma=x) for x in (0.5, 1))
+    left = [(each - clean)[:, :100].std() / noise for each in (half, after)]
+    assert left[1] < 0.3 and 0.5 < left[0] < 0.7
+    assert slopes(after)[0] > 0.9 * slopes(before)[0]
+    assert np.ptp(after.astype(int) - before, axis=2)[:, :100].max() <= 1
+
+
+def test_texture_is_no_grain(rng):
+    picture = rng.normal(120, 0.7, (192, 256, 1)).repeat(3, 2).astype(np.uint8)
+    picture[:, 40:] = rng.normal(120, 8, (192, 216, 1))
+    after = uieplug.enhance(picture, "identity", denoise_luma=1)
+    assert after[:, 60:].std() > 0.97 * picture[:, 60:].std()
+
+
+def test_the_steps_between_bands_are_smoothed():
+    bands = (100 + 3 * (np.arange(256) // 32)).astype(np.uint16) * 257
+    after = uieplug.enhance(np.tile(bands[:, None], (64, 1, 3)), "identity", denoise_luma=1)
+    assert 0 < np.diff(after[32, :, 1].astype(int)).max() < 257

@@ -52,5 +52,5 @@ def test_a_damaged_line_costs_only_itself(trip, tmp_path, caplog, damage):
 
 def test_a_newer_format_is_refused(trip, tmp_path):
     (journal := Journal(trip, tmp_path)).save({"a.png": WARM})
-    journal.path.write_text(json.dumps({"format": 2}))
+    journal.path.write_text(json.dumps({"format": 99}))
     assert "needs a newer uieplug" in cli("studio", trip, "-o", tmp_path, status=1).output

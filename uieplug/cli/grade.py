@@ -24,6 +24,15 @@ CONTROLS = {
     "saturation": "More colourful, from -1 (grey) to 1.",
     "water_blue": "Open water of a deeper blue, from -1 to 1.",
 }
+FINISHING = {
+    "denoise": "How much of the colour noise to take out.",
+    "denoise_luma": "How much of the noise in brightness to take out.",
+}
+
+
+def _share(name: str, help: str) -> Callable[[Any], Any]:
+    flag, kind = f"--{name.replace('_', '-')}", click.FloatRange(0, 1)
+    return click.option(flag, type=kind, default=0.0, metavar="X", help=help)
 
 
 def _control(name: str, help: str) -> Callable[[Any], Any]:
@@ -39,13 +48,7 @@ options = together(
         help="Read the settings above from a file; options override it.",
     ),
     click.option("--save-grade", type=FILE, help="Save those settings, as JSON."),
-    click.option(
-        "--denoise",
-        type=click.FloatRange(0, 1),
-        default=0.0,
-        show_default=True,
-        help="How much of the colour noise to take out.",
-    ),
+    *(_share(name, help) for name, help in FINISHING.items()),
 )
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from uieplug.correction.operators import Window
 from uieplug.correction.operators.arrays import Pixels
-from uieplug.finishing.denoise import Denoise
+from uieplug.finishing.denoise import Denoise, DenoiseLuma
 from uieplug.finishing.picture import WholePicture
 from uieplug.finishing.pyramid import BANDS
 from uieplug.finishing.samples import Samples
@@ -14,7 +14,7 @@ from uieplug.finishing.stage import Stage
 from uieplug.runtime import memory, native
 from uieplug.runtime.backend import takes_kernels
 
-STAGES: tuple[type[Stage], ...] = (Denoise,)
+STAGES: tuple[type[Stage], ...] = (Denoise, DenoiseLuma)
 """In the order in which they run, which is also that of `kStages` in the kernel."""
 
 ALIGNMENT = 1 << BANDS  # a part begins on a multiple, so that its bands line up with the whole's

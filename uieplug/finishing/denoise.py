@@ -17,6 +17,15 @@ LEAST_NOISE = np.array([[0.7], [0.6], [0.5], [0.45], [0.35]]) / 255
 QUIETEST = 0.25  # the share of the picture whose detail in colour is taken for noise
 GONE, KEPT = 1.8, 3.5  # detail, in units of the noise
 SHAPE_COUNTS = 0.5  # detail in brightness, against that in colour
+QUIETEST_LUMA, ABOVE_QUIETEST = 0.03, 1.55
+"""Texture is far more common in brightness, so only its very quietest places count. Pure noise has
+so many times their power on average."""
+FALL = (
+    0.4,
+    0.5,
+    0.5,
+    0.5,
+)  # the most that noise keeps of its size from band to band; texture keeps more
 
 
 class Denoise(Stage):
@@ -38,6 +47,37 @@ class Denoise(Stage):
             luma, measured = halved(luma), measured[1:]
         (in_blue, in_red), _ = _colour_noise(luma, [blue, red], measured)
         return picture._replace(blue=blue - self.amount * in_blue, red=red - self.amount * in_red)
+
+
+class DenoiseLuma(Stage):
+    """Takes out noise in brightness, and a codec's faint blocks and bands.
+
+    It is a Wiener filter: each band loses the share of its local power that noise accounts for.
+    """
+
+    control, margin = "denoise_luma", REACH
+
+    def measured(self, whole: WholePicture) -> Floats:
+        return luma_floors(whole)
+
+    def twin(self, picture: Opponents, measured: Floats, window: Window) -> Opponents:
+        return picture._replace(
+            luma=picture.luma - self.amount * _luma_noise(picture.luma, measured)
+        )
+
+
+def luma_floors(whole: WholePicture) -> Floats:
+    """The power of the noise in each band of brightness."""
+    found = ABOVE_QUIETEST * whole.quiet_powers(QUIETEST_LUMA)[:, 0]
+    floors = np.minimum(found, MOST_NOISE[:, 0] ** 2)
+    for band, fall in enumerate(FALL, 1):
+        floors[band] = min(floors[band], fall**2 * floors[band - 1])
+    return np.maximum(floors, LEAST_NOISE[:, 0] ** 2).astype(np.float32)
+
+
+def _luma_noise(luma: Floats, floors: Floats) -> Floats:
+    coarser = _luma_noise(halved(luma), floors[1:]) if len(floors) > 1 else None
+    return noise_in(luma, floors[0] / np.maximum(power(luma), floors[0]), coarser)
 
 
 def _colour_noise(

@@ -40,6 +40,7 @@ class Edit:
     strength: float = 1.0
     grade: Grade = NO_GRADE
     denoise: float = 0.0
+    denoise_luma: float = 0.0
     start: float | None = None
     end: float | None = None
     """The part of a clip that is kept, in seconds."""

@@ -20,7 +20,7 @@ from uieplug.studio.library import id_of
 
 log = logging.getLogger(__name__)
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 JOURNAL_NAME = "edits.jsonl"
 
 

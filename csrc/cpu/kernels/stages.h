@@ -89,6 +89,15 @@ inline ColourNoise colour_noise(Graph& graph, Opponents picture, const float* fl
           noise_in(graph, picture.red, share, coarser.red, amount), {details[0], details[1]}};
 }
 
+inline Plane luma_noise(Graph& graph, Plane luma, const float* floors, float amount) {
+  const Plane power = luma_power(graph, luma);
+  const int band = luma.node->level;
+  const auto share_of = [floor = floors[band]](Floats power) { return floor / max(power, splat(floor)); };
+  const Plane share = graph.map(power, share_of, power);
+  const Plane coarser = band + 1 < kBands ? luma_noise(graph, graph.halved(luma), floors, 0) : graph.zeros(power);
+  return noise_in(graph, luma, share, coarser, amount);
+}
+
 // Each stage's settings are as its `measured` gives them, after its amounts.
 
 inline void denoise(Graph& graph, Opponents& picture, const float* settings) {
@@ -98,7 +107,11 @@ inline void denoise(Graph& graph, Opponents& picture, const float* settings) {
   picture.blue = clean.blue, picture.red = clean.red;
 }
 
+inline void denoise_luma(Graph& graph, Opponents& picture, const float* settings) {
+  picture.luma = luma_noise(graph, picture.luma, settings + 1, settings[0]);
+}
+
 // In the order of `STAGES` in uieplug/finishing/__init__.py.
-constexpr void (*kStages[])(Graph&, Opponents&, const float*) = {denoise};
+constexpr void (*kStages[])(Graph&, Opponents&, const float*) = {denoise, denoise_luma};
 
 }  // namespace uieplug::ISA

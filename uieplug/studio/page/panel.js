@@ -20,7 +20,8 @@ export const SLIDERS = [
   { key: "tint", label: "Tint", section: "colour", written: points },
   { key: "saturation", label: "Saturation", section: "colour", written: points },
   { key: "water_blue", label: "Blue water", section: "colour", written: points },
-  { key: "denoise", label: "Denoise", section: "detail", written: percent },
+  { key: "denoise", label: "Denoise colour", section: "detail", written: percent },
+  { key: "denoise_luma", label: "Denoise grain", section: "detail", written: percent },
 ];
 
 function addSlider({ key, label, section }, [min, max], number) {
