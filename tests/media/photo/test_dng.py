@@ -59,6 +59,7 @@ def test_the_crop_is_counted_from_the_active_area_and_may_reach_its_edge():
     )
     assert abs(developed(padded, *tags) - developed(DIM))[6:, 6:].max() < 1
     assert capture_of(Path("a.dng")).size == (WIDTH, HEIGHT)
+    assert read_photo(Path("a.dng")).visible() is None  # its margin of zeros is no damage
     assert developed(padded, *tags, at_least=32).shape == (HEIGHT // 2, WIDTH // 2, 3)
 
 

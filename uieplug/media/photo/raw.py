@@ -30,7 +30,9 @@ def decode(data: bytes, at_least: int | None = None) -> Photo:
         with rawpy.imread(io.BytesIO(unpacked(dng, data) if dng else data)) as raw:
             sizes = raw.sizes
             check_size(sizes.raw_width, sizes.raw_height)
-            frame, blank = StatedCrop.of(sizes, dng), _blank_rows(raw.raw_image_visible)
+            frame = StatedCrop.of(sizes, dng)
+            top, left, bottom, right = frame.crop
+            blank = _blank_rows(raw.raw_image_visible[top:bottom, left:right])
             lost = apply_opcodes(dng, raw) if dng else ()
             is_halved = at_least is not None and 2 * at_least <= max(frame.size)
             pixels = raw.postprocess(
@@ -49,9 +51,6 @@ def decode(data: bytes, at_least: int | None = None) -> Photo:
         raise FileError(f"damaged or unknown camera RAW ({type(error).__name__})") from error
     if blank.all():
         raise FileError("damaged camera RAW: its samples are all zero")
-    coverage = None
-    if blank.any():
-        coverage = frame.cut(nearest(~blank[:, None], (pixels.shape[1], pixels.shape[0])))
     pixels = frame.cut(pixels)
     if stops:
         pixels = look_up_samples(_exposure_table(stops), pixels)
@@ -59,7 +58,7 @@ def decode(data: bytes, at_least: int | None = None) -> Photo:
     return Photo.from_channels(
         pixels,
         metadata=developed_metadata(data, ORIENTATIONS[sizes.flip % 8], width, height),
-        coverage=coverage,
+        coverage=nearest(~blank[:, None], (width, height)) if blank.any() else None,
         lost=lost,
         blank_share=float(blank.mean()) or (0 if dng else _blank_tail(data)),
     )
