@@ -208,8 +208,9 @@ def _light(channels: Pixels, space: colour.ColourSpace, transfer: int) -> Pixels
     else:
         levels = np.linspace(0, 1, white(channels.dtype) + 1)
         curve = scale * np.interp(levels, colour.LEVELS, space.curve)
-        light = look_up_samples(curve.astype(np.float32), samples)
-    light = cv2.transform(light, space.matrix) if count == 3 else light
+        light = np.atleast_3d(cv2.LUT(samples, curve.astype(np.float32)))
+    if count == 3 and space is not colour.SRGB:
+        cv2.transform(light, space.matrix, light)
     if channels.shape[2] == count:
         return light
     return interleaved([*planes_of(light), convert(channels[..., -1], np.float32)])
