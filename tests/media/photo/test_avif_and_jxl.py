@@ -82,6 +82,19 @@ def test_deep_and_hdr_pictures_keep_their_colours(suffix, codes):
     assert abs((photo.pixels - DEEP.astype(float)).mean((0, 1))).max() < 2 * 257
 
 
+def test_a_jpeg_xl_of_floats_or_of_grey_with_alpha():
+    for channels in (np.float32(scene() / 64 - 0.01), scene()[..., 1:]):
+        photo = read_photo(stored(".jxl", Photo.from_channels(channels)))
+        assert np.array_equal(photo.channels(np.uint8, np.float32), channels)
+
+
+def test_a_lossless_jpeg_xl_of_10_bits_stays_so():
+    samples = DEEP >> 6
+    source = written(Path("a.jxl"), imagecodecs.jpegxl_encode(samples, bitspersample=10))
+    assert psnr(read_photo(source).pixels, DEEP, 65535) > 55
+    assert np.array_equal(imagecodecs.imread(enhanced(source, None, "--strength", 0)), samples)
+
+
 def test_libjxls_own_decoder_reads_a_result(program):
     for quality, grey in ((None, False), (95, False), (None, True)):
         photo = Photo.from_channels(DEEP[..., 1] if grey else DEEP)

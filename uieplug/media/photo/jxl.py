@@ -44,6 +44,7 @@ from uieplug.media.pixels import (
 from uieplug.runtime import threads
 
 QUALITY, EFFORT, LOSSLESS_EFFORT = 95, 3, 2
+FLOAT_EFFORT = 5  # with less, libjxl 0.13 fails on floats below 0
 OPENING = [Box(b"JXL ", b"\r\n\x87\n"), Box(b"ftyp", b"jxl \0\0\0\0jxl ")]
 LEVEL_10 = Box(b"jxll", b"\x0a")  # which more than 12 bits need
 KNOWN_BOXES = {b"JXL ", b"ftyp", b"jxll", b"jxli", b"jxlc", b"jxlp", b"jbrd", b"Exif", b"xml "}
@@ -169,13 +170,14 @@ def encode(photo: Photo) -> bytes:
             channels = _light(channels, space or colour.SRGB, codes[1])  # for its linear light
     else:
         settings = {"lossless": True, "effort": LOSSLESS_EFFORT}
-        if bits < 32:
+        if bits == 32:
+            settings["effort"] = FLOAT_EFFORT
+        else:
             channels, settings["bitspersample"] = from_full_scale(channels, 2**bits - 1), bits
     coded = bytes(
         imagecodecs.jpegxl_encode(
             channels[..., 0] if channels.shape[2] == 1 else channels,
             planar=False,
-            photometric="gray" if photo.grey else "rgb",
             usecontainer=True,
             numthreads=threads.count(),
             **settings,
