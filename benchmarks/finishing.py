@@ -10,6 +10,7 @@ import av
 import cv2
 import numpy as np
 from PIL import Image
+from skimage.color import rgb2lab
 
 import uieplug
 from uieplug.correction.operators.grade_curves import LUMA
@@ -80,7 +81,30 @@ def luma_noise(data):
         )
 
 
-MEASURES = {"denoise-luma": luma_noise}
+def shadows(data):
+    """On enhanced photos, as a user would lift them."""
+    enhancer, rows = uieplug.load(), []
+    for raw in photos(data, "varied"):
+        correction = enhancer.estimate(raw)
+        before, after = (
+            rgb2lab(correction.graded(uieplug.Grade(shadows=x)).apply(raw)) for x in (0, 1)
+        )
+        lift = after[..., 0] - before[..., 0]
+        dark, light = before[..., 0] < 15, before[..., 0] > 70
+        hues = [each[..., 1] + 1j * each[..., 2] for each in (before, after)]
+        turn = np.degrees(abs(np.angle(hues[1] * hues[0].conj())))[abs(hues[0]) > 10]
+        means = (x.mean() if x.size > 100 else np.nan for x in (lift[dark], abs(lift[light]), turn))
+        rows.append(tuple(means))
+    dark, light, turn = np.transpose(rows)
+    yield (
+        f"--shadows 1 on varied: L* under 15 rises by {np.nanmean(dark):.1f} (by 10 or more in "
+        f"{np.sum(dark >= 10)} of {np.isfinite(dark).sum()}, least {np.nanmin(dark):.1f}), "
+        f"L* over 70 moves by {np.nanmean(light):.1f} (most {np.nanmax(light):.1f}), "
+        f"hue by {np.nanmean(turn):.1f}°"
+    )
+
+
+MEASURES = {"shadows": shadows, "denoise-luma": luma_noise}
 
 
 def main():

@@ -16,7 +16,18 @@ def in_planes(pixels, indices, change):
     return cv2.cvtColor(cv2.merge(planes), cv2.COLOR_YCrCb2RGB)
 
 
+def local_tones(pixels):
+    """A gain from a bilateral filter of a small copy, which does not follow edges at full size."""
+    small = cv2.cvtColor(
+        cv2.resize(pixels, (160, 120), interpolation=cv2.INTER_AREA), cv2.COLOR_RGB2GRAY
+    )
+    gains = cv2.resize(255 - cv2.bilateralFilter(small, 7, 20, 3) // 2, pixels.shape[1::-1])
+    return cv2.multiply(pixels, cv2.merge([gains] * 3), scale=1 / 128)
+
+
 RIVALS = {
+    "shadows": local_tones,
+    "highlights": local_tones,
     "denoise_luma": lambda pixels: in_planes(
         pixels, [0], lambda p: cv2.bilateralFilter(p, 7, 20, 2)
     ),

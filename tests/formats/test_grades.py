@@ -1,4 +1,4 @@
-"""Grade 1 and correction 3, as they were first written. They must keep their meaning."""
+"""Grades and correction 3, as they were first written. They must keep their meaning."""
 
 from pathlib import Path
 
@@ -15,3 +15,12 @@ def test_grade_1_with_correction_3(tmp_path):
     words = "--grade", STORED / "grade.json", "--correction", STORED / "correction.json"
     cli("enhance", STORED / "dive.png", "-o", tmp_path / "result.png", *words)
     assert psnr(pixels_of(tmp_path / "result.png"), pixels_of(STORED / "result.png")) > 50
+
+
+def test_grade_2(tmp_path):
+    later = STORED.parents[1] / "v4/graded"
+    grade = Grade(shadows=0.6, highlights=-0.5, warmth=1.8, tint=-1.3)
+    assert Grade.read(later / "grade.json") == grade
+    words = "--grade", later / "grade.json", "--method", "identity"
+    cli("enhance", STORED / "dive.png", "-o", tmp_path / "result.png", *words)
+    assert psnr(pixels_of(tmp_path / "result.png"), pixels_of(later / "result.png")) > 50

@@ -20,9 +20,10 @@ def test_only_the_controls_in_use_are_described():
 
 
 def test_every_stage_has_its_control_and_they_keep_their_order():
-    edit = uieplug.load("identity", **{stage.control: 0.5 for stage in reversed(STAGES)}).edit
+    edit = Edit.from_dict({stage.control: 0.5 for stage in reversed(STAGES)})
     assert edit.stages == [stage(0.5) for stage in STAGES]
-    assert edit.without_finishing() == Edit(MethodChoice("identity"))
+    assert edit.without_finishing() == Edit(grade=Grade(shadows=0.5, highlights=0.5))
+    assert not edit.grade_by_colour
 
 
 def test_a_misspelt_control_is_named():

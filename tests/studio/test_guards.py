@@ -110,7 +110,7 @@ def test_no_path_leads_outside(running, home):
     "edit",
     [
         [],
-        {"warmth": 2},
+        {"warmth": 4},
         {"warmth": "1"},
         {"strength": float("nan")},
         {"denoise": True},

@@ -19,8 +19,10 @@ if TYPE_CHECKING:
 CONTROLS = {
     "exposure": "Brighter, from -3 to 3.",
     "contrast": "More contrast, from -1 to 1.",
-    "warmth": "Warmer, from -1 to 1.",
-    "tint": "More magenta or, below 0, more green; from -1 to 1.",
+    "shadows": "Lighter shadows, from -1 to 1.",
+    "highlights": "Lighter or, below 0, darker highlights; from -1 to 1.",
+    "warmth": "Warmer, from -3 to 3.",
+    "tint": "More magenta or, below 0, more green; from -3 to 3.",
     "saturation": "More colourful, from -1 (grey) to 1.",
     "water_blue": "Open water of a deeper blue, from -1 to 1.",
 }

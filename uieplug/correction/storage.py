@@ -1,14 +1,13 @@
 """A UniformCorrection as a file: our own JSON, or a `.cube` table for video editors."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
 import numpy as np
 
-from uieplug.correction.base import Correction
-from uieplug.correction.grade import Grade
 from uieplug.correction.grade.water_colours import WaterColours
 from uieplug.correction.json_files import reading
 from uieplug.correction.operators.arrays import Floats
@@ -93,8 +92,8 @@ def checked_numbers(nested: object) -> Floats:
     return numbers.astype(np.float32)
 
 
-def to_cube(correction: Correction, strength: float, grade: Grade) -> bytes:
+def to_cube(apply: Callable[[Floats], Floats]) -> bytes:
     colours = lattice(CUBE_SIDE).transpose(2, 1, 0, 3).reshape(1, -1, 3)  # red changes fastest
-    results = correction.apply(colours, strength, grade)[0]
+    results = apply(colours)[0]
     rows = (f"{r:.5f} {g:.5f} {b:.5f}" for r, g, b in results.tolist())
     return "\n".join(['TITLE "uieplug"', f"LUT_3D_SIZE {CUBE_SIDE}", *rows, ""]).encode()

@@ -4,17 +4,19 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from uieplug.correction.grade.curves import Space
 from uieplug.correction.operators import Window
-from uieplug.correction.operators.arrays import Pixels
+from uieplug.correction.operators.arrays import Floats, Pixels
 from uieplug.finishing.denoise import Denoise, DenoiseLuma
 from uieplug.finishing.picture import WholePicture
 from uieplug.finishing.pyramid import BANDS
 from uieplug.finishing.samples import Samples
 from uieplug.finishing.stage import Stage
+from uieplug.finishing.tones import Highlights, Shadows
 from uieplug.runtime import memory, native
 from uieplug.runtime.backend import takes_kernels
 
-STAGES: tuple[type[Stage], ...] = (Denoise, DenoiseLuma)
+STAGES: tuple[type[Stage], ...] = (Denoise, DenoiseLuma, Shadows, Highlights)
 """In the order in which they run, which is also that of `kStages` in the kernel."""
 
 ALIGNMENT = 1 << BANDS  # a part begins on a multiple, so that its bands line up with the whole's
@@ -42,8 +44,8 @@ def finish(whole: WholePicture, stages: Sequence[Stage], window: Window, out: Sa
         raise ValueError("the result must be of the size and kind of what is finished")
     if takes_kernels():
         own = {type(s): s.settings(m, window) for s, m in zip(stages, measured, strict=True)}
-        settings = [[len(own.get(kind, ())), *own.get(kind, ())] for kind in STAGES]
-        packed = np.concatenate(settings, dtype=np.float32)
+        each = (own.get(kind, np.zeros(0)) for kind in STAGES)
+        packed = np.concatenate([np.append(len(x), x) for x in each], dtype=np.float32)
         native.call("finish", *source.arguments, packed, *out.pointers, out.steps)
         return
     for top in range(0, window.height, TWIN_ROWS):
@@ -57,6 +59,16 @@ def finish(whole: WholePicture, stages: Sequence[Stage], window: Window, out: Sa
         made = after.cut(rows.within(wider)).planes
         for plane, part in zip(out.cut(rows.within(window)).planes, made, strict=True):
             plane[:] = part
+
+
+def finished_colours(colours: Floats, space: Space | None, stages: Sequence[Stage]) -> Floats:
+    """As much of the stages as a table can hold, for (H, W, 3) colours."""
+    before = Samples([colours])
+    picture, after = before.opponents(), before.empty_like()
+    for stage in stages:
+        picture = stage.as_a_curve(picture, space)
+    after.fill(picture, before)
+    return after.planes[0]
 
 
 def _with_margins(part: Window, stages: Sequence[Stage]) -> Window:

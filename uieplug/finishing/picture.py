@@ -6,8 +6,10 @@ from itertools import product
 
 import numpy as np
 
-from uieplug.correction.operators import Window
+from uieplug.correction.grade.curves import Space
+from uieplug.correction.operators import Window, shrink, shrink_plane
 from uieplug.correction.operators.arrays import Floats
+from uieplug.correction.operators.grade_curves import LUMA
 from uieplug.finishing.pyramid import BANDS, halved, power
 from uieplug.finishing.samples import Samples
 from uieplug.runtime import native
@@ -20,6 +22,14 @@ PATCH, PATCHES = 128, 4  # noise is measured on 4×4 patches of this side
 class WholePicture:
     samples: Samples
     """Corrected and graded."""
+    space: Space | None = None
+    """Of their values, where None is sRGB."""
+
+    def small_luma(self, height: int, width: int) -> Floats:
+        first, coding = self.samples.planes[0], self.samples.coding
+        if self.samples.yuv:
+            return np.multiply(shrink_plane(first, height, width) - coding[3], coding[6])
+        return np.einsum("c,chw", LUMA, shrink(first, height, width))
 
     def quiet_powers(self, share: float) -> Floats:
         """(BANDS, 2): the power in brightness and in colour below which `share` of it lies."""

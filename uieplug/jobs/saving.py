@@ -13,6 +13,7 @@ from uieplug.media.colour import space as colour
 from uieplug.outputs.folder import OutputFolder
 from uieplug.outputs.tasks import TaskList
 from uieplug.pipeline import Enhancer
+from uieplug.pipeline.applying import EditedCorrection
 from uieplug.pipeline.edit import Edit
 from uieplug.pipeline.uniform import uniform_in
 
@@ -47,7 +48,7 @@ def cube_for(clips: list[Path], correction: UniformCorrection, edit: Edit) -> by
     spaces = [_space_of(clip, edit) for clip in dict.fromkeys(clips)] or [None]
     if not all(colour.agree(space, spaces[0]) for space in spaces):
         raise UsageError("a .cube is for one colour space, and these clips have several")
-    return to_cube(uniform_in(spaces[0], correction), edit.strength, edit.grade)
+    return to_cube(EditedCorrection(uniform_in(spaces[0], correction), edit).apply_to_colours)
 
 
 def _space_of(clip: Path, edit: Edit) -> colour.ColourSpace | None:

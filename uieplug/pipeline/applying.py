@@ -10,7 +10,7 @@ from uieplug.correction import Correction, Grade
 from uieplug.correction.operators import YUV, Window
 from uieplug.correction.operators.arrays import WHITE, Pixels, as_rgb
 from uieplug.correction.operators.yuv import Planes
-from uieplug.finishing import finish, finished_pixels
+from uieplug.finishing import finish, finished_colours, finished_pixels
 from uieplug.finishing.picture import WholePicture
 from uieplug.finishing.samples import Samples
 from uieplug.media.pixels import checked_image, enlarged
@@ -56,18 +56,32 @@ class EditedCorrection:
         correction, edit, is_grey = self.correction, self.edit, samples.shape[2] == 1
         with use_backend(self.backend):
             if stages := edit.stages:  # which measure the whole picture
-                whole = correction.apply(as_rgb(samples), edit.strength, edit.grade, reuse=reuse)
-                result = finished_pixels(WholePicture(Samples([whole])), stages, part)
+                whole = correction.apply(
+                    as_rgb(samples), edit.strength, edit.grade_by_colour, reuse=reuse
+                )
+                result = finished_pixels(
+                    WholePicture(Samples([whole]), correction.space), stages, part
+                )
                 return result[..., 1:2].copy() if is_grey else result
             apply = correction.apply_to_grey if is_grey else correction.apply
             own = samples[part.slices] if part else samples
             return apply(own, edit.strength, edit.grade, part, reuse=reuse)
 
+    def apply_to_colours(self, colours: Pixels) -> Pixels:
+        """For a lookup table: (H, W, 3) float32 colours, which have no neighbours."""
+        edit = self.edit
+        graded = self.correction.apply(colours, edit.strength, edit.grade_by_colour)
+        return (
+            finished_colours(graded, self.correction.space, edit.stages) if edit.stages else graded
+        )
+
     def apply_to_planes(self, planes: Planes, yuv: YUV, out: Planes) -> None:
         edit, stages = self.edit, self.edit.stages
         corrected = [np.empty(plane.shape, plane.dtype) for plane in out] if stages else out
         with use_backend(self.backend):
-            self.correction.apply_to_planes(planes, yuv, corrected, edit.strength, edit.grade)
+            self.correction.apply_to_planes(
+                planes, yuv, corrected, edit.strength, edit.grade_by_colour
+            )
             if stages:
-                whole = WholePicture(Samples(corrected, yuv))
+                whole = WholePicture(Samples(corrected, yuv), self.correction.space)
                 finish(whole, stages, Window.of(out[0]), Samples(out, yuv))

@@ -15,7 +15,8 @@ from uieplug.pipeline.own_file import Asked
 from uieplug.plugin.options import Options
 from uieplug.plugin.registry import DEFAULT_METHOD
 
-SHARES = "strength", *(stage.control for stage in STAGES)
+FINISHING = tuple(stage.control for stage in STAGES if stage.control not in LIMITS)
+SHARES = "strength", *FINISHING
 """The controls that run from 0 to 1."""
 LONGEST_CLIP = 1e7  # seconds
 
@@ -57,11 +58,17 @@ class Edit:
     @property
     def stages(self) -> list[Stage]:
         """Those of finishing that are in use, in order."""
-        return [stage(amount) for stage in STAGES if (amount := getattr(self, stage.control))]
+        amounts = vars(self) | vars(self.grade)
+        return [stage(amounts[stage.control]) for stage in STAGES if amounts[stage.control]]
+
+    @property
+    def grade_by_colour(self) -> Grade:
+        """Without the controls that look at a pixel's surroundings, and so are stages."""
+        return replace(self.grade, **{s.control: 0 for s in STAGES if s.control in LIMITS})
 
     def without_finishing(self) -> Self:
         """For a small copy, in which shrinking has averaged the finest detail away."""
-        return self.adjusted(**{stage.control: 0 for stage in STAGES})
+        return self.adjusted(**dict.fromkeys(FINISHING, 0))
 
     def adjusted(self, **controls: Any) -> Self:
         """What is not given, or is None, stays as it is."""

@@ -7,7 +7,7 @@ namespace uieplug::ISA {
 
 // Each polynomial is packed for the samples' own scale, which saves dividing them by white.
 struct GradeCurves {
-  float water_blue, ramps[3][4], gains[3][2], odds[5], bend[3], saturation, luma[3];
+  float water_blue, ramps[3][4], gains[3][2], further[3][2], odds[5], bend[3], saturation, luma[3];
 
   template <int Count>
   INLINE void grade(Floats (&rgb)[Count][3], const Floats (&water)[Count], float white) const {
@@ -19,6 +19,8 @@ struct GradeCurves {
     }
     if (any_differ(any_water, Floats{})) move_water(x, share);
     UNROLL for (int c = 0; c < 3; ++c) x[c] = x[c] * polynomial(gains[c], x[c] * x[c]);
+    if (further[0][0] != 0 || further[1][0] != 0)
+      UNROLL for (int c = 0; c < 3; ++c) x[c] = x[c] * further[c][1] / (x[c] * further[c][0] + 1);
     tone_and_saturate(x, white);
     UNROLL for (int i = 0; i < Count; ++i)
       UNROLL for (int c = 0; c < 3; ++c) rgb[i][c] = x[c].part[i];

@@ -209,6 +209,7 @@ class Graph {
     });
   }
 
+  Scratch& scratch() { return scratch_; }
   Node* begin() { return nodes_; }
   Node* end() { return nodes_ + count_; }
 

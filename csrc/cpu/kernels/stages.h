@@ -1,6 +1,7 @@
 // The stages of finishing. Their twins in uieplug/finishing give the definitions.
 #pragma once
 
+#include "enlarger.h"
 #include "rows.h"
 
 namespace uieplug::ISA {
@@ -98,7 +99,25 @@ inline Plane luma_noise(Graph& graph, Plane luma, const float* floors, float amo
   return noise_in(graph, luma, share, coarser, amount);
 }
 
-// Each stage's settings are as its `measured` gives them, after its amounts.
+// f(a, b, x) for each pixel x of `plane`, where a and b come from a grid over the whole picture.
+// `grid` holds a Place, the grid's height and width, and then its two planes.
+template <typename F>
+Plane map_with_grid(Graph& graph, const float* grid, F f, Plane plane) {
+  const Node& size = *plane.node;
+  const auto scaled = [&](int i) { return divide_up(Index(grid[i]), 1 << size.level); };
+  const Place place{scaled(0), scaled(1), scaled(2), scaled(3)};
+  const Enlarger enlarger(2, grid[4], grid[5], place, size.width, graph.scratch());
+  const auto make = [=](const Node& self, Index y) {
+    const auto paint = [f, from = plane.row(y), to = self.row(y, 0)](
+                           Index, Index x, Index, const Coefficient* cell, float share) {
+      store(to + x, f(cell[0].at(share), cell[1].at(share), load(from + x)));
+    };
+    enlarger.paint_rows(grid + 6, y, y + 1, paint);
+  };
+  return {graph.add(size.level, size.height, size.width, 1, make, input_of(plane))};
+}
+
+// Each stage's settings are as `Stage.settings` gives them: its amount, and what it has measured.
 
 inline void denoise(Graph& graph, Opponents& picture, const float* settings) {
   const bool is_subsampled = picture.blue.node->level > 0;
@@ -111,7 +130,24 @@ inline void denoise_luma(Graph& graph, Opponents& picture, const float* settings
   picture.luma = luma_noise(graph, picture.luma, settings + 1, settings[0]);
 }
 
+inline void tones(Graph& graph, Opponents& picture, const float* settings) {
+  constexpr float kMostGain = 4, kGreenPerRed = 0.299f / 0.587f, kGreenPerBlue = 0.114f / 0.587f;
+  const auto [luma, blue, red] = picture;
+  const float most = __builtin_powf(kMostGain, settings[0]) - 1;
+  const auto more_of = [=](Floats slope, Floats offset, Floats x) { return most * from_0_to_1(slope * x + offset); };
+  const auto above_of = [](Floats b, Floats r) { return max(max(b, r), -(kGreenPerRed * r + kGreenPerBlue * b)); };
+  const auto factor_of = [](Floats more, Floats x, Floats above) { return (1 + more) / (1 + more * from_0_to_1(x + above)); };
+  const auto times = [](Floats x, Floats factor) { return x * factor; };
+  const Plane more = map_with_grid(graph, settings + 1, more_of, luma), above = graph.map(blue, above_of, blue, red);
+  const bool is_subsampled = blue.node->level > 0;
+  const Plane factor = is_subsampled ? graph.map(luma, factor_of, more, luma, Doubled{above})
+                                     : graph.map(luma, factor_of, more, luma, above);
+  const Plane of_colour = is_subsampled ? graph.halved(factor) : factor;
+  picture = {graph.map(luma, times, luma, factor), graph.map(blue, times, blue, of_colour),
+             graph.map(red, times, red, of_colour)};
+}
+
 // In the order of `STAGES` in uieplug/finishing/__init__.py.
-constexpr void (*kStages[])(Graph&, Opponents&, const float*) = {denoise, denoise_luma};
+constexpr void (*kStages[])(Graph&, Opponents&, const float*) = {denoise, denoise_luma, tones, tones};
 
 }  // namespace uieplug::ISA

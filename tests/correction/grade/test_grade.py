@@ -72,7 +72,7 @@ def test_zeros_change_nothing(dtype, side):
     pixels = (scene(side, side) * {np.uint8: 1, np.uint16: 257.0}.get(dtype, 1 / 255)).astype(dtype)
     plain = uieplug.enhance(pixels, "balance")
     assert np.array_equal(uieplug.enhance(pixels, "balance", grade=Grade(tint=-0.0)), plain)
-    for name in LIMITS.keys() - {"water_blue"}:
+    for name in LIMITS.keys() - {"water_blue", "highlights"}:  # the picture has little of either
         faint, clear = (
             uieplug.enhance(pixels, "balance", grade=Grade(**{name: x})) for x in (1e-4, 0.3)
         )
@@ -100,7 +100,9 @@ def test_each_control_goes_the_way_of_its_name():
 
 @given(GRADES)
 def test_no_grade_burns_crushes_or_folds_a_ramp(grade):
-    result = uieplug.load("identity", grade=replace(grade, water_blue=0))(RAMP)[0]
+    result = uieplug.load("identity", grade=replace(grade, water_blue=0, shadows=0, highlights=0))(
+        RAMP
+    )[0]
     assert (np.diff(rgb2lab(result)[:, 0]) > 0).all()
     assert result[0].max() < 1e-6 and np.ptp(result[-1]) < 1e-5
     assert result[-1, 0] == pytest.approx(1, abs=1e-5) or grade.exposure < 0
@@ -142,13 +144,29 @@ def test_other_colour_spaces_look_the_same_and_keep_their_highlights(codes):
     assert in_space(RAMP)[:, 0, 240:] == pytest.approx(space.to_light(RAMP.T)[:, 240:, 0], rel=0.12)
 
 
-@pytest.mark.parametrize("colour", [(0.5, 0.55, 0.6), (0.8, 0.74, 0.7), (0.2, 0.23, 0.2)])
+@pytest.mark.parametrize(
+    "colour",
+    [(0.5, 0.55, 0.6), (0.8, 0.74, 0.7), (0.2, 0.23, 0.2), (0.47, 0.78, 0.82), (0.24, 0.75, 0.78)],
+)
 def test_neutralising_makes_a_colour_grey_and_keeps_the_other_controls(colour):
     grade = Grade(exposure=0.5, warmth=-1, saturation=0.5).neutralising(colour)
     assert np.hypot(*lab_after(colour, **grade.to_dict())[1:]) < 0.3 and grade.exposure == 0.5
-    assert Grade().neutralising((0, 0.6, 0.8)).warmth == 1
+    assert Grade().neutralising((0, 0.6, 0.8)).warmth == LIMITS["warmth"]
     with pytest.raises(UsageError, match="from 0 to 1"):
         Grade().neutralising((128, 128, 128))
+
+
+def test_neutralising_near_white_or_black_changes_little():
+    for levels in (248, 253, 252), (1, 4, 4):
+        grade = Grade().neutralising(np.divide(levels, 255))
+        assert max(abs(grade.warmth), abs(grade.tint)) < 0.05
+
+
+@pytest.mark.parametrize("name", ["warmth", "tint"])
+def test_warmth_and_tint_go_on_smoothly_past_1(name):
+    colours = np.array([lab_after((0.5, 0.5, 0.5), **{name: x / 10}) for x in range(-30, 31)])
+    steps = np.linalg.norm(np.diff(colours, axis=0), axis=1)
+    assert steps.min() > 0.5 and abs(np.diff(np.log(steps))).max() < np.log(1.5)
 
 
 @pytest.mark.parametrize("water", [(40, 150, 130), (70, 160, 70), (120, 128, 130), (20, 70, 75)])
@@ -295,13 +313,13 @@ def test_a_grade_as_an_editor_saves_it(encoding):
     [
         ("", "Expecting value"),
         ("[1]", "uieplug_grade"),
-        ('{"uieplug_grade": 2}', "newer uieplug"),
+        ('{"uieplug_grade": 3}', "newer uieplug"),
         ('{"uieplug_grade": true}', "number"),
         ('{"uieplug_grade": 1, "warmht": 1}', "warmht"),
         ('{"uieplug_grade": 1, "tint": 1, "tint": 0}', "twice"),
-        ('{"uieplug_grade": 1, "tint": NaN}', "from -1 to 1"),
-        ('{"uieplug_grade": 1, "tint": "0.5"}', "from -1 to 1"),
-        pytest.param('{"uieplug_grade": 1, "tint": 1' + "0" * 400 + "}", "from -1", id="huge"),
+        ('{"uieplug_grade": 1, "tint": NaN}', "from -3 to 3"),
+        ('{"uieplug_grade": 1, "tint": "0.5"}', "from -3 to 3"),
+        pytest.param('{"uieplug_grade": 1, "tint": 1' + "0" * 400 + "}", "from -3", id="huge"),
         pytest.param("[" * 60000, "not a Grade", id="deep"),
         pytest.param(" " * 70000, "too large", id="large"),
     ],

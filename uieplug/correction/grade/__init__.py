@@ -8,17 +8,19 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
-from uieplug.correction.grade.curves import neutralising
+from uieplug.correction.grade.curves import FURTHEST, neutralising
 from uieplug.correction.json_files import reading
 from uieplug.errors import UsageError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # 1 had fewer controls, and a shorter reach of warmth and tint
 LARGEST_FILE = 1 << 16
 LIMITS = {
     "exposure": 3.0,
     "contrast": 1.0,
-    "warmth": 1.0,
-    "tint": 1.0,
+    "shadows": 1.0,
+    "highlights": 1.0,
+    "warmth": FURTHEST,
+    "tint": FURTHEST,
     "saturation": 1.0,
     "water_blue": 1.0,
 }
@@ -27,14 +29,16 @@ LIMITS = {
 
 @dataclass(frozen=True, kw_only=True)
 class Grade:
-    """Zeros change nothing. Exposure is in stops, and the others run from -1 to 1.
+    """Zeros change nothing. Exposure is in stops, and `LIMITS` has each control's range.
 
-    Above 0 means brighter, more contrast, warmer, more magenta, more colourful, and open water
-    of a deeper blue.
+    Above 0 means brighter, more contrast, lighter shadows and highlights, warmer, more magenta,
+    more colourful, and open water of a deeper blue.
     """
 
     exposure: float = 0.0
     contrast: float = 0.0
+    shadows: float = 0.0
+    highlights: float = 0.0
     warmth: float = 0.0
     tint: float = 0.0
     saturation: float = 0.0

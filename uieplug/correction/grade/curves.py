@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 WARMTH, TINT = np.array([0.32, -0.07, -0.27]), np.array([0.18, -0.085, 0.2])
 """Each channel's gain at 1. Grey keeps its brightness; over 0.5 in all would fold highlights."""
+FURTHEST, FURTHER = 3.0, 2.0
+"""So from 1 to their limit they multiply the odds x / (1 - x) instead, by so many times those."""
 SHOULDER = 1.5  # the higher, the later and sharper the bend that keeps exposure from burning
 MIDDLE_GREY, CONTRAST = 0.46, 1.6
 # The colours of open water from dark to bright, at 1 and at -1.
@@ -40,7 +42,7 @@ def mapping_of(grade: "Grade", space: Space | None) -> GradeCurves | GradeTable:
     curves = GradeCurves(
         grade.water_blue,
         _ramps(DEEP_BLUE, DEEPER) if grade.water_blue > 0 else _ramps(LAGOON, 0),
-        grade.warmth * WARMTH + grade.tint * TINT,
+        *_balance(np.array([grade.warmth, grade.tint])),
         *_exposure(grade.exposure),
         CONTRAST * grade.contrast,
         MIDDLE_GREY,
@@ -53,12 +55,24 @@ def mapping_of(grade: "Grade", space: Space | None) -> GradeCurves | GradeTable:
 
 
 def neutralising(colour: Sequence[float]) -> tuple[float, float]:
-    """The warmth and tint that bring all three channels to one level."""
-    values = np.clip(colour, 0.004, 0.996)
-    moves = values * (1 - values**2)
-    found = np.linalg.solve(np.column_stack([moves * WARMTH, moves * TINT, -np.ones(3)]), -values)
-    warmth, tint = found[:2].clip(-1, 1).round(3).tolist()
+    """The warmth and tint that bring all three channels nearest to one level."""
+    values, best = np.array(colour), np.zeros(2)
+    # Near white or black, a level or two of noise would ask for a strong cast everywhere else.
+    most = FURTHEST * min(1, (1 - values.min()) / 0.3, values.max() / 0.15) ** 2
+    steps = np.indices((21, 21)).reshape(2, -1).T / 10 - 1
+    for reach in most / 4.0 ** np.arange(5):
+        tried = (best + reach * steps).clip(-most, most)
+        gains, further = _balance(tried)
+        x = values + gains * values * (1 - values**2)
+        best = tried[(x * (1 + further) / (1 + further * x)).var(1).argmin()]
+    warmth, tint = best.round(3).tolist()
     return warmth, tint
+
+
+def _balance(controls: Floats) -> tuple[Floats, Floats]:
+    """From (..., 2) warmths and tints, as `gains` and `further`."""
+    near = controls.clip(-1, 1)
+    return near @ [WARMTH, TINT], np.expm1(FURTHER * (controls - near) @ [WARMTH, TINT])
 
 
 def _exposure(stops: float) -> tuple[Floats, float]:

@@ -18,6 +18,8 @@ class GradeCurves:
     """(3, 5): for each channel of the water's new colour, a polynomial in its luma, 0 at 0."""
     gains: Floats
     """(3,): what each channel gains in the shadows. White gains nothing."""
+    further: Floats
+    """(3,): one more than each then multiplies its channel's odds x / (1 - x)."""
     odds: Floats
     """(4,): a polynomial in x. One more than that multiplies the odds x / (1 - x)."""
     top: float
@@ -35,12 +37,13 @@ class GradeCurves:
             self.water_blue,
             self.ramps[:, :-1] * scales[1:],
             np.column_stack([-self.gains / white**2, 1 + self.gains]),
+            np.column_stack([self.further / white, 1 + self.further]),
             np.append(self.odds, 1) * scales,
             bend * scales[2:],
             self.saturation,
             LUMA,
         )
-        return dense_floats("the curves", np.concatenate(parts, axis=None), 31), None
+        return dense_floats("the curves", np.concatenate(parts, axis=None), 37), None
 
     def graded(self, colours: Floats, water: Floats | float) -> Floats:
         """The twin, on (3, ...) colours of which the share `water` is open water."""
@@ -55,6 +58,9 @@ class GradeCurves:
             x = np.stack(
                 [v + k * v * (1 - v * v) for v, k in zip(x, self.gains.tolist(), strict=True)]
             )
+        if self.further.any():
+            more = self.further.astype(np.float32).reshape(3, *[1] * (x.ndim - 1))
+            x = x * (1 + more) / (1 + more * x)
         if self.odds.any() or self.contrast:
             # The curve moves the largest and the smallest channel, and the third keeps its place
             # between them. So the hue stays, and highlights pale as they do on film.

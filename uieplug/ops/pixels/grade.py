@@ -15,12 +15,15 @@ class GradeLayer(nn.Module):
             LUMA.tolist(),
         )
         self.top, self.contrast, self.pivot = curves.top, curves.contrast, curves.pivot
-        self.saturation = curves.saturation
+        self.further, self.saturation = curves.further.tolist(), curves.saturation
 
     def forward(self, colours: Tensor) -> Tensor:
         x = shown = colours.clamp(0, 1)
         if any(self.gains):
             x = x + x.new_tensor(self.gains).view(3, 1, 1) * x * (1 - x * x)
+        if any(self.further):
+            more = x.new_tensor(self.further).view(3, 1, 1)
+            x = x * (1 + more) / (1 + more * x)
         if any(self.odds) or self.contrast:
             low, high = x.amin(1, keepdim=True), x.amax(1, keepdim=True)
             # At least a small step, so that grey has the curve's slope as its gradient.

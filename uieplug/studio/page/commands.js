@@ -7,7 +7,7 @@ import { openExport } from "./export.js";
 import { nextFolder } from "./folders.js";
 import { pan } from "./geometry.js";
 import { moveAim, pick } from "./neutral.js";
-import { SLIDERS } from "./panel.js";
+import { MOST_KEYS, SLIDERS } from "./panel.js";
 import { chosen, select, step, toggle } from "./selection.js";
 import { grid } from "./sheet.js";
 import { moveDivider } from "./stage.js";
@@ -142,8 +142,8 @@ export const GROUPS = {
   Adjusting: {
     slider: {
       label: "Take a slider; arrows move it, 0 resets",
-      keys: SLIDERS.map((_, index) => `${index + 1}`),
-      shown: [`1 – ${SLIDERS.length}`],
+      keys: SLIDERS.slice(0, MOST_KEYS).map((_, index) => `${index + 1}`),
+      shown: [`1 – ${MOST_KEYS}`],
       can: inEditor,
       run: ({ key }) => $(SLIDERS[key - 1].key).focus(),
     },

@@ -30,7 +30,7 @@ export async function pick() {
     const response = await askAbout(current, "neutral", { edit: lookOf(current), seconds, part });
     const { warmth, tint } = await response.json();
     commit([current], { warmth, tint });
-    if (Math.max(Math.abs(warmth), Math.abs(tint)) >= 1) {
+    if (Math.max(Math.abs(warmth), Math.abs(tint)) >= $("tint").max) {
       toast("That spot is too strongly coloured to become quite neutral", 5);
     }
   } catch (error) {

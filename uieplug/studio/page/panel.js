@@ -11,6 +11,8 @@ const percent = (value) => `${Math.round(100 * value)}%`;
 const points = (value) => signed(`${Math.round(100 * value)}`, value);
 const stops = (value) => signed(value.toFixed(2), value);
 
+export const MOST_KEYS = 9;
+
 // In the order of their keys, from 1.
 export const SLIDERS = [
   { key: "strength", label: "Strength", section: "correction", written: percent },
@@ -22,11 +24,13 @@ export const SLIDERS = [
   { key: "water_blue", label: "Blue water", section: "colour", written: points },
   { key: "denoise", label: "Denoise colour", section: "detail", written: percent },
   { key: "denoise_luma", label: "Denoise grain", section: "detail", written: percent },
+  { key: "shadows", label: "Shadows", section: "light", written: points },
+  { key: "highlights", label: "Highlights", section: "light", written: points },
 ];
 
 function addSlider({ key, label, section }, [min, max], number) {
   const input = element("input", { id: key, type: "range", min, max, step: 0.01 });
-  const title = `Key ${number}. A double click resets it.`;
+  const title = `${number <= MOST_KEYS ? `Key ${number}. ` : ""}A double click resets it.`;
   const parts = [element("label", { htmlFor: key, textContent: label }), element("output"), input];
   const row = element("div", { className: "slider", title }, ...parts);
   const set = (value, control) => commit([state.current], { [key]: value }, control);
