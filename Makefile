@@ -58,7 +58,7 @@ lint-javascript:
 else
 lint-javascript: $(NODE_TOOLS)/.package-lock.json
 	$(NODE_TOOLS)/.bin/eslint --config tools/javascript/eslint.config.js uieplug/studio/page
-	$(NODE_TOOLS)/.bin/prettier --print-width 100 --check "uieplug/studio/page/*.{js,css}"
+	$(NODE_TOOLS)/.bin/prettier --print-width 100 --check "uieplug/studio/page/**/*.{js,css}"
 endif
 
 bench: $(TOOLS)

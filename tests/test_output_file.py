@@ -92,3 +92,16 @@ def test_live_records_beside_a_file_that_appeared_while_it_waited(overwrite, cap
         assert len(list(recording.decode(video=0))) == 1
     if not overwrite:
         assert Path("dive.ts").read_bytes() == b"the first dive" and "dive-2.ts" in caplog.text
+
+
+def test_a_photo_a_grade_and_a_correction_go_to_standard_output():
+    words = "enhance", save(Path("a.png")), "--method", "balance"
+    Path("a.pgw").touch()
+    cli(*words, "-o", "b.jpg")
+    assert cli(*words, "-o", "-", "--format", "jpg").stdout_bytes == Path("b.jpg").read_bytes()
+    assert json.loads(cli(*words, "--tint", 1, "--save-grade", "-").stdout)["tint"] == 1
+    saved = cli(*words, "-o", "c.png", "--consistent", "--save-correction", "-").stdout
+    assert "matrix" in json.loads(saved)
+    for more in (("--compare",), ("b.jpg",), ("--save-grade", "-")):
+        cli(*words, "-o", "-", *more, status=2)
+    assert not Path("-").exists()

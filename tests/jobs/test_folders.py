@@ -50,7 +50,7 @@ def test_a_folder_is_mirrored_and_its_clutter_passed_over(dive):
     assert files_in(dive.parent / "enhanced") == ["a.png", "day 2/Ünï 海 [red].JPG"]
     assert np.abs(pixels_of("enhanced/a.png").astype(int) - uieplug.enhance(scene())).max() <= 1
     entry = entries(dive.parent / "enhanced")[0]
-    assert (entry["format"], entry["outcome"], entry["made_with"]["method"]) == (3, "done", "mcfr")
+    assert (entry["format"], entry["outcome"], entry["made_with"]["method"]) == (4, "done", "mcfr")
     assert entry["made_with"]["weights"].startswith("sha256:")
 
 

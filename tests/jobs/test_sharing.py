@@ -210,7 +210,7 @@ def test_renewing_replaces_only_an_inputs_own_untouched_result():
     warm = Settings(Edit(MethodChoice("balance"), grade=Grade(warmth=1)))
     job = job_with({f"in/{name}.png": warm for name in "bcd"})
     assert sum(isinstance(event, Failed) for event in run(job)) == 3
-    news = list(run(replace(job, renew=True)))
+    news = list(run(replace(job, renew=lambda then, now: True)))
     assert {e.source: e.is_new for e in news if isinstance(e, Finished)} == {
         "in/a.png": False,
         "in/b.png": True,

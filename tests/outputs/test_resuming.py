@@ -157,7 +157,7 @@ def test_a_finished_single_file_command_can_be_repeated(here, name):
     assert "--overwrite" in enhance(*words, "--strength", 0.5, status=1)
     save_clip(source, water="3") if is_clip else save(source, scene(water="3"))
     assert "--overwrite" in enhance(*words, status=1)
-    assert (here / "one" / name).stat().st_mtime_ns == before.st_mtime_ns
+    assert (here / "one" / name).stat().st_ctime_ns == before.st_ctime_ns
     assert os.listdir("one") == [name]  # noqa: PTH208
 
 

@@ -33,6 +33,22 @@ def test_only_its_own_untouched_results_are_replaced(trip, tmp_path):
     assert len(causes) == 2 and all("move that file away" in cause for cause in causes)
 
 
+def test_what_it_cannot_make_again_is_replaced_only_once_the_user_agrees(trip, tmp_path):
+    out = tmp_path / "out"
+    cli("enhance", trip / "a.png", "-o", out, "--consistent")
+    cli("enhance", trip / "b.png", "-o", out, "--resolution", 64)
+    cli("enhance", trip / "c.png", "-o", out, "--method", "utr", "--tint", 1, "--quality", 50)
+    before = contents(out)
+    with studio(trip, out) as running:
+        news = running.export()
+        assert (news["written"], news["kept"], news["failed"]) == (1, 2, 0)
+        assert all(before[out / name] == (out / name).read_bytes() for name in ("a.png", "b.png"))
+        running.post("export/replace", {"count": 3}, 400)
+        running.post("export/replace", {"count": 2})
+        wait_until(lambda: running.news()["phase"] == "done")
+    assert "3 finished before" in cli("enhance", trip, "-o", out).output
+
+
 def test_the_sharing_options_are_those_of_enhance_and_are_remembered(trip, tmp_path):
     sharing = {"max_size": 100, "quality": 70, "format": "jpg", "strip_metadata": True}
     options = "--max-size", 100, "--quality", 70, "--format", "jpg", "--strip-metadata"

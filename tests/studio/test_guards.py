@@ -38,9 +38,9 @@ def running(home):
 def requests_of(running):
     """One for each address that it has."""
     about = f"files/{running.id('a.png')}"
-    reading = "", "main.js", "library", "methods", "export"
+    reading = "", "main.js", "library", "methods", "export", "edits"
     asking = "thumbnail", "picture", "neutral", "preview", "lut"
-    changing = "edits", "export", "export/cancel", "export/resume"
+    changing = "edits", "export", "export/cancel", "export/resume", "export/replace"
     return [
         *((path, "GET") for path in (*reading, *(f"{about}/{what}" for what in asking))),
         *((path, "POST") for path in changing),

@@ -237,7 +237,7 @@ def test_cancel_and_resume(page, tmp_path):
         finally:
             job.resume()
         expect(page.locator("#progress-text")).to_contain_text("Cancelled after")
-        first = {name: (out / name).stat().st_mtime_ns for name in files_in(out)}
+        first = {name: (out / name).stat().st_ctime_ns for name in files_in(out)}
         assert 0 < len(first) < count
 
         page.reload()
@@ -246,7 +246,42 @@ def test_cancel_and_resume(page, tmp_path):
             re.compile(rf"Exported {count - len(first)} files?, {len(first)} finished before")
         )
     assert [pixels_of(out / name).shape for name in files_in(out)] == [(32, 48, 3)] * count
-    assert first == {name: (out / name).stat().st_mtime_ns for name in first}
+    assert first == {name: (out / name).stat().st_ctime_ns for name in first}
+
+
+def test_two_tabs_keep_each_others_edits(page, browser, trip, tmp_path):
+    with studio(trip, tmp_path / "out") as running, browser.new_page() as other:
+        for tab in (page, other):
+            tab.goto(running.address)
+            tile(tab, "b.png").click()
+        for tab, control in ((other, "Warmth"), (page, "Tint")):
+            slider(tab, control).fill("0.5")
+            expect(tab.locator("#saving")).to_have_text("Saved")
+        expect(slider(page, "Warmth")).to_have_value("0.5")
+        other.evaluate("dispatchEvent(new Event('focus'))")
+        expect(slider(other, "Tint")).to_have_value("0.5")
+        press(other, "Escape", "Control+z")
+        wait_until(lambda: running.files()["b.png"]["edit"]["warmth"] == 0)
+        assert running.files()["b.png"]["edit"]["tint"] == 0.5
+
+
+def test_a_small_export_asks_first_and_a_stripped_one_names_what_is_left(page, trip, tmp_path):
+    cli("enhance", trip, "-o", out := tmp_path / "out")
+    (out / "track.gpx").write_text("<gpx/>")
+    with studio(trip, out) as running:
+        page.goto(running.address)
+        button(page, "Export…").click()
+        page.get_by_label("Longest side").fill("100")
+        page.get_by_label("Remove the place").check()
+        button(page, "Export").click()
+        expect(page.locator("#question")).to_contain_text("Replace 3 earlier results?")
+        assert pixels_of(out / "b.png").shape == (200, 300, 3)
+        button(page, "Replace 3 results").click()
+        summary = "Exported 3 files, 1 may give a place away"
+        expect(page.locator("#progress-text")).to_have_text(summary)
+        expect(page.locator("#remarks")).to_contain_text("track.gpx may give a place away")
+        expect(page.locator("#question")).to_be_hidden()
+    assert pixels_of(out / "b.png").shape[1] == 100
 
 
 def test_a_clip_is_scrubbed_trimmed_played_and_exported(page, program, tmp_path):

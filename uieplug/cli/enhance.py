@@ -13,14 +13,15 @@ from uieplug.cli import grade, options
 from uieplug.cli.bars import Bars, progress_bar
 from uieplug.cli.help import Grouped
 from uieplug.cli.shell import printable, say
-from uieplug.media.folders import some_of
 from uieplug.media.photo.suffixes import BAYER_PATTERNS
 from uieplug.media.video.settings import CODECS, SPEEDS, VideoSettings
+from uieplug.output_file import STANDARD_OUTPUT, OutputFile
 from uieplug.outputs import events
-from uieplug.outputs.tasks import list_tasks
+from uieplug.outputs.tasks import TaskList, list_tasks
 
 REMEDIES = {
     events.Remedy.REPLACE: "another -o keeps both, and --overwrite replaces it",
+    events.Remedy.RENEW: "another -o keeps both, and --overwrite replaces it",
     events.Remedy.SEPARATE: "give this one a folder of its own with -o",
     events.Remedy.REMOVE: "--overwrite removes it",
 }
@@ -174,18 +175,23 @@ def enhance(
         raise click.UsageError(
             "--consistent makes a correction and --correction names one; choose one"
         )
-    if save_correction and save_correction.suffix.lower() not in (".json", ".cube"):
+    saved = str(save_correction or "-").lower()
+    if saved != "-" and not saved.endswith((".json", ".cube")):
         raise click.UsageError("--save-correction takes a name that ends in .json or .cube")
+    if [str(path) for path in (out, save_correction, arguments["save_grade"])].count("-") > 1:
+        raise click.UsageError("only one file can go to standard output")
     video = VideoSettings(codec, speed=encoder_speed, start=start, end=end, sample=bool(sample))
     sources, is_folder = [Path(each) for each in inputs], out.endswith(("/", os.sep))
+    folder = _temporary_folder() if out == "-" else Path(out)
     listed = list_tasks(
         sources,
-        Path(out),
+        folder,
         suffix,
         compare,
-        out_is_folder=is_folder,
+        out_is_folder=is_folder or out == "-",
         in_colour=bool(arguments["bayer"]),
     )
+    listed = _for_standard_output(listed) if out == "-" else listed
     if (start or end) and listed.tasks and not any(task.is_clip for task in listed.tasks):
         say("--start and --end are for clips, and there are none among the inputs")
 
@@ -211,12 +217,28 @@ def enhance(
         report = _Report(bar)
         for event in news:
             report.show(event)
+            if out == "-" and isinstance(event, events.Finished):
+                OutputFile(STANDARD_OUTPUT).write(event.result.read_bytes())
     if listed.keeps_manifest and listed.tasks:
         from uieplug.review.findings import count_flagged
 
         report.counts["flagged"] = count_flagged(listed.folder)
     say(f"{out}: {report.summary()}")
-    sys.exit(1 if report.counts["failed"] else 0)
+    sys.exit(1 if report.counts["failed"] or report.counts["not stripped"] else 0)
+
+
+def _temporary_folder() -> Path:
+    """It goes when the command ends."""
+    from tempfile import TemporaryDirectory
+
+    return Path(click.get_current_context().with_resource(TemporaryDirectory(prefix="uieplug-")))
+
+
+def _for_standard_output(listed: TaskList) -> TaskList:
+    if len(listed.tasks) > 1 or any(task.is_clip for task in listed.tasks):
+        raise click.UsageError("only a single photo can go to standard output")
+    tasks = [task._replace(side_files=()) for task in listed.tasks]
+    return replace(listed, keeps_manifest=False, tasks=tasks)
 
 
 class _Report:
@@ -229,8 +251,8 @@ class _Report:
 
     def show(self, event: events.Event) -> None:
         match event:
-            case events.PassedOver(reason, paths):
-                say(f"Passed over as {reason}: {some_of(paths)}")
+            case events.PassedOver() | events.Outdated():
+                say(event)
             case events.Failed(source, cause, remedy):
                 self.counts["failed"] += 1
                 say(f"{source}: {cause}; {REMEDIES[remedy]}" if remedy else f"{source}: {cause}")
@@ -242,6 +264,18 @@ class _Report:
                     say(f"{source}: not carried over: {'; '.join(left_out)}")
             case events.SideFilesCopied(_, count):
                 self.counts["side files"] += count
+            case events.Mixed(count, example, why):
+                more = f", and so do {count - 1} more" if count > 1 else ""
+                say(f"This run mixes two settings in one folder: {example} {why}, and stays{more}")
+            case events.NotBegun(count):
+                self.counts["not begun"] = count
+                say(
+                    "Nothing more is made, since that would mix two settings in one folder. "
+                    "Give the earlier settings to go on, another -o, or --overwrite."
+                )
+            case events.NotStripped():
+                self.counts["not stripped"] += 1
+                say(event)
             case events.FilesDone(done, total):
                 self.bar.update(self.files, completed=done, total=total)
                 self.bar.reset(self.clip, visible=False)
@@ -255,8 +289,9 @@ class _Report:
                 )
 
     def summary(self) -> str:
+        kinds = "written", "finished before", "side files", "failed", "not begun", "not stripped"
         return ", ".join(
             f"{count} {what.removesuffix('s') if count == 1 else what}"
-            for what in ("written", "finished before", "side files", "failed", "flagged")
+            for what in (*kinds, "flagged")
             if (count := self.counts[what])
         )

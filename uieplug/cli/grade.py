@@ -9,7 +9,7 @@ import click
 
 from uieplug.cli.options import EXISTING_FILE, FILE, together
 from uieplug.errors import FileError
-from uieplug.files import write_atomically
+from uieplug.output_file import OutputFile
 
 if TYPE_CHECKING:
     from uieplug.correction.grade import Grade
@@ -78,7 +78,8 @@ def edit_of(arguments: dict[str, Any], overwrite: bool) -> tuple["Edit", "Machin
 
 
 def _save(grade: "Grade", path: Path, overwrite: bool) -> None:
-    if path.exists():
+    file = OutputFile(path, overwrite)
+    if path.exists() and not file.is_stream:
         try:
             saved = grade.read(path)
         except FileError:  # such as a photo, named by a slip
@@ -87,4 +88,4 @@ def _save(grade: "Grade", path: Path, overwrite: bool) -> None:
             return
         if not overwrite:
             raise FileError(f"{path} holds another Grade; --overwrite replaces it")
-    write_atomically(path, grade.to_json())
+    file.write(grade.to_json())

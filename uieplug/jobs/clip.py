@@ -90,9 +90,9 @@ class ClipJob:
                     fill_in_original(self.target, stamper.stamp().sha256)
                 return made
         except BaseException as error:
-            # After a failure it would only fill the disk, which may be what failed.
-            is_stopped = not isinstance(error, Exception)
-            if self.unfinished and not (is_stopped and unfinished.frames >= FRAMES_WORTH_KEEPING):
+            # A full disk or a lack of memory may pass. A fault of the clip would come again.
+            is_final = isinstance(error, FileError) and not isinstance(error.__cause__, OSError)
+            if self.unfinished and (is_final or unfinished.frames < FRAMES_WORTH_KEEPING):
                 self.unfinished.unlink(missing_ok=True)
             raise
 

@@ -11,7 +11,7 @@ from uieplug.jobs.settings import Settings
 from uieplug.media.photo.carrying import left_out, ready_for
 from uieplug.media.photo.formats import decode_photo, encode_pieces, read_bytes, read_photo
 from uieplug.media.photo.marking import can_be_marked, marked, unmarked
-from uieplug.media.photo.metadata import stripped
+from uieplug.media.photo.metadata import is_dated, stripped
 from uieplug.media.photo.side_holes import with_side_holes
 from uieplug.media.provenance import Provenance
 from uieplug.media.video.damage import Damage
@@ -81,6 +81,7 @@ def _photo(draft: Draft, settings: Settings, enhancer: Enhancer) -> Draft:
         left_out=tuple(left_out(after, suffix)),
         damage=Damage(blank_share=round(after.blank_share, 3)) if after.blank_share else None,
         measures=measures._asdict() if measures else None,
+        date=None if settings.strip_metadata or is_dated(after.metadata) else status.st_mtime_ns,
     )
 
 
@@ -102,6 +103,7 @@ def _comparison(draft: Draft, result: Path, settings: Settings) -> Draft:
 
 def _clip(draft: Draft, settings: Settings, enhancer: Enhancer, progress: Progress) -> Draft:
     from uieplug.jobs.clip import ClipJob  # PyAV takes a moment to import
+    from uieplug.media.video.opening import has_date
 
     made = ClipJob(
         draft.source,
@@ -117,6 +119,8 @@ def _clip(draft: Draft, settings: Settings, enhancer: Enhancer, progress: Progre
     ).run(progress)
     sync(draft.path)
     measures = made.measures._asdict() if made.measures else None
+    if not (settings.strip_metadata or draft.compared or has_date(draft.path)):
+        draft = replace(draft, date=draft.source.stat().st_mtime_ns)
     return replace(
         draft, stamps=made.stamps, left_out=made.notes, damage=made.damage, measures=measures
     )

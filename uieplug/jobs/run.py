@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING
 from uieplug.errors import FileError, UsageError, cause_of
 from uieplug.jobs.pools import Interrupt, Work, make_here
 from uieplug.jobs.settings import Enhancers, Settings
+from uieplug.media.photo.side_holes import holes_beside
 from uieplug.outputs.events import (
     Cancelled,
     Event,
@@ -23,10 +24,14 @@ from uieplug.outputs.events import (
     FilesDone,
     Finished,
     FramesDone,
+    NotBegun,
+    Remedy,
     SideFilesCopied,
 )
-from uieplug.outputs.folder import Draft, OutputFolder, open_folder
+from uieplug.outputs.folder import Draft, OutputFolder, Renew, open_folder
 from uieplug.outputs.manifest import MadeWith
+from uieplug.outputs.mixing import mixed_by
+from uieplug.outputs.outdated import EarlierFiles
 from uieplug.outputs.resuming import InTheWay
 from uieplug.outputs.side_files import fit_to, place_side_files
 from uieplug.outputs.tasks import Task, TaskList, sample_of
@@ -47,8 +52,7 @@ class Job:
     scheduler: str | None = None
     own_settings: Mapping[str, Settings] = field(default_factory=dict)
     """For inputs, by their tasks' `source`, in place of `settings`."""
-    renew: bool = False
-    """Replaces an input's own result from other settings, unless it has been edited since."""
+    renew: Renew | None = None
     sample: int | None = None
     """So many of the inputs are done. They get the correction that the whole run would give."""
     survey: bool = False
@@ -114,25 +118,60 @@ class _FolderRun:
         check: Callable[[], None],
     ) -> None:
         self.job, self.settings, self.enhancers = job, settings, enhancers
-        self.folder, self.check = folder, check
+        self.folder, self._check_cancelled = folder, check
+        self.earlier = EarlierFiles(folder, job.listed.tasks)
         self.survey: Survey | None = None
         self._made_with: dict[tuple[str | None, bool, str | None], MadeWith] = {}
         self._failures: set[Failed] = set()
+        self._with_holes = {
+            task.source
+            for task in job.listed.tasks
+            if any(name.lower().endswith((".msk", ".aux.xml")) for _, name in task.side_files)
+        }
+
+    def check(self) -> None:
+        self._check_cancelled()
+        self.folder.check()
 
     def complete(self) -> Iterator[Event]:
-        """Reports the results that are finished, and makes the others."""
         self._fit_corrections()
+        missing = yield from self._find_missing()
+        yield from self._make_missing(missing)
+        yield from self.earlier.events()
+        if self.settings.strip_metadata:
+            from uieplug.outputs.locations import not_stripped
+
+            yield from not_stripped(self.folder, self.job.listed.tasks, self.check)
+
+    def _find_missing(self) -> Generator[Event, None, list[Task]]:
+        """Reports the results that are finished, and the files that are in the way."""
         job, missing = self.job, []
+        has_these, has_others = set[bool](), set[bool]()  # settings, by `Task.is_clip`
         for task in sample_of(job.listed.tasks, job.sample) if job.sample else job.listed.tasks:
             self.check()
             try:
                 if finished := self.folder.find_finished(task, self._made_with_for(task)):
+                    has_these.add(task.is_clip)
                     yield from self._finish(task, finished)
                 else:
                     missing.append(task)
             except (FileError, OSError) as error:
+                if isinstance(error, InTheWay) and error.remedy is Remedy.RENEW:
+                    has_others |= set() if task.compared else {task.is_clip}
                 yield from self._fail(task, error)
+        if job.own_settings:  # they are meant to differ
+            return missing
+        kinds = {task.is_clip: task for task in missing if not task.compared}
+        # Most likely an option was forgotten on resuming. A folder that is mixed already goes on.
+        if has_others - has_these and kinds.keys() - has_these:
+            yield NotBegun(len(missing))
+            return []
+        settings = {is_clip: self._made_with_for(task) for is_clip, task in kinds.items()}
+        if settings and (mixed := mixed_by(self.folder, missing, settings)):
+            yield mixed
+        return missing
 
+    def _make_missing(self, missing: list[Task]) -> Iterator[Event]:
         done = 0
         yield FilesDone(done, len(missing))
         with closing(self._make(missing)) as news:
@@ -190,6 +229,8 @@ class _FolderRun:
             chapters = settings.video.recording_of(Path(task.source))
             if len(chapters) > 1:
                 return self._made_with[key] | {"chapters": len(chapters)}
+        if task.source in self._with_holes:
+            return self._made_with[key] | holes_beside(Path(task.source))
         return self._made_with[key]
 
     def _make(self, tasks: list[Task]) -> Generator[Draft | FramesDone, None, None]:
@@ -226,15 +267,20 @@ class _FolderRun:
         is_resized = bool(settings.max_size) or self.enhancers.of(settings).method.scale > 1
         try:
             fit = fit_to(task, finished.result, settings.video, is_resized)
-            written, untrue = place_side_files(self.folder, task, fit, settings.strip_metadata)
+            placed = place_side_files(self.folder, task, fit, settings.strip_metadata)
+            if not task.compared:
+                self.earlier.clear(task, self._made_with_for(task), finished.is_new)
         except (FileError, OSError):
             yield finished
             raise
-        yield replace(finished, left_out=finished.left_out + untrue * finished.is_new)
-        if written:
-            yield SideFilesCopied(task.source, written)
+        self.earlier.kept += placed.outdated
+        left_out = (*finished.left_out, *placed.left_out) if finished.is_new else ()
+        yield replace(finished, left_out=left_out)
+        if placed.written:
+            yield SideFilesCopied(task.source, placed.written)
 
     def _fail(self, task: Task, error: FileError | OSError) -> Iterator[Event]:
+        self.folder.check()
         remedy = error.remedy if isinstance(error, InTheWay) else None
         failure = Failed(task.source, cause_of(error), remedy)
         if failure not in self._failures:  # a photo with no place in a survey fails twice

@@ -7,9 +7,9 @@ from pathlib import Path
 from uieplug.correction.storage import digest_of, read_correction, to_cube, to_json
 from uieplug.correction.uniform import UniformCorrection
 from uieplug.errors import FileError, UsageError
-from uieplug.files import write_atomically
 from uieplug.jobs.settings import Settings
 from uieplug.media.colour import space as colour
+from uieplug.output_file import OutputFile
 from uieplug.outputs.folder import OutputFolder
 from uieplug.outputs.tasks import TaskList
 from uieplug.pipeline import Enhancer
@@ -73,10 +73,10 @@ def save_correction(
     clips = sources if all(task.is_clip for task in listed.tasks) else []
     data = cube_for(clips, correction, enhancer.edit) if is_cube else to_json(correction)
     folder.protect(path)
-    if folder.overwrite or not path.exists():
-        write_atomically(path, data)
-        return
     with suppress(FileError):  # an earlier release wrote it in its own format
-        if path.read_bytes() == data or digest_of(read_correction(path)) == digest_of(correction):
+        is_kept = path.is_file() and not folder.overwrite
+        if is_kept and digest_of(read_correction(path)) == digest_of(correction):
             return
-    raise FileError(f"{path} exists already; --overwrite replaces it")
+    file = OutputFile(path, folder.overwrite)
+    file.check(data)
+    file.write(data)

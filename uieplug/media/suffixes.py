@@ -31,3 +31,7 @@ INCOMPLETE = ".incomplete"
 
 DEFAULT_RESULTS = PHOTO_RESULTS | VIDEO_RESULTS
 """The inputs whose results do not keep their format."""
+
+
+def is_comparison(name: str) -> bool:
+    return name.endswith((COMPARISON_SUFFIX, CLIP_COMPARISON_SUFFIX))

@@ -4,12 +4,16 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
 
+from uieplug.media.folders import some_of
+
 
 class Remedy(Enum):
     """What the user can do about a file that is in the way. Each program has its words for it."""
 
     REPLACE = auto()
     """Have it replaced, or keep both by choosing another folder."""
+    RENEW = auto()
+    """The same, where it is this input's own untouched result from other settings."""
     SEPARATE = auto()
     """Choose another folder, since it is another input's result."""
     REMOVE = auto()
@@ -21,6 +25,9 @@ class PassedOver:
 
     reason: str
     paths: tuple[Path, ...]
+
+    def __str__(self) -> str:
+        return f"Passed over as {self.reason}: {some_of(self.paths)}"
 
 
 @dataclass(frozen=True)
@@ -55,6 +62,46 @@ class SideFilesCopied:
 
 
 @dataclass(frozen=True)
+class Mixed:
+    """The run is about to put its results beside `count` that have other settings."""
+
+    count: int
+    example: Path
+    why: str
+    """How the example differs, in words that follow its name."""
+
+
+@dataclass(frozen=True)
+class NotBegun:
+    """So many missing results are not made, since all finished ones have other settings."""
+
+    count: int
+
+
+@dataclass(frozen=True)
+class Outdated:
+    """Files that earlier runs made of these inputs, and that this run's results have outdated."""
+
+    paths: tuple[Path, ...]
+    are_removed: bool
+
+    def __str__(self) -> str:
+        what = "Removed as outdated" if self.are_removed else "Outdated, and left in place"
+        return f"{what}: {some_of(self.paths)}"
+
+
+@dataclass(frozen=True)
+class NotStripped:
+    """A file that may give a place away, in a folder that was to be stripped of metadata."""
+
+    path: Path
+    why: str
+
+    def __str__(self) -> str:
+        return f"{self.path} may give a place away: {self.why}"
+
+
+@dataclass(frozen=True)
 class FilesDone:
     """Of the results that were missing. Those that failed count as done."""
 
@@ -75,4 +122,16 @@ class Cancelled:
     """The last event of a run that was cancelled. By now it has let go of the output folder."""
 
 
-Event = PassedOver | Failed | Finished | SideFilesCopied | FilesDone | FramesDone | Cancelled
+Event = (
+    PassedOver
+    | Failed
+    | Finished
+    | SideFilesCopied
+    | Mixed
+    | NotBegun
+    | Outdated
+    | NotStripped
+    | FilesDone
+    | FramesDone
+    | Cancelled
+)

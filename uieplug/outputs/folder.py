@@ -5,13 +5,13 @@ import hashlib
 import json
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from uieplug.errors import FileError, cause_of
+from uieplug.errors import FileError, UieplugError, cause_of
 from uieplug.files import cache_file, make_folder, temporary_name
 from uieplug.media.folders import STATE_FOLDER, real
 from uieplug.media.suffixes import INCOMPLETE
@@ -25,9 +25,13 @@ from uieplug.outputs.manifest import (
     Stamp,
     forget_paths,
     manifest_of,
+    untouched,
 )
 from uieplug.outputs.resuming import InTheWay, difference, finished_entry, is_finished_by_provenance
 from uieplug.outputs.tasks import Task, TaskList
+
+Renew = Callable[[MadeWith, MadeWith], bool]
+"""Whether an input's own untouched result may be replaced, given its settings and the new ones."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +55,8 @@ class Draft:
     left_out: tuple[str, ...] = ()
     damage: Damage | None = None
     measures: dict[str, Any] | None = None
+    date: int | None = None
+    """The modification time that it is to get, in nanoseconds."""
     error: Exception | None = None
 
 
@@ -58,7 +64,12 @@ class OutputFolder:
     """`work` is the hidden folder that holds this run's drafts, and clips that were stopped."""
 
     def __init__(
-        self, listed: TaskList, work: Path, manifest: Manifest | None, overwrite: bool, renew: bool
+        self,
+        listed: TaskList,
+        work: Path,
+        manifest: Manifest | None,
+        overwrite: bool,
+        renew: Renew | None,
     ) -> None:
         self.path, self.is_one_file = listed.folder, not listed.keeps_manifest
         self.manifest, self.overwrite, self.renew = manifest, overwrite, renew
@@ -70,14 +81,24 @@ class OutputFolder:
         self.side_files = {name for task in listed.tasks for _, name in task.side_files}
         self._results: set[int | None] = set()
 
-    def history(self, name: str) -> list[ManifestEntry]:
-        return self.manifest.history(name) if self.manifest else []
+    def check(self) -> None:
+        """Ends the whole run if the folder has gone, for which no input is to blame."""
+        if not os.path.isdir(self.drafts):  # noqa: PTH112 (it never raises)
+            raise UieplugError(
+                f"the output folder {self.path} has been moved, deleted or unplugged; "
+                "once it is back, the same command goes on"
+            )
 
-    def untouched(self, name: str) -> list[ManifestEntry]:
-        """The entries of the file under this name. There are none if it has been edited."""
-        path = self.path / name
-        history = self.history(name) if path.is_file() else []
-        return [entry for entry in history if entry.result_stamp.matches(path, is_result=True)]
+    def history(self, name: str, now: MadeWith | None = None) -> list[ManifestEntry]:
+        return self.manifest.history(name, now) if self.manifest else []
+
+    def untouched(self, name: str, now: MadeWith | None = None) -> list[ManifestEntry]:
+        return untouched(self.history(name, now), self.path / name)
+
+    def side_files_of(self, name: str) -> set[str]:
+        """Those that earlier runs put beside this result."""
+        names = self.manifest.side_files_of(name) if self.manifest else ()
+        return {each for each in names if Path(each).parent == Path(name).parent}
 
     def is_input(self, path: Path) -> bool:
         return _identity(path) in self._inputs
@@ -102,10 +123,10 @@ class OutputFolder:
             if self.is_one_file and not task.is_clip:
                 is_finished = is_finished_by_provenance(source, result, made_with)
                 return Finished(task.source, result, is_new=False) if is_finished else None
-            history = self.history(task.name) if result.is_file() else []
+            history = self.history(task.name, made_with) if result.is_file() else []
             entry = finished_entry(history, source, result, made_with)
         except InTheWay:
-            if self._may_replace(task):
+            if self._may_replace(task, made_with):
                 return None
             raise
         if task.is_clip:
@@ -124,7 +145,7 @@ class OutputFolder:
 
     def accept(self, draft: Draft) -> Finished:
         """Gives it its name. Raises its own error, or FileError or OSError if it cannot."""
-        task, damage = draft.task, draft.damage
+        task, damage, unfinished = draft.task, draft.damage, draft.unfinished
         if draft.error:
             if self.manifest:
                 with suppress(OSError):  # the first cause is the one to report
@@ -134,20 +155,27 @@ class OutputFolder:
         try:
             if damage and damage.cut_off_at is not None:
                 task = _incomplete(task)
-                if os.path.lexists(path := self.path / task.name) and not self._may_replace(task):
+                if os.path.lexists(path := self.path / task.name) and not self._may_replace(
+                    task, draft.made_with
+                ):
                     raise InTheWay(path, f"exists already, and is this clip's name since {damage}")
                 self._name(draft, task)
                 raise self._cut_off(task, damage)
             return self._finished(task, self._name(draft, task), damage, draft.left_out)
+        except OSError:
+            unfinished = None  # its frames stay, since even the record may meet a full disk
+            raise
         finally:
-            draft.path.unlink(missing_ok=True)
-            if draft.unfinished:
-                draft.unfinished.unlink(missing_ok=True)
+            for spent in filter(None, (draft.path, unfinished)):
+                spent.unlink(missing_ok=True)
 
     def place(self, draft: Draft) -> None:
         """Records it, and then puts it in place of whatever has its name."""
         task, damage, path = draft.task, draft.damage, self.path / draft.task.name
+        self.check()
         make_folder(path.parent)
+        if draft.date is not None:
+            draft = _dated(draft, draft.date)
         if self.manifest and draft.stamps:
             is_whole = damage is None or damage.cut_off_at is None
             entry = ManifestEntry(
@@ -166,7 +194,7 @@ class OutputFolder:
         """False if that very file is there already."""
         path = self.path / task.name
         self.protect(path)
-        is_new = not os.path.lexists(path) or self._may_replace(task)
+        is_new = not os.path.lexists(path) or self._may_replace(task, draft.made_with)
         if is_new:
             self.place(replace(draft, task=task))
         elif self.manifest:
@@ -182,20 +210,21 @@ class OutputFolder:
         in_words = str(damage) if damage and task.kind in ("photo", "video") else ""
         return Finished(task.source, self.path / task.name, is_new, left_out, in_words)
 
-    def _own(self, task: Task) -> list[ManifestEntry]:
+    def _own(self, task: Task, made_with: MadeWith) -> list[ManifestEntry]:
         """The entries of the untouched file under the task's name, if that came from its input."""
         source = Path(task.source)
-        entries = self.untouched(task.name) if source.is_file() else []
+        entries = self.untouched(task.name, made_with) if source.is_file() else []
         return [entry for entry in entries if entry.input_stamp.matches(source)]
 
-    def _may_replace(self, task: Task) -> bool:
+    def _may_replace(self, task: Task, made_with: MadeWith) -> bool:
         return self.overwrite or any(
-            self.renew or entry.made_with.get("sample") for entry in self._own(task)
+            own.made_with.get("sample") or (self.renew and self.renew(own.made_with, made_with))
+            for own in self._own(task, made_with)
         )
 
     def _refuse_if_known_cut_off(self, task: Task, made_with: MadeWith) -> None:
         """Making it again would end no better. Other settings may stop short of the cut."""
-        for entry in [] if self.is_one_file and self.overwrite else self._own(task)[-1:]:
+        for entry in [] if self.is_one_file and self.overwrite else self._own(task, made_with)[-1:]:
             if entry.damage and not difference(entry.made_with, made_with):
                 raise self._cut_off(task, entry.damage)
 
@@ -210,9 +239,9 @@ class OutputFolder:
 
 @contextmanager
 def open_folder(
-    listed: TaskList, *, overwrite: bool, renew: bool, private: bool
+    listed: TaskList, *, overwrite: bool, renew: Renew | None, private: bool
 ) -> Iterator[OutputFolder]:
-    """A `private` folder keeps no record of where its inputs were. For `renew`, see `Job`."""
+    """A `private` folder keeps no record of where its inputs were."""
     folder, first = listed.folder, listed.tasks[0]
     make_folder(folder)
     with ExitStack() as stack:
@@ -265,6 +294,15 @@ def _record_of_one_clip(result: Path) -> Manifest | None:
         path.parent.mkdir(parents=True, exist_ok=True)
         return Manifest(path, private=True)
     return None
+
+
+def _dated(draft: Draft, date: int) -> Draft:
+    with suppress(OSError):  # some network drives take no times
+        os.utime(draft.path, ns=(date, date))
+    if draft.stamps is None:
+        return draft
+    source, result = draft.stamps
+    return replace(draft, stamps=(source, replace(result, time=draft.path.stat().st_ctime_ns)))
 
 
 def _incomplete(task: Task) -> Task:

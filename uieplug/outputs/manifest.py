@@ -12,9 +12,13 @@ from typing import Any, Literal, Self
 from uieplug.errors import FileError
 from uieplug.files import append_lines, staging
 from uieplug.media.folders import STATE_FOLDER
+from uieplug.media.suffixes import is_comparison
 from uieplug.media.video.damage import Damage
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
+HOLES = "mask", "no_data"
+"""The keys of `made_with` that tell what an input's side files mark as missing."""
+NANOSECONDS_TO_RENAME = 10**9
 
 MadeWith = dict[str, Any]
 """All that decides a result, apart from its input."""
@@ -43,8 +47,11 @@ class Stamp:
 
     def matches(self, path: Path, *, is_result: bool = False) -> bool:
         status = path.stat()
-        untouched = _time(status, is_result) == self.time
-        return status.st_size == self.size and (untouched or self.of(path).sha256 == self.sha256)
+        is_same = _time(status, is_result) == self.time
+        if is_result and status.st_mtime_ns < self.time:
+            # It has its input's date, as every other result of that input has.
+            is_same = 0 <= status.st_ctime_ns - self.time < NANOSECONDS_TO_RENAME
+        return status.st_size == self.size and (is_same or self.of(path).sha256 == self.sha256)
 
 
 def _time(status: os.stat_result, is_result: bool) -> int:
@@ -72,6 +79,17 @@ class ManifestEntry:
         return {name: value for name, value in values.items() if value or name == "input"}
 
 
+def untouched(history: list[ManifestEntry], path: Path) -> list[ManifestEntry]:
+    """Those that are of the file as it is now. There are none if it has been edited."""
+    if not (history and path.is_file()):
+        return []
+    found = [entry for entry in history if entry.result_stamp.matches(path, is_result=True)]
+    if len({entry.result_stamp.sha256 for entry in found}) > 1:  # made within the same moment
+        digest = Stamp.of(path).sha256
+        return [entry for entry in found if entry.result_stamp.sha256 == digest]
+    return found
+
+
 def manifest_of(folder: Path) -> Path:
     return folder / STATE_FOLDER / "manifest.jsonl"
 
@@ -92,9 +110,30 @@ class Manifest:
             if owner := entry.made_with.get("side_file_of"):
                 self._side_files[str(owner)].add(entry.result)
 
-    def history(self, name: str) -> list[ManifestEntry]:
-        """Each time that earlier runs made this file, oldest first."""
-        return self._entries.get(name, [])
+    def history(self, name: str, now: MadeWith | None = None) -> list[ManifestEntry]:
+        """Each time that earlier runs made this file, oldest first.
+
+        `now` is what it would be made with today, which older formats' entries may need.
+        """
+        history = self._entries.get(name, [])
+        if now is None or all(entry.format > 3 for entry in history):
+            return history
+        return [each if each.format > 3 else self._with_holes(each, now) for each in history]
+
+    def _with_holes(self, entry: ManifestEntry, now: MadeWith) -> ManifestEntry:
+        """Until format 3 only a mask's copy tells of it. What nothing tells counts as unchanged."""
+        holes = {key: now[key] for key in HOLES if key in now}
+        is_copied = not (entry.made_with.get("strip_metadata") or entry.made_with.get("max_size"))
+        if is_copied and entry.format > 1 and not is_comparison(entry.result):
+            holes.pop("mask", None)
+            for name in self.side_files_of(entry.result):
+                if name.lower().endswith(".msk"):
+                    holes["mask"] = f"sha256:{self._entries[name][-1].input_stamp.sha256[:16]}"
+        return replace(entry, made_with=entry.made_with | holes)
+
+    def results(self) -> set[str]:
+        """The names of all that earlier runs made, apart from side files."""
+        return self._entries.keys() - set[str]().union(*self._side_files.values())
 
     def side_files_of(self, name: str) -> set[str]:
         return self._side_files.get(name, set())
@@ -118,7 +157,7 @@ def _line(entry: ManifestEntry) -> str:
 
 
 def read_entries(path: Path) -> Iterator[ManifestEntry]:
-    """A line that is damaged, or tells of a failure, vouches for nothing and is left out."""
+    """Less the lines that are damaged, tell of a failure, or lead out of the folder."""
     with path.open("rb") as file:
         for line in file:
             import msgspec  # a new folder has no line, and does without
@@ -133,7 +172,8 @@ def read_entries(path: Path) -> Iterator[ManifestEntry]:
                 entry = msgspec.convert(stored, ManifestEntry)
             except (msgspec.ValidationError, ValueError, KeyError, TypeError, RecursionError):
                 continue
-            yield entry
+            if not ((name := Path(entry.result)).anchor or ".." in name.parts):
+                yield entry
 
 
 def forget_paths(path: Path, folder: Path) -> None:

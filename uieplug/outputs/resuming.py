@@ -9,7 +9,7 @@ from uieplug.media.photo.formats import read_photo
 from uieplug.media.photo.marking import provenance_of
 from uieplug.media.provenance import Provenance
 from uieplug.outputs.events import Remedy
-from uieplug.outputs.manifest import MadeWith, ManifestEntry, Stamp
+from uieplug.outputs.manifest import MadeWith, ManifestEntry, Stamp, untouched
 
 CHANGED_INPUT = (
     "was made from an input that has since changed, or from another file of the same name"
@@ -31,16 +31,16 @@ def finished_entry(
     if not history:
         raise InTheWay(result, "exists already")
     # An entry precedes its rename, so after a kill the file may be an earlier entry's.
-    untouched = [each for each in history if each.result_stamp.matches(result, is_result=True)]
-    ours = [each for each in untouched or history if each.input_stamp.matches(source)]
+    current = untouched(history, result)
+    ours = [each for each in current or history if each.input_stamp.matches(source)]
     if not ours:
-        raise _of_another_input(result, (untouched or history)[-1].input, source)
-    if not untouched:
+        raise _of_another_input(result, (current or history)[-1].input, source)
+    if not current:
         raise InTheWay(result, "has been changed since it was made")
     for entry in reversed(ours):
         if not difference(entry.made_with, made_with):
             return entry
-    raise InTheWay(result, difference(ours[-1].made_with, made_with))
+    raise InTheWay(result, difference(ours[-1].made_with, made_with), Remedy.RENEW)
 
 
 def is_finished_by_provenance(source: Path, result: Path, made_with: MadeWith) -> bool:

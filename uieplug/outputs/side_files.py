@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import partial
+from hashlib import sha256
 from pathlib import Path
 
 from uieplug.files import sync
@@ -20,45 +21,64 @@ Fit = Callable[[str, bytes], bytes | None]
 """Makes a side file, given its name and contents, true of a result. None if it cannot."""
 
 
+@dataclass
+class PlacedSideFiles:
+    written: int = 0
+    left_out: list[str] = field(default_factory=list)
+    """Those that cannot be made true of a resized or trimmed result, in words."""
+    outdated: list[Path] = field(default_factory=list)
+    """Earlier copies that no longer apply, and stay because they have been edited."""
+
+
 def place_side_files(
     folder: OutputFolder, task: Task, fit: Fit, strip_metadata: bool
-) -> tuple[int, tuple[str, ...]]:
-    """How many were written, and which are left out. Raises FileError if a file is in the way."""
-    written, untrue = 0, {}
+) -> PlacedSideFiles:
+    """Raises FileError if another file is in the way."""
+    placed, untrue = PlacedSideFiles(), set()
     for source, name in task.side_files:
         path = folder.path / name
         data = fit(name, for_result(Path(source), Path(task.source).name, Path(task.name).name))
-        if data is None:
-            untrue[name] = f"{Path(source).name}, which would not be true of this result"
-        elif path.is_file() and path.read_bytes() == data:
-            if strip_metadata:
+        is_there = path.is_file() and path.read_bytes() == data
+        if strip_metadata:
+            if is_there:
                 _remove(folder, path, strip_metadata)
-        elif not strip_metadata:
-            written += _copy(folder, Task(source, name, "photo"), task.name, data)
-    for name in sorted(folder.manifest.side_files_of(task.name) if folder.manifest else ()):
-        is_wanted = name in folder.side_files and name not in untrue and not strip_metadata
-        is_beside = Path(name).parent == Path(task.name).parent  # whatever a manifest may say
-        if is_beside and not is_wanted and folder.untouched(name):
-            _remove(folder, folder.path / name, strip_metadata)
-    return written, () if strip_metadata else tuple(untrue.values())
+        elif data is None:
+            untrue.add(name)
+            placed.left_out.append(f"{Path(source).name}, which would not be true of this result")
+        elif not is_there:
+            side_file = Task(source, name, "photo")
+            if _may_copy(folder, side_file):
+                _copy(folder, side_file, task.name, data)
+                placed.written += 1
+            elif folder.history(name)[-1].result_stamp.sha256 != sha256(data).hexdigest():
+                placed.outdated.append(path)  # its result has another size or length by now
+    for name in sorted(folder.side_files_of(task.name)):
+        if strip_metadata or name in untrue or name not in folder.side_files:
+            if folder.untouched(name):
+                _remove(folder, folder.path / name, strip_metadata)
+            elif (folder.path / name).is_file() and not strip_metadata:  # which has its own search
+                placed.outdated.append(folder.path / name)
+    return placed
 
 
-def _copy(folder: OutputFolder, side_file: Task, owner: str, data: bytes) -> bool:
+def _may_copy(folder: OutputFolder, side_file: Task) -> bool:
+    """False for a copy that was edited: a GIS or a photo library adds to them as it goes."""
     source, path = Path(side_file.source), folder.path / side_file.name
-    if os.path.lexists(path):
-        folder.protect(path)
-        if not folder.overwrite:
-            history = folder.history(side_file.name)
-            if not (history and history[-1].input_stamp.matches(source)):
-                raise InTheWay(path, f"exists already, and differs from {source}")
-            # Untouched, it differs because its result has another size or length by now.
-            if not folder.untouched(side_file.name):
-                return False  # a GIS or a photo library adds to them as it goes
+    if not os.path.lexists(path):
+        return True
+    folder.protect(path)
+    history = folder.history(side_file.name)
+    if not (folder.overwrite or (history and history[-1].input_stamp.matches(source))):
+        raise InTheWay(path, f"exists already, and differs from {source}")
+    return folder.overwrite or bool(folder.untouched(side_file.name))
+
+
+def _copy(folder: OutputFolder, side_file: Task, owner: str, data: bytes) -> None:
     draft = folder.draft(side_file, {"side_file_of": owner})
     draft.path.write_bytes(data)
     sync(draft.path)
-    folder.place(replace(draft, stamps=(Stamp.of(source), Stamp.of(draft.path, is_result=True))))
-    return True
+    stamps = Stamp.of(draft.source), Stamp.of(draft.path, is_result=True)
+    folder.place(replace(draft, stamps=stamps))
 
 
 def _remove(folder: OutputFolder, path: Path, strip_metadata: bool) -> None:

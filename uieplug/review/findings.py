@@ -8,7 +8,10 @@ from typing import NamedTuple
 
 from uieplug.correction.operators.arrays import Floats
 from uieplug.media.folders import natural_order
-from uieplug.media.suffixes import CLIP_COMPARISON_SUFFIX, COMPARISON_SUFFIX, VIDEO_SUFFIXES
+from uieplug.media.suffixes import (
+    VIDEO_SUFFIXES,
+    is_comparison,
+)
 from uieplug.outputs.manifest import ManifestEntry, manifest_of, read_entries
 from uieplug.review.flags import MEANINGS, MEASURED, WORST, as_row, as_table, doubts_of
 from uieplug.review.measures import Measures
@@ -73,8 +76,7 @@ def _makings(out: Path, by_size: bool) -> Iterator[Result]:
     """Of the results that are there. The last for each name is the one that counts."""
     matched = set[str]()
     for entry in read_entries(manifest_of(out)):
-        is_comparison = entry.result.endswith((COMPARISON_SUFFIX, CLIP_COMPARISON_SUFFIX))
-        if is_comparison or "side_file_of" in entry.made_with or not _is_within(entry.result):
+        if is_comparison(entry.result) or "side_file_of" in entry.made_with:
             continue
         try:
             status, stamp = (path := out / entry.result).stat(), entry.result_stamp
@@ -114,9 +116,3 @@ def _finding(result: Result, measured: list[float]) -> Finding:
 
 def _is_clip(name: str) -> bool:
     return "." + name.rpartition(".")[2].lower() in VIDEO_SUFFIXES
-
-
-def _is_within(name: str) -> bool:
-    """Whatever a manifest may say."""
-    path = Path(name)
-    return not path.anchor and ".." not in path.parts

@@ -8,9 +8,11 @@ from typing import Any
 
 from uieplug.outputs import events
 from uieplug.studio.export_job import ExportOrder, work
+from uieplug.studio.library import LibraryFile
 
 REMEDIES = {
     events.Remedy.REPLACE: "export into a subfolder to keep both, or move that file away",
+    events.Remedy.RENEW: "export into a subfolder to keep both, or have earlier exports replaced",
     events.Remedy.SEPARATE: "export this one into a subfolder",
     events.Remedy.REMOVE: "move that file away",
 }
@@ -24,6 +26,7 @@ class Export:
         self._ids = {str(order.folder / item.name): item.id for item in order.edits}
         self._states: dict[str, str] = {}
         self._outcomes: list[dict[str, str | None]] = []
+        self._remarks, self._not_stripped = list[str](), list[str]()
         self._clip: events.FramesDone | None = None
         self._error: str | None = None
         self._is_cancelled, self._lock = False, threading.Lock()
@@ -39,6 +42,13 @@ class Export:
     def is_over(self) -> bool:
         return self._phase not in ("running", "cancelling")
 
+    @property
+    def kept(self) -> list[LibraryFile]:
+        """The files whose earlier results are replaced only once the user agrees."""
+        with self._lock:
+            ids = {self._ids[source] for source, state in self._states.items() if state == "kept"}
+        return [item for item in self.order.edits if item.id in ids]
+
     def news(self, since: int) -> dict[str, Any]:
         """With the files' outcomes, less the first `since` of them."""
         with self._lock:
@@ -46,7 +56,9 @@ class Export:
             return {
                 "phase": self._phase,
                 "total": len(self._ids),
-                **{state: counts[state] for state in ("written", "before", "failed")},
+                **{state: counts[state] for state in ("written", "before", "failed", "kept")},
+                "remarks": [*self._remarks],
+                "not_stripped": self._not_stripped if self.is_over else [],
                 "clip": self._clip and vars(self._clip),
                 "error": self._error,
                 "outcomes": self._outcomes[since:],
@@ -80,9 +92,15 @@ class Export:
                 lost = f"not carried over: {'; '.join(event.left_out)}" if event.left_out else None
                 note = "; ".join(filter(None, (event.damage, lost))) or None
                 self._record(event.source, "written" if event.is_new else "before", note=note)
+            case events.Failed(source, cause, events.Remedy.RENEW) if self.order.sharing.renew:
+                self._record(source, "kept", note=f"kept as it was: {cause}")
             case events.Failed(source, cause, remedy):
                 advice = f"; {REMEDIES[remedy]}" if remedy else ""
                 self._record(source, "failed", cause=cause + advice)
+            case events.NotStripped():
+                self._not_stripped.append(str(event))
+            case events.Outdated() | events.PassedOver():
+                self._remarks.append(str(event))
             case events.FramesDone():
                 self._clip = event
             case events.Cancelled():
@@ -90,4 +108,4 @@ class Export:
 
     def _record(self, source: str, state: str, **words: str | None) -> None:
         self._states[source], self._clip = state, None
-        self._outcomes.append({"id": self._ids[source], **words})
+        self._outcomes.append({"id": self._ids[source], "state": state, **words})

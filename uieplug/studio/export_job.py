@@ -18,11 +18,13 @@ from uieplug.errors import UieplugError, cause_of
 from uieplug.jobs.run import Job, run
 from uieplug.jobs.settings import Settings
 from uieplug.outputs.events import Event, Failed
+from uieplug.outputs.manifest import MadeWith
 from uieplug.outputs.tasks import list_tasks
 from uieplug.pipeline.edit import Edit
 from uieplug.studio.choices import Sharing
 from uieplug.studio.library import Library, LibraryFile
-from uieplug.studio.methods import installed
+from uieplug.studio.methods import Methods, installed
+from uieplug.studio.renewing import costs_nothing
 
 NICENESS = 5
 
@@ -33,6 +35,8 @@ class ExportOrder:
     out: Path
     edits: dict[LibraryFile, Edit]
     sharing: Sharing
+    is_confirmed: bool = False
+    """The user has agreed to replace results that are larger, or that only `enhance` can make."""
 
 
 def work(order: ExportOrder, studio: Connection) -> None:
@@ -76,7 +80,13 @@ def _events(order: ExportOrder, cancel: threading.Event) -> Iterator[Event]:
     for source in settings.keys() - {task.source for task in tasks}:
         yield Failed(source, "it is no longer among the folder's inputs")
     listed = replace(listed, tasks=tasks, problems=[], passed_over=[])
-    job = Job(listed, _settings(Edit(), sharing), own_settings=settings, renew=sharing.renew)
+    methods = Methods()
+
+    def renew(then: MadeWith, now: MadeWith) -> bool:
+        return order.is_confirmed or costs_nothing(methods, then, now)
+
+    usual = _settings(Edit(), sharing)
+    job = Job(listed, usual, own_settings=settings, renew=renew if sharing.renew else None)
     with closing(run(job, cancel=cancel)) as events:
         yield from events
 

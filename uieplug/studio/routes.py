@@ -75,16 +75,18 @@ def routes(studio: Studio, stopping: threading.Event) -> list[Route]:
         Route("/flags", _reading(lambda _: studio.flags())),
         Route("/methods", _reading(lambda _: methods.usable())),
         Route("/export", _reading(news)),
+        Route("/edits", _reading(lambda _: studio.edits())),
         Route("/edits", _changing(studio.save), methods=["POST"]),
         Route("/export", _changing(studio.export), methods=["POST"]),
         Route("/export/cancel", _changing(studio.cancel), methods=["POST"]),
         Route("/export/resume", _changing(studio.resume), methods=["POST"]),
+        Route("/export/replace", _changing(studio.replace_kept), methods=["POST"]),
         about(thumbnail, os.cpu_count() or 1),
         about(picture, 2),
         about(neutral, 1),
         about(preview, 1),  # a clip's job sets and restores the process's number of threads
         about(lut, 1),
-        *map(_of_the_page, (path for path in PAGE.iterdir() if path.suffix in TYPES)),
+        *map(_of_the_page, (path for path in PAGE.rglob("*") if path.suffix in TYPES)),
     ]
 
 
@@ -92,7 +94,7 @@ def _of_the_page(path: Path) -> Route:
     async def endpoint(_: Request) -> Response:
         return Response(path.read_bytes(), media_type=TYPES[path.suffix])
 
-    return Route(f"/{path.name}".removesuffix("index.html"), endpoint)
+    return Route(f"/{path.relative_to(PAGE).as_posix()}".removesuffix("index.html"), endpoint)
 
 
 def _reading(read: Callable[[Request], object]) -> Endpoint:
@@ -102,10 +104,9 @@ def _reading(read: Callable[[Request], object]) -> Endpoint:
     return _explaining(endpoint)
 
 
-def _changing(change: Callable[[object], None]) -> Endpoint:
+def _changing(change: Callable[[object], object]) -> Endpoint:
     async def endpoint(request: Request) -> Response:
-        await run_in_threadpool(change, _parsed(await request.body()))
-        return _json(None)
+        return _json(await run_in_threadpool(change, _parsed(await request.body())))
 
     return _explaining(endpoint)
 

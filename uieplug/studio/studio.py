@@ -23,7 +23,7 @@ class Studio:
 
     def listing(self) -> dict[str, Any]:
         library, (items, passed_over) = self.library, self.library.scan()
-        edits = [self.journal.edit_of(item.name) for item in items]
+        edits = self.journal.edits_of(item.name for item in items)
         written = {edit: edit and edit.to_dict() for edit in set(edits)}
         return {
             "folder": str(library.root),
@@ -47,12 +47,17 @@ class Studio:
         latest = out / (self.journal.sharing.subfolder or "")
         return flags_of(self.library, dict.fromkeys([latest, out]))
 
-    def save(self, message: object) -> None:
-        """Edits by their files' ids: all of them, or none."""
-        edits = by_name(message).items()
-        self.journal.save(
-            {self.library[id].name: Edit.from_dict(by_name(edit)) for id, edit in edits}
-        )
+    def edits(self) -> dict[str, dict[str, Any]]:
+        """By the files' ids, for a page that comes back to the front."""
+        items = self.library.known()
+        edits = zip(items, self.journal.edits_of(item.name for item in items), strict=True)
+        return {item.id: edit.to_dict() for item, edit in edits if edit}
+
+    def save(self, message: object) -> dict[str, dict[str, Any]]:
+        """From the changed controls by their files' ids, all or none, to the whole edits."""
+        changes = by_name(message)
+        edits = self.journal.change({self.library[id].name: by_name(changes[id]) for id in changes})
+        return {id: edit.to_dict() for id, edit in zip(changes, edits, strict=True)}
 
     def export(self, message: object) -> None:
         ids, sharing = (by_name(message).get(key) for key in ("ids", "sharing"))
@@ -64,7 +69,15 @@ class Studio:
         """The job passes over what is finished. The edits are those of now."""
         if self._export is None:
             raise UsageError("there is no export to resume")
-        self._start(list(self._export.order.edits), self._export.order.sharing)
+        order = self._export.order
+        self._start(list(order.edits), order.sharing, order.is_confirmed)
+
+    def replace_kept(self, message: object) -> None:
+        """The message repeats their count, so that no tab agrees to more than it has shown."""
+        kept = self._export.kept if self._export else []
+        if not (self._export and kept and by_name(message).get("count") == len(kept)):
+            raise UsageError("another export has been made since; export again")
+        self._start(kept, self._export.order.sharing, is_confirmed=True)
 
     def cancel(self, _: object = None) -> None:
         if self._export:
@@ -78,7 +91,9 @@ class Studio:
             self._export.cancel()
             self._export.wait()
 
-    def _start(self, items: list[LibraryFile], sharing: Sharing) -> None:
+    def _start(
+        self, items: list[LibraryFile], sharing: Sharing, is_confirmed: bool = False
+    ) -> None:
         from uieplug.studio.export import Export  # the first thumbnails do without
         from uieplug.studio.export_job import ExportOrder
 
@@ -86,7 +101,7 @@ class Studio:
             if self._export and not self._export.is_over:
                 raise UsageError("an export is running already")
             self.journal.save_sharing(sharing)
-            edits = {item: self.journal.edit_of(item.name) or Edit() for item in items}
-            self._export = Export(
-                ExportOrder(self.library.folder, self.library.out, edits, sharing)
-            )
+            saved = self.journal.edits_of(item.name for item in items)
+            edits = {item: edit or Edit() for item, edit in zip(items, saved, strict=True)}
+            folder, out = self.library.folder, self.library.out
+            self._export = Export(ExportOrder(folder, out, edits, sharing, is_confirmed))

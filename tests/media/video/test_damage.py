@@ -189,12 +189,12 @@ def test_a_cut_off_clip_never_passes_for_whole(whole, out):
     said = enhance(cut(whole, "a.mkv"), "-o", out, status=1)
     assert "is cut off at 1." in said and "is in out/a.incomplete.mkv" in said
     part = Path("out/a.incomplete.mkv")
-    written = part.stat().st_mtime_ns
+    written = part.stat().st_ctime_ns
     assert enhance("a.mkv", "-o", out, status=1) == said
     assert "--overwrite" in enhance("a.mkv", "-o", out, "--crf", 30, status=1)
-    assert files_in(Path("out")) == [part.name] and part.stat().st_mtime_ns == written
+    assert files_in(Path("out")) == [part.name] and part.stat().st_ctime_ns == written
     enhance("a.mkv", "-o", out, "--crf", 30, "--overwrite", status=1)
-    assert part.stat().st_mtime_ns != written
+    assert part.stat().st_ctime_ns != written
 
     Path("a.mkv").write_bytes(whole["a.mkv"])  # copied from the card again, to its end
     assert "1 written" in enhance("a.mkv", "-o", out)

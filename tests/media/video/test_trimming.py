@@ -15,6 +15,7 @@ from uieplug.errors import FileError, UsageError
 from uieplug.jobs.recording import fit_to_clip
 from uieplug.media.video.seeking import duration_of, frame_at
 from uieplug.media.video.settings import VideoSettings
+from uieplug.media.video.still import frame_as_photo
 from uieplug.media.video.trimming import later_timecode
 
 pytestmark = pytest.mark.usefixtures("here")
@@ -182,3 +183,13 @@ def test_one_correction_is_fitted_to_the_part_that_is_kept():
 def test_a_time_may_be_written_as_a_player_shows_it():
     assert [options.seconds(text) for text in ("95", "1:35", "1:01:35.5")] == [95, 95, 3695.5]
     assert "such as 1:35" in cli("enhance", "a.mp4", "--end", "1:5", status=2).output
+
+
+@pytest.mark.parametrize(
+    ("name", "options"), [("a.mkv", ()), ("a.mp4", ("-movflags", "faststart"))]
+)
+def test_a_still_tells_the_length_that_is_there(ffmpeg, name, options):
+    clip = ffmpeg.clip(Path(name), "-g", 5, *options, seconds=6)
+    assert frame_as_photo(clip, None)[1] == pytest.approx(6, abs=0.1)
+    clip.write_bytes(clip.read_bytes()[: clip.stat().st_size // 2])
+    assert frame_as_photo(clip, None)[1] == pytest.approx(3, abs=0.6)

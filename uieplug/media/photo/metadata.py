@@ -86,6 +86,14 @@ def is_readable(exif: bytes) -> bool:
     return _first_directory(exif) is not None
 
 
+def is_dated(metadata: Metadata) -> bool:
+    """A camera whose clock was never set writes zeros or blanks."""
+    in_exif = re.search(rb"[12]\d{3}:\d\d:\d\d \d\d:\d\d", metadata.exif)
+    return bool(
+        in_exif or re.search(rb":(DateTimeOriginal|CreateDate|DateCreated)\b", metadata.xmp)
+    )
+
+
 def is_placed(exif: bytes) -> bool:
     """Whether it holds GeoTIFF's tie points or matrix, which count only in a TIFF."""
     return any(tag in (_first_directory(exif) or {}) for tag in (33922, 34264))

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from uieplug.errors import FileError
+from uieplug.files import fingerprint
 from uieplug.media.photo.base import Photo
 from uieplug.media.pixels import as_sample, check_size, nearest, white
 
@@ -19,11 +20,26 @@ def with_side_holes(photo: Photo, path: Path) -> Photo:
         photo = _masked(photo, mask)
     if photo.no_data is None and (notes := _beside(path, ".aux.xml")):
         with suppress(ValueError, OSError):
-            (value,) = set(map(float, NO_DATA.findall(notes.read_bytes())))
+            value = _no_data(notes)
             if not value or photo.stored_white in (None, white(photo.pixels.dtype)):  # unscaled
                 no_data = as_sample(value, photo.pixels.dtype)
                 photo = replace(photo, no_data=no_data, has_holes_beside=True)
     return photo
+
+
+def holes_beside(path: Path) -> dict[str, str]:
+    """All that `with_side_holes` goes by, for a manifest. A GIS changes the rest as it likes."""
+    mask, notes = _beside(path, ".msk"), _beside(path, ".aux.xml")
+    facts = {"mask": fingerprint(mask)} if mask else {}
+    with suppress(ValueError, OSError):
+        facts |= {"no_data": str(_no_data(notes))} if notes else {}
+    return facts
+
+
+def _no_data(notes: Path) -> float:
+    """Raises ValueError unless all bands have the same."""
+    (value,) = set(map(float, NO_DATA.findall(notes.read_bytes())))
+    return value
 
 
 def _beside(path: Path, ending: str) -> Path | None:

@@ -114,6 +114,13 @@ def opened(path: Path) -> Iterator[Clip]:
             yield Clip(path, container, streams[0], complained and skips_damage, holes)
 
 
+def has_date(path: Path) -> bool:
+    """Whether its header says when it was recorded."""
+    with path.open("rb") as file, _container_in(file, []) as container:
+        keys = (key.lower().rpartition(".")[2] for key in container.metadata)
+        return not {"creation_time", "creationdate", "date"}.isdisjoint(keys)
+
+
 def _container_in(file: BinaryIO, holes: list[Hole]) -> InputContainer:
     file.seek(0)
     # A sender that restarts may number its streams anew. Other demuxers would not use the option.

@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
+import av
 from av import VideoFrame
 
 from uieplug.errors import FileError
@@ -20,6 +21,7 @@ Check = Callable[[], None]
 """Is called now and then during a long search, and may stop it by raising."""
 
 MOST_SCANS = 1000
+SHORT_OF_THE_END = 1  # second: the sound may outlast the picture
 
 
 class Scan(NamedTuple):
@@ -46,6 +48,17 @@ def gaps_in(path: Path) -> tuple[Gap, ...]:
     with opened(path) as clip:
         can_have_any = clip.kind in BROADCAST
     return _scan(path, lambda: None).gaps if can_have_any else ()
+
+
+def seconds_present(path: Path) -> float:
+    """Less than `duration_of` for a clip that is cut off, whose header may state the whole."""
+    stated = duration_of(path)
+    with opened(path) as clip, suppress(av.FFmpegError):
+        end = (clip.zero + stated - SHORT_OF_THE_END) / clip.tick
+        clip.container.seek(max(0, round(end)), stream=clip.video)
+        if any((packet.pts or 0) >= end for packet in clip.container.demux(clip.video)):
+            return stated
+    return min(stated, _scan(path, lambda: None).seconds or stated)
 
 
 def span_of(

@@ -18,7 +18,7 @@ from uieplug.media.video.frames import (
     FrameFormat,
 )
 from uieplug.media.video.interlacing import deinterlaced
-from uieplug.media.video.seeking import duration_of, frame_at
+from uieplug.media.video.seeking import frame_at, seconds_present
 
 # EXIF's, by where a display matrix takes a step across and a step down.
 ORIENTATIONS = {(1, 0, 0, 1): 1, (-1, 0, 0, 1): 2, (-1, 0, 0, -1): 3, (1, 0, 0, -1): 4}
@@ -29,7 +29,7 @@ def frame_as_photo(
     path: Path, seconds: float | None, bayer: str | None = None
 ) -> tuple[Photo, float]:
     """With the clip's duration. None is its middle, which says more of it than its start."""
-    duration = duration_of(path)
+    duration = seconds_present(path)
     frame = frame_at(path, duration / 2 if seconds is None else min(seconds, duration), bayer=bayer)
     format = FrameFormat.of(frame)
     if frame.interlaced_frame:

@@ -1,18 +1,18 @@
 // All that a user can ask for. Buttons, keys and the list of keys all come from this table.
 
-import { downloadLut } from "./clip.js";
+import { downloadLut } from "./viewer/clip.js";
 import { $ } from "./dom.js";
 import * as edits from "./edits.js";
 import { openExport } from "./export.js";
-import { nextFolder } from "./folders.js";
-import { pan } from "./geometry.js";
-import { moveAim, pick } from "./neutral.js";
+import { nextFolder } from "./grid/folders.js";
+import { pan } from "./viewer/geometry.js";
+import { moveAim, pick } from "./viewer/neutral.js";
 import { MOST_KEYS, SLIDERS } from "./panel.js";
-import { chosen, select, step, toggle } from "./selection.js";
-import { grid } from "./sheet.js";
-import { moveDivider } from "./stage.js";
+import { chosen, select, step, toggle } from "./grid/selection.js";
+import { grid } from "./grid/sheet.js";
+import { moveDivider } from "./viewer/stage.js";
 import { state, update } from "./state.js";
-import { pause, position, seek, trimHere } from "./timeline.js";
+import { pause, position, seek, trimHere } from "./viewer/timeline.js";
 
 const hasFile = () => state.current !== null;
 const inGrid = () => hasFile() && state.view === "grid";

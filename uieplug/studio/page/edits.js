@@ -40,9 +40,10 @@ export function commit(files, changes, control = null) {
   if (step.length) {
     const last = done.at(-1);
     const continues = control && last?.control === control && last.step[0].file === files[0];
+    const whole = [...step];
     if (continues && Date.now() - last.time < SAME_STEP_MS)
-      step[0].before = done.pop().step[0].before;
-    done.push({ step, control, time: Date.now() });
+      whole[0] = { ...step[0], before: done.pop().step[0].before };
+    done.push({ step: whole, control, time: Date.now() });
     undone.length = 0;
   }
   put(step, "after");
@@ -50,11 +51,20 @@ export function commit(files, changes, control = null) {
 
 function put(step, side) {
   for (const change of step) {
-    Object.assign(change.file, { edit: change[side], draft: null });
-    if (change.file.outcome?.isDone) change.file.outcome = null;
-    save(change.file, change[side]);
+    const { file } = change;
+    const changes = changesOf(change, side);
+    Object.assign(file, { edit: { ...(file.edit ?? untouched), ...changes }, draft: null });
+    if (file.outcome?.isDone) file.outcome = null;
+    save(file, changes);
   }
   announce("edits");
+}
+
+// Only the controls that a step has moved, since another tab may have moved others meanwhile.
+function changesOf(change, side) {
+  const keys = Object.keys(untouched).filter((key) => change.before[key] !== change.after[key]);
+  if (keys.includes("start") || keys.includes("end")) keys.push("start", "end"); // they make a pair
+  return Object.fromEntries(keys.map((key) => [key, change[side][key]]));
 }
 
 function travel(from, to, side, verb) {

@@ -1,15 +1,19 @@
 // Sends edits to the studio as they are made, in order, and keeps trying while that fails.
+// It also takes over what other tabs and studios have saved.
 
-import { post } from "./api.js";
+import { get, post } from "./api.js";
 import { $ } from "./dom.js";
 import { alarm } from "./notices.js";
+import { announce, state } from "./state.js";
 
 const RETRY_MS = 2000;
 const unsaved = new Map();
 let sending = null;
+let saves = 0;
 
-export function save(file, edit) {
-  unsaved.set(file, edit);
+export function save(file, changes) {
+  unsaved.set(file, { ...unsaved.get(file), ...changes });
+  saves += 1;
   $("saving").textContent = "Saving…";
   sending ??= Promise.resolve().then(send);
 }
@@ -23,8 +27,13 @@ async function send() {
   try {
     while (unsaved.size) {
       const batch = [...unsaved];
-      await post("edits", Object.fromEntries(batch.map(([file, edit]) => [file.id, edit])));
-      for (const [file, edit] of batch) if (unsaved.get(file) === edit) unsaved.delete(file);
+      const message = Object.fromEntries(batch.map(([file, changes]) => [file.id, changes]));
+      const edits = await post("edits", message);
+      for (const [file, changes] of batch) if (unsaved.get(file) === changes) unsaved.delete(file);
+      adopt(
+        batch.map(([file]) => file),
+        edits,
+      );
     }
     $("saving").textContent = "Saved";
     alarm("saving", null);
@@ -35,6 +44,22 @@ async function send() {
   }
   sending = null;
 }
+
+function adopt(files, edits) {
+  const isSame = (one, other) => Object.keys(other).every((key) => one?.[key] === other[key]);
+  const changed = files.filter(
+    (file) => edits[file.id] && !unsaved.has(file) && !isSame(file.edit, edits[file.id]),
+  );
+  for (const file of changed) file.edit = edits[file.id];
+  if (changed.length) announce("edits");
+}
+
+addEventListener("focus", async () => {
+  await sending;
+  const before = saves;
+  const edits = await get("edits").catch(() => ({}));
+  if (saves === before) adopt(state.files, edits); // or the answer is older than the page
+});
 
 addEventListener("beforeunload", (event) => {
   if (unsaved.size) event.preventDefault();

@@ -1,10 +1,10 @@
 // What the studio makes of a clip on request: a few seconds that play, and a LUT.
 
-import { askAbout } from "./api.js";
-import { $, element } from "./dom.js";
-import { editOf } from "./edits.js";
-import { complain, toast } from "./notices.js";
-import { on, state, update } from "./state.js";
+import { askAbout } from "../api.js";
+import { $, element } from "../dom.js";
+import { editOf } from "../edits.js";
+import { complain, toast } from "../notices.js";
+import { on, state, update } from "../state.js";
 import { kept, showPosition } from "./timeline.js";
 
 const SHORTEST_PREVIEW = 0.5;

@@ -1,11 +1,11 @@
 // One file's place in the grid or the filmstrip.
 
-import { element, icon } from "./dom.js";
-import { isEdited } from "./edits.js";
+import { element, icon } from "../dom.js";
+import { isEdited } from "../edits.js";
 import { extendTo, toggle } from "./selection.js";
-import { state, update } from "./state.js";
+import { state, update } from "../state.js";
 import { thumbnailOf } from "./thumbnails.js";
-import { sentence } from "./words.js";
+import { sentence } from "../words.js";
 
 const mark = (className, title, name) => element("span", { className, title }, icon(name));
 

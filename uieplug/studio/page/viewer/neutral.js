@@ -1,12 +1,12 @@
 // A click on something grey or white sets the warmth and tint that make it neutral.
 
-import { askAbout } from "./api.js";
-import { $, clamp } from "./dom.js";
-import { commit, lookOf } from "./edits.js";
+import { askAbout } from "../api.js";
+import { $, clamp } from "../dom.js";
+import { commit, lookOf } from "../edits.js";
 import { covered, placement, shareAt } from "./geometry.js";
-import { complain, toast } from "./notices.js";
+import { complain, toast } from "../notices.js";
 import { position } from "./stage.js";
-import { on, state, update } from "./state.js";
+import { on, state, update } from "../state.js";
 
 const PATCH = 7; // on the screen
 let aim;

@@ -1,8 +1,8 @@
 // Which files have a result that `uieplug review` flags.
 
-import { get } from "./api.js";
-import { complain } from "./notices.js";
-import { announce, state } from "./state.js";
+import { get } from "../api.js";
+import { complain } from "../notices.js";
+import { announce, state } from "../state.js";
 
 export async function fetchFlags() {
   try {

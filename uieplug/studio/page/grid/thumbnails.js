@@ -1,8 +1,8 @@
 // Fetches the thumbnails that are in sight, a few at a time, so that scrolling leaves no backlog.
 
-import { askAbout, Unreachable } from "./api.js";
-import { lookOf } from "./edits.js";
-import { announce } from "./state.js";
+import { askAbout, Unreachable } from "../api.js";
+import { lookOf } from "../edits.js";
+import { announce } from "../state.js";
 
 // A browser has six connections to a server, and the large picture must always find one.
 const AT_ONCE = Math.min(4, Math.max(2, navigator.hardwareConcurrency));

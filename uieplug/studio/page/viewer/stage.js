@@ -1,10 +1,10 @@
 // Draws the large picture, with the original on the divider's left.
 
-import { $, clamp } from "./dom.js";
+import { $, clamp } from "../dom.js";
 import { covered, placement, stageSize } from "./geometry.js";
 import { layers } from "./pictures.js";
-import { on, state } from "./state.js";
-import { thumbnailOf } from "./thumbnails.js";
+import { on, state } from "../state.js";
+import { thumbnailOf } from "../grid/thumbnails.js";
 
 const canvas = $("canvas");
 const context = canvas.getContext("2d");

@@ -1,7 +1,7 @@
 // The grid and the filmstrip. Only the tiles in sight exist, however many files there are.
 
-import { $, element } from "./dom.js";
-import { on, state } from "./state.js";
+import { $, element } from "../dom.js";
+import { on, state } from "../state.js";
 import { want } from "./thumbnails.js";
 import { Tile } from "./tile.js";
 

@@ -1,10 +1,10 @@
 // A clip's position and trim.
 
-import { askAbout } from "./api.js";
-import { $, clamp, element } from "./dom.js";
-import { commit, draft, editOf, lookOf } from "./edits.js";
-import { on, state, update } from "./state.js";
-import { clock } from "./words.js";
+import { askAbout } from "../api.js";
+import { $, clamp, element } from "../dom.js";
+import { commit, draft, editOf, lookOf } from "../edits.js";
+import { on, state, update } from "../state.js";
+import { clock } from "../words.js";
 
 const SHORTEST = 0.1;
 const FRAMES = 10;

@@ -1,9 +1,9 @@
 // The list of subfolders, which chooses what the grid shows, and the counts below the grid.
 
-import { $, element } from "./dom.js";
-import { on, state, update } from "./state.js";
+import { $, element } from "../dom.js";
+import { on, state, update } from "../state.js";
 import { failureOf } from "./tile.js";
-import { counted } from "./words.js";
+import { counted } from "../words.js";
 
 const flagsOf = (file) => file.flags;
 let flaggedButton;

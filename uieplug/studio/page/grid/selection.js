@@ -1,7 +1,7 @@
 // The current file, and the files that are ticked.
 
-import { clamp } from "./dom.js";
-import { state, update } from "./state.js";
+import { clamp } from "../dom.js";
+import { state, update } from "../state.js";
 
 export const select = (files) => update({ selection: new Set(files) });
 

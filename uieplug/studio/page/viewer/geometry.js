@@ -1,7 +1,7 @@
 // Where the picture lies on the stage. All lengths are in the screen's own pixels.
 
-import { $, clamp } from "./dom.js";
-import { announce, state } from "./state.js";
+import { $, clamp } from "../dom.js";
+import { announce, state } from "../state.js";
 
 const MARGIN = 16;
 const MOST_ENLARGED = 2;

@@ -1,7 +1,7 @@
 // Draws the levels that the studio has counted, and says how much is clipped.
 
-import { $ } from "./dom.js";
-import { on, state } from "./state.js";
+import { $ } from "../dom.js";
+import { on, state } from "../state.js";
 
 const COLOURS = ["#a3423d", "#3a8149", "#375db0"];
 const WORTH_A_WARNING = 0.001;

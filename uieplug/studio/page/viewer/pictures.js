@@ -1,12 +1,12 @@
 // Fetches what the stage needs. One request is under way at a time, and always for the newest wish.
 
-import { askAbout } from "./api.js";
-import { $ } from "./dom.js";
-import { lookOf } from "./edits.js";
+import { askAbout } from "../api.js";
+import { $ } from "../dom.js";
+import { lookOf } from "../edits.js";
 import { covered, placement, room } from "./geometry.js";
-import { announce, on, state, update } from "./state.js";
-import { pauseThumbnails } from "./thumbnails.js";
-import { sentence } from "./words.js";
+import { announce, on, state, update } from "../state.js";
+import { pauseThumbnails } from "../grid/thumbnails.js";
+import { sentence } from "../words.js";
 
 const IDLE_MS = 300;
 const SLOW_MS = 500; // most pictures come too soon to need a spinner

@@ -1,10 +1,10 @@
 // The mouse, pen or finger on the large picture: a click zooms or picks, and a drag moves.
 
-import { $ } from "./dom.js";
+import { $ } from "../dom.js";
 import { covered, lookAt, pan, shareAt } from "./geometry.js";
 import { aimAt, pick } from "./neutral.js";
 import { placeDivider } from "./stage.js";
-import { on, state, update } from "./state.js";
+import { on, state, update } from "../state.js";
 
 const STILL = 4; // a press that strays less is a click
 const DOUBLE_CLICK_MS = 400; // on a thumbnail, whose second half would land here
