@@ -44,6 +44,8 @@ class Heif:
                 items[number].data = b"".join(parts)
         properties = split(find(meta, b"iprp", b"ipco"))
         for number, index in _associations(_FullBox(find(meta, b"iprp", b"ipma"))):
+            if number not in items or index > len(properties):
+                raise struct.error("its header names a part that it does not hold")
             items[number].properties.append(properties[index - 1])
         references = _FullBox(find(meta, b"iref") or VERSION_0)
         for kind, body in split(references.read()):

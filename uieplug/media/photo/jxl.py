@@ -65,7 +65,11 @@ def decode(data: bytes) -> Photo:
 
     metadata = upright(_metadata(boxes))  # the decoder turns the pixels
     if header.has_profile and not header.is_xyb:
-        return _from_jpeg(data, metadata)
+        if find(boxes, b"jbrd"):
+            return _from_jpeg(data, metadata)
+        raise FileError(
+            "the ICC profile of a lossless JPEG XL cannot be read; convert it to PNG with djxl"
+        )
     if header.has_profile:
         channels, top = _in_srgb(stream, header), None
         metadata = replace(metadata, lost=(*metadata.lost, PROFILE))
@@ -110,9 +114,7 @@ def _from_jpeg(data: bytes, metadata: Metadata) -> Photo:
         photo = jpeg.decode(bytes(imagecodecs.jpegxl_decode_jpeg(data, numthreads=threads.count())))
         own = jpeg.for_other_formats(photo.metadata)
         return replace(photo, metadata=replace(own, lost=(*own.lost, *metadata.lost)))
-    raise FileError(
-        "the ICC profile of a lossless JPEG XL cannot be read; convert it to PNG with djxl"
-    )
+    raise FileError("damaged JXL: the JPEG that it was packed from cannot be rebuilt")
 
 
 def _in_srgb(stream: bytes, header: Header) -> Pixels:
