@@ -133,6 +133,15 @@ def test_stripping_names_every_file_that_may_still_give_a_place_away():
     assert "a.png may give" in enhance("other", "-o", "out", "--strip-metadata", status=1)
 
 
+@pytest.mark.parametrize("name", ["a.bmp", "mine.jpg", "mine.png"])
+def test_what_is_appended_to_a_clean_photo_is_named(name):
+    words = save(Path("in/a.bmp")), "--strip-metadata"
+    save(OUT / "mine.jpg"), save(OUT / "mine.png")
+    enhance(*words)
+    (OUT / name).write_bytes((OUT / name).read_bytes() + b"27.8N 33.9E")
+    assert f"{name} may give a place away" in enhance(*words, status=1)
+
+
 def test_a_clean_folder_has_nothing_to_name():
     placed("in/a.jpg"), save_clip(Path("in/b.mp4"))
     for out in ("out/small", "out", "out"):

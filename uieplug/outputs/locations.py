@@ -13,7 +13,7 @@ from pathlib import Path
 
 from uieplug.errors import FileError
 from uieplug.media.folders import STATE_FOLDER, holds_results
-from uieplug.media.photo.formats import read_photo
+from uieplug.media.photo.formats import decode_photo, read_bytes
 from uieplug.media.photo.marking import unmarked
 from uieplug.media.photo.metadata import stripped
 from uieplug.media.recognise import is_readable
@@ -30,7 +30,9 @@ from uieplug.outputs.folder import OutputFolder
 from uieplug.outputs.manifest import ManifestEntry, manifest_of, read_entries, untouched
 from uieplug.outputs.tasks import Task
 
-SIDE_FILE = "it is a side file"
+SIDE_FILE, CHANGED = "it is a side file", "it has been changed since uieplug made it"
+CLEAN = {"strip_metadata": True}
+LAST_BYTES = {"jpeg": b"\xff\xd9", "png": b"IEND\xaeB`\x82"}
 WORLD_FILE = re.compile(r"\.(tf|tif+|jg|jpe?g|pg|png|bp|bmp|wp|webp)w\Z")
 
 
@@ -50,11 +52,13 @@ def not_stripped(
 
 def _search(root: Path, unknown: list[Path], check: Callable[[], None]) -> Iterator[NotStripped]:
     """`root` holds results, and may hold further folders of results."""
-    clean, names_inputs = defaultdict[str, list[ManifestEntry]](list), False
+    history, names_inputs = defaultdict[str, list[ManifestEntry]](list), False
     for entry in read_entries(manifest_of(root)) if manifest_of(root).is_file() else ():
         names_inputs |= entry.input is not None
-        if is_comparison(entry.result) or entry.made_with.get("strip_metadata"):
-            clean[entry.result].append(replace(entry, made_with={}, measures=None))
+        is_clean = is_comparison(entry.result) or entry.made_with.get("strip_metadata")
+        history[entry.result].append(
+            replace(entry, made_with=CLEAN if is_clean else {}, measures=None)
+        )
     if names_inputs:
         yield NotStripped(manifest_of(root), "it holds the paths of its inputs")
     for parent, folders, files in os.walk(root, onerror=lambda e: unknown.append(Path(e.filename))):
@@ -72,9 +76,11 @@ def _search(root: Path, unknown: list[Path], check: Callable[[], None]) -> Itera
             path = Path(parent, name)
             if name == ".DS_Store" or name.startswith("._"):
                 continue
-            if untouched(clean.get(path.relative_to(root).as_posix(), []), path):
+            made = history.get(path.relative_to(root).as_posix(), [])
+            current = untouched(made, path)
+            if any(entry.made_with == CLEAN for entry in current):
                 continue
-            if why := _objection(path):
+            if why := CHANGED if made and not current else _objection(path):
                 yield NotStripped(path, why)
             elif why is None:
                 unknown.append(path)
@@ -87,9 +93,12 @@ def _objection(path: Path) -> str | None:
         return SIDE_FILE
     if suffix in PHOTO_SUFFIXES and suffix not in RAW_SUFFIXES:
         try:
-            metadata = unmarked(read_photo(path, at_least=1)).metadata
+            photo = decode_photo(data := read_bytes(path), suffix, at_least=1)
         except FileError:
             return "it cannot be read"
+        if not bytes(data[-8:]).endswith(LAST_BYTES.get(photo.format, b"")):
+            return "it has data behind its picture"
+        metadata = unmarked(photo).metadata
         others = (each for each in metadata.jpeg_segments if not each[1].startswith(b"JFIF\0"))
         metadata = replace(metadata, jpeg_segments=tuple(others), dots_an_inch=None)
         return "" if metadata == stripped(metadata) else "it has metadata"
