@@ -265,8 +265,8 @@ class _Report:
             case events.SideFilesCopied(_, count):
                 self.counts["side files"] += count
             case events.Mixed(count, example, why):
-                more = f", and so do {count - 1} more" if count > 1 else ""
-                say(f"This run mixes two settings in one folder: {example} {why}, and stays{more}")
+                more = f"; earlier results like it: {count - 1} more" if count > 1 else ""
+                say(f"This run mixes two settings in one folder, since {example} {why}{more}")
             case events.NotBegun(count):
                 self.counts["not begun"] = count
                 say(
