@@ -60,6 +60,16 @@ def test_a_dive_is_fitted_to_the_developed_photos_and_again_for_another_pattern(
     assert psnr(*(read_photo(Path(each, "1.png")).pixels for each in ("out", "wanted"))) > 28
 
 
+def test_a_dive_of_mosaics_keeps_its_correction_when_photos_are_added():
+    words = "enhance", "raw", "-o", "out", "--consistent", "--bayer", "RGGB"
+    save(Path("raw/0.png"), mosaic("RGGB"))
+    cli(*words)
+    fitted = Path("out/.uieplug/correction.json").read_bytes()
+    save(Path("raw/1.png"), mosaic("RGGB", SCENE // 2))
+    assert "1 written, 1 finished before" in cli(*words).output
+    assert Path("out/.uieplug/correction.json").read_bytes() == fitted
+
+
 def test_a_clip_of_mosaics():
     with av.open("a.avi", "w") as file:
         video = file.add_stream("rawvideo", 25, width=160, height=128, pix_fmt="gray")

@@ -21,7 +21,8 @@ FORMAT_VERSION = 3
 CUBE_SIDE = 65
 LARGEST_FILE = 32 << 20
 LARGEST_NUMBER = 1e4
-ORIGIN = "method", "revision", "preset", "options", "weights", "working_size"
+ORIGIN = "method", "revision", "preset", "options", "weights", "working_size", "mosaic"
+OPTIONAL = "revision", "mosaic"
 
 
 Row = tuple[float, float, float, float]
@@ -71,7 +72,7 @@ def read_correction(path: Path) -> UniformCorrection:
 def _checked_origin(given: dict[str, Any]) -> dict[str, Any]:
     """It goes into manifests and results, where no other key may pass for one of the run's."""
     json.dumps(given, allow_nan=False)
-    return {key: given.get(key) for key in ORIGIN if key in given or key != "revision"}
+    return {key: given.get(key) for key in ORIGIN if key in given or key not in OPTIONAL}
 
 
 def checked_water(rows: object) -> WaterColours:
