@@ -30,7 +30,7 @@ export async function post(address, message) {
 }
 
 // `what` is picture, thumbnail, neutral, preview or lut.
-export function askAbout(file, what, question, signal) {
-  const query = new URLSearchParams({ q: JSON.stringify(question) });
+export function askAbout(file, what, asked, signal) {
+  const query = new URLSearchParams({ q: JSON.stringify(asked) });
   return request(`files/${file.id}/${what}?${query}`, { signal });
 }

@@ -15,7 +15,7 @@ export const useDefaults = (edit) => (untouched = edit);
 export const defaultOf = (key) => untouched[key];
 export const editOf = (file) => file.draft ?? file.edit ?? untouched;
 export const isEdited = (file) => differ(editOf(file), untouched);
-export const lookOf = (file) => ({ ...editOf(file), start: null, end: null });
+export const untrimmedEditOf = (file) => ({ ...editOf(file), start: null, end: null });
 export const canUndo = () => done.length > 0;
 export const canRedo = () => undone.length > 0;
 export const canPaste = () => clipboard !== null;

@@ -1,7 +1,7 @@
 // Fetches the thumbnails that are in sight, a few at a time, so that scrolling leaves no backlog.
 
 import { askAbout, Unreachable } from "../api.js";
-import { lookOf } from "../edits.js";
+import { untrimmedEditOf } from "../edits.js";
 import { announce } from "../state.js";
 
 // A browser has six connections to a server, and the large picture must always find one.
@@ -44,7 +44,7 @@ async function fetchOne(file) {
   const thumbnail = { edit: file.edit };
   underWay.add(file);
   try {
-    const response = await askAbout(file, "thumbnail", { edit: lookOf(file) });
+    const response = await askAbout(file, "thumbnail", { edit: untrimmedEditOf(file) });
     thumbnail.url = URL.createObjectURL(await response.blob());
   } catch (error) {
     if (error instanceof Unreachable) return;

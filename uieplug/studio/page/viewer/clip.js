@@ -17,8 +17,8 @@ async function play(signal) {
   const { start, end } = kept();
   begins = seconds < start || seconds > end - SHORTEST_PREVIEW ? start : seconds;
   try {
-    const question = { edit: editOf(current), seconds: begins };
-    const response = await askAbout(current, "preview", question, signal);
+    const request = { edit: editOf(current), seconds: begins };
+    const response = await askAbout(current, "preview", request, signal);
     video.src = URL.createObjectURL(await response.blob());
     // Some browsers allow sound only straight after a click.
     video.muted = false;

@@ -2,7 +2,7 @@
 
 import { askAbout } from "../api.js";
 import { $, clamp } from "../dom.js";
-import { commit, lookOf } from "../edits.js";
+import { commit, untrimmedEditOf } from "../edits.js";
 import { covered, placement, shareAt } from "./geometry.js";
 import { complain, toast } from "../notices.js";
 import { position } from "./stage.js";
@@ -27,7 +27,8 @@ export async function pick() {
   const part = [corner(share.x, facts.width), corner(share.y, facts.height), side, side];
   update({ picking: false });
   try {
-    const response = await askAbout(current, "neutral", { edit: lookOf(current), seconds, part });
+    const request = { edit: untrimmedEditOf(current), seconds, part };
+    const response = await askAbout(current, "neutral", request);
     const { warmth, tint } = await response.json();
     commit([current], { warmth, tint });
     if (Math.max(Math.abs(warmth), Math.abs(tint)) >= $("tint").max) {

@@ -2,7 +2,7 @@
 
 import { askAbout } from "../api.js";
 import { $ } from "../dom.js";
-import { lookOf } from "../edits.js";
+import { untrimmedEditOf } from "../edits.js";
 import { covered, placement, room } from "./geometry.js";
 import { announce, on, state, update } from "../state.js";
 import { pauseThumbnails } from "../grid/thumbnails.js";
@@ -11,10 +11,10 @@ import { sentence } from "../words.js";
 const IDLE_MS = 300;
 const SLOW_MS = 500; // most pictures come too soon to need a spinner
 
-// By name: after, before, and at 100% afterPart and beforePart. Each is { bitmap, question }.
+// By name: after, before, and at 100% afterPart and beforePart. Each is { bitmap, request }.
 export const layers = new Map();
 let owner = null; // the file that they show
-let failed = null; // the question that failed, which is not asked again at once
+let failed = null; // the request that failed, which is not asked again at once
 let underWay = null;
 let idle, slow, readLast;
 
@@ -23,7 +23,7 @@ const same = (one, other) => JSON.stringify(one) === JSON.stringify(other);
 // In the order in which they are needed.
 function wishes() {
   const { current, seconds, clipping, compare, zoomed, facts } = state;
-  const sides = { after: { seconds, edit: lookOf(current), clipping } };
+  const sides = { after: { seconds, edit: untrimmedEditOf(current), clipping } };
   if (compare) sides.before = { seconds };
   const whole = Object.entries(sides).map(([name, side]) => [name, { ...side, room: room() }]);
   if (!zoomed || !facts) return whole;
@@ -37,15 +37,15 @@ function nextWish() {
   if (state.view !== "picture" || !state.current || state.current.problem) return undefined;
   const all = wishes();
   if (same(all[0], failed)) return undefined;
-  return all.find(([name, question]) => !same(layers.get(name)?.question, question));
+  return all.find(([name, request]) => !same(layers.get(name)?.request, request));
 }
 
-async function fetchLayer(file, name, question, signal) {
-  const response = await askAbout(file, "picture", question, signal);
+async function fetchLayer(file, name, request, signal) {
+  const response = await askAbout(file, "picture", request, signal);
   const bitmap = await createImageBitmap(await response.blob());
   if (file !== owner) return;
   layers.get(name)?.bitmap.close();
-  layers.set(name, { bitmap, question });
+  layers.set(name, { bitmap, request });
   showTrouble(null);
   if (name === "after") update({ facts: JSON.parse(response.headers.get("Picture-Facts")) });
   announce("layers");
@@ -75,7 +75,7 @@ function readAhead() {
   const next = state.shown[state.shown.indexOf(owner) + 1];
   if (underWay || state.view !== "picture" || !next || next.is_clip || next === readLast) return;
   readLast = next;
-  askAbout(next, "picture", { seconds: 0, edit: lookOf(next), room: room() })
+  askAbout(next, "picture", { seconds: 0, edit: untrimmedEditOf(next), room: room() })
     .then((response) => response.blob())
     .catch(() => {}); // its own turn tells what is wrong
 }

@@ -28,7 +28,7 @@ function drawSide(name) {
   const [whole, sharp] = [layers.get(name), state.zoomed && layers.get(`${name}Part`)];
   if (whole) context.drawImage(whole.bitmap, x, y, w, h);
   if (sharp)
-    context.drawImage(sharp.bitmap, x + sharp.question.part[0], y + sharp.question.part[1]);
+    context.drawImage(sharp.bitmap, x + sharp.request.part[0], y + sharp.request.part[1]);
 }
 
 // The thumbnail stands in while a large file is read.

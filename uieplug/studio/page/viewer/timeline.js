@@ -2,7 +2,7 @@
 
 import { askAbout } from "../api.js";
 import { $, clamp, element } from "../dom.js";
-import { commit, draft, editOf, lookOf } from "../edits.js";
+import { commit, draft, editOf, untrimmedEditOf } from "../edits.js";
 import { on, state, update } from "../state.js";
 import { clock } from "../words.js";
 
@@ -48,8 +48,8 @@ async function showFrames(file, duration) {
   const images = Array.from({ length: FRAMES }, () => element("img", { alt: "", hidden: true }));
   $("frames").replaceChildren(...images);
   for (const [index, image] of images.entries()) {
-    const question = { edit: lookOf(file), seconds: ((index + 0.5) / FRAMES) * duration };
-    const response = await askAbout(file, "thumbnail", question).catch(() => null);
+    const request = { edit: untrimmedEditOf(file), seconds: ((index + 0.5) / FRAMES) * duration };
+    const response = await askAbout(file, "thumbnail", request).catch(() => null);
     if (file !== framesFor || !response) return;
     image.addEventListener("load", () => URL.revokeObjectURL(image.src));
     Object.assign(image, { src: URL.createObjectURL(await response.blob()), hidden: false });
