@@ -30,3 +30,7 @@ def cause_of(error: Exception) -> str:
     if isinstance(error, UieplugError | OSError):
         return getattr(error, "strerror", None) or str(error)
     return "out of memory" if isinstance(error, MemoryError) else f"{type(error).__name__}: {error}"
+
+
+def newer_format(path: object, kind: str, version: object) -> FileError:
+    return FileError(f"{path} is in {kind} format {version!s:.20}, which needs a newer uieplug")

@@ -20,6 +20,11 @@ def fingerprint_of(contents: bytes) -> str:
     return _shortened(hashlib.sha256(contents).digest())
 
 
+def hash_of(name: str | Path, digits: int = 16) -> str:
+    """Stands for a name that must not be shown, or that could not be part of a file's."""
+    return hashlib.sha256(os.fsencode(name)).hexdigest()[:digits]
+
+
 def _shortened(digest: bytes) -> str:
     return f"sha256:{digest.hex()[:16]}"
 

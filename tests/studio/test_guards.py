@@ -11,7 +11,7 @@ import pytest
 
 from tests.studio.support import started, studio
 from tests.support import COMMAND, cli, files_in, save, wait_until
-from uieplug.studio.library import id_of
+from uieplug.files import hash_of
 
 
 @pytest.fixture(scope="module")
@@ -98,7 +98,12 @@ def test_no_path_leads_outside(running, home):
     for path in ("../private/secret.png", "..%2fprivate%2fsecret.png", secret, "../routes.py"):
         running.get(str(path), 404)
         running.get(f"files/{path}/picture", 404)
-    for name in ("..", id_of("../private/secret.png"), id_of("album/secret.png"), id_of(secret)):
+    for name in (
+        "..",
+        hash_of("../private/secret.png"),
+        hash_of("album/secret.png"),
+        hash_of(secret),
+    ):
         running.get(f"files/{name}/picture", 400)
         running.post("export", {"ids": [name], "sharing": {}}, 400)
     for subfolder in ("..", "../trip", str(home), "a/b", ".uieplug", "a\\b"):

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from uieplug.errors import FileError
+from uieplug.errors import FileError, newer_format
 
 
 @contextmanager
@@ -27,7 +27,7 @@ def reading(
         if type(version) not in (int, float) or version < 1 or version % 1:
             raise ValueError(f"{version!r:.40} is not a format's number")
         if version > newest:
-            raise FileError(f"{path} is in {kind} format {version}, which needs a newer uieplug")
+            raise newer_format(path, kind, version)
         yield int(version), fields
     except OSError as error:
         raise FileError(f"cannot read {path}: {error.strerror}") from error

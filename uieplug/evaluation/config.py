@@ -10,7 +10,6 @@ from msgspec import Meta, Struct, structs
 
 from uieplug.errors import UsageError
 from uieplug.plugin.documents import Text, checked, code_at, path_from, read_toml, set_at
-from uieplug.plugin.options import Options
 
 BibtexKeys = Annotated[str, Meta(pattern=r"^[\w:./+, -]+\Z", description="BibTeX keys alone")]
 Files = Sequence[Path]
@@ -30,23 +29,25 @@ class PictureSet:
     """For the figure: NAME, or NAME@X,Y with one or more places to zoom in on."""
 
 
-@dataclass(frozen=True)
-class Row:
+class _RowSettings(Struct, kw_only=True, forbid_unknown_fields=True):
+    method: Text | None = None
+    preset: Text | None = None
+    options: dict[str, Any] = {}
+    strength: float | None = None
+    resolution: int | Text | None = None
+    parameters: Count | None = None
+    macs: Count | None = None
+    """These two are for a row whose own cannot be counted."""
+    cite: BibtexKeys | None = None
+    """For the LaTeX table."""
+
+
+class Row(_RowSettings):
     """A method to run, or folders of results. Files are by the set's name."""
 
     name: str
-    method: str | None = None
-    preset: str | None = None
-    options: Options = field(default_factory=dict)
-    strength: float | None = None
-    resolution: int | str | None = None
     weights: Files | Mapping[str, Files] = ()
     results: Files | Mapping[str, Files] = ()
-    parameters: float | None = None
-    macs: float | None = None
-    """These two are for a row whose own cannot be counted."""
-    cite: str | None = None
-    """BibTeX keys, for the LaTeX table."""
 
 
 @dataclass(frozen=True)
@@ -75,17 +76,9 @@ class _SetTable(Struct, forbid_unknown_fields=True):
     pictures: list[Text] = []
 
 
-class _RowTable(Struct, forbid_unknown_fields=True):
-    method: Text | None = None
-    preset: Text | None = None
-    options: dict[str, Any] = {}
-    strength: float | None = None
-    resolution: int | Text | None = None
+class _RowTable(_RowSettings):
     weights: Paths | dict[str, Paths] | None = None
     results: Paths | dict[str, Paths] | None = None
-    parameters: Count | None = None
-    macs: Count | None = None
-    cite: BibtexKeys | None = None
 
 
 def read_config(path: Path) -> EvaluationConfig:

@@ -129,7 +129,7 @@ def decoded(png: bytes) -> Pixels:
 
 
 def recropped(panel: Panel, boxes: list[list[float]]) -> Panel:
-    return _panel(decoded(panel.view), boxes)
+    return _panel(decoded(panel[0]), boxes)
 
 
 def _panel(picture: Pixels, boxes: list[list[float]]) -> Panel:
@@ -141,4 +141,4 @@ def _panel(picture: Pixels, boxes: list[list[float]]) -> Panel:
 
     height, width, _ = picture.shape
     crops = [picture[span(y, down, height), span(x, across, width)] for x, y, across, down in boxes]
-    return Panel(png(picture), [png(crop) for crop in crops])
+    return [png(part) for part in (picture, *crops)]

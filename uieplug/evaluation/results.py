@@ -3,7 +3,9 @@
 import logging
 from dataclasses import dataclass, field
 from statistics import fmean
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
+
+from msgspec import Meta, Struct
 
 from uieplug import __version__
 from uieplug.media.pixels import Pixels
@@ -12,6 +14,7 @@ from uieplug.plugin.options import Size
 
 log = logging.getLogger(__name__)
 
+Finite = Annotated[float, Meta(ge=-1e300, le=1e300)]
 Scores = dict[str, float | None]
 """By metric. None means that the picture has no score; one that was not computed is absent."""
 
@@ -72,18 +75,17 @@ class Evaluation:
         log.error(problem)
 
 
-class Panel(NamedTuple):
-    view: bytes
-    crops: list[bytes]
-    """All PNG."""
+Panel = Annotated[list[bytes], Meta(min_length=1)]
+"""A picture and then its crops, as PNGs."""
+CropBox = Annotated[list[Finite], Meta(min_length=4, max_length=4)]
+"""A crop's left, top, width and height, as shares of the picture's sides."""
 
 
-class FigureRow(NamedTuple):
-    """One picture in each of its versions."""
+class FigureRow(Struct):
+    """One picture in each of its versions. A file of scores holds it just so."""
 
     name: str
-    boxes: list[list[float]]
-    """Each crop's left, top, width and height, as shares of the picture's sides."""
+    boxes: Annotated[list[CropBox], Meta(min_length=1)]
     raw: Panel
     reference: Panel | None
     results: dict[str, Panel]

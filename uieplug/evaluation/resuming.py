@@ -12,7 +12,7 @@ from uieplug.errors import UieplugError
 from uieplug.evaluation.loading import RowLoader, Sources, scores_for
 from uieplug.evaluation.merging import add_scores, check_comparable, is_same_row
 from uieplug.evaluation.results import Evaluation, MethodScores
-from uieplug.evaluation.sources import FROM_A_FOLDER, ResultSource
+from uieplug.evaluation.sources import FROM_A_FOLDER
 from uieplug.pipeline.method import Method
 from uieplug.plugin import MetricSpec
 from uieplug.plugin.registry import registry
@@ -63,7 +63,7 @@ def load_saved_row(key: str, entry: MethodScores, sources: Sources, loader: RowL
     with suppress(UieplugError, KeyError, TypeError, AttributeError):  # facts may be anything
         spec = registry().enhancers[facts["method"]]  # never a file
         method = Method.choose(spec, facts["preset"], None, facts.get("changed_options", {}))
-        source: ResultSource = loader.running(
+        source = loader.running(
             entry.label, method, facts["working_size"] or "native", facts["strength"]
         )
         if is_same_row(entry, scores_for([source])):

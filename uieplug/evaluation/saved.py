@@ -1,17 +1,16 @@
 """Scores as JSON, and back. Reading one runs nothing and opens no other file."""
 
 import json
-from base64 import b64encode
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
 
-from msgspec import Meta, Struct, ValidationError, convert
+from msgspec import Meta, Struct, ValidationError, convert, to_builtins
 
-from uieplug.errors import FileError
+from uieplug.errors import FileError, newer_format
 from uieplug.evaluation.config import BibtexKeys
-from uieplug.evaluation.results import Evaluation, FigureRow, MethodScores, Panel
+from uieplug.evaluation.results import Evaluation, FigureRow, Finite, MethodScores
 from uieplug.evaluation.statistics import median_time, seed_mean, summaries
 from uieplug.plugin import MetricSpec
 from uieplug.plugin.options import parse_size
@@ -32,10 +31,6 @@ NOT_FACTS = (
     "images",
 )
 
-Finite = Annotated[float, Meta(ge=-1e300, le=1e300)]
-Pngs = Annotated[list[bytes], Meta(min_length=1)]
-"""A panel's picture, and then its crops."""
-
 
 class _SavedRow(Struct):
     """All its other keys are facts, too."""
@@ -52,14 +47,6 @@ class _SavedRow(Struct):
     seeds: list[dict[str, Any]] = []
 
 
-class _SavedFigureRow(Struct):
-    name: str
-    boxes: Annotated[list[tuple[Finite, Finite, Finite, Finite]], Meta(min_length=1)]
-    raw: Pngs
-    reference: Pngs | None
-    results: dict[str, Pngs]
-
-
 class _SavedSet(Struct):
     name: str
     data: str
@@ -69,7 +56,7 @@ class _SavedSet(Struct):
     better: dict[str, Better]
     methods: dict[str, dict[str, Any]]
     problems: list[str]
-    figure: list[_SavedFigureRow]
+    figure: list[FigureRow]
     # Format 2 had neither these nor seeds.
     revisions: dict[str, str | None] = {}
     fingerprints: dict[str, str] = {}
@@ -117,9 +104,6 @@ def _set(evaluation: Evaluation) -> dict[str, Any]:
             **(seeds if entry.seeds else {}),
         }
 
-    def panel(each: Panel | None) -> list[str] | None:
-        return each and [b64encode(png).decode() for png in (each.view, *each.crops)]
-
     return {
         "name": evaluation.name,
         "data": evaluation.data,
@@ -131,16 +115,7 @@ def _set(evaluation: Evaluation) -> dict[str, Any]:
         "methods": {key: method(key, entry) for key, entry in evaluation.entries.items()},
         "problems": evaluation.problems,
         "fingerprints": evaluation.fingerprints,
-        "figure": [
-            {
-                "name": row.name,
-                "boxes": row.boxes,
-                "raw": panel(row.raw),
-                "reference": panel(row.reference),
-                "results": {key: panel(each) for key, each in row.results.items()},
-            }
-            for row in evaluation.figure_rows
-        ],
+        "figure": to_builtins(evaluation.figure_rows),
     }
 
 
@@ -150,7 +125,7 @@ def read(path: Path) -> tuple[list[Evaluation], bool]:
         # Not msgspec's parser, which refuses the escapes of a file name that is not Unicode.
         top = convert(json.loads(path.read_bytes()), dict[str, Any])
         if (version := top.get("format", 1)) not in (1, 2, FORMAT_VERSION):
-            raise FileError(f"{path} is in format {version!s:.20}, which needs a newer uieplug")
+            raise newer_format(path, "scores", version)
         top = _from_format_1(top) if version == 1 else top
         saved = convert({"sets": {"": top}} | top, _SavedScores)
         return [_read_set(each, saved.uieplug) for each in saved.sets.values()], saved.intervals
@@ -186,19 +161,6 @@ def _read_set(saved: _SavedSet, version: str) -> Evaluation:
         entry.average_seeds()
         return entry
 
-    def panel(pngs: list[bytes]) -> Panel:
-        return Panel(pngs[0], pngs[1:])
-
-    figure_rows = [
-        FigureRow(
-            each.name,
-            [list(box) for box in each.boxes],
-            panel(each.raw),
-            panel(each.reference) if each.reference else None,
-            {key: panel(pngs) for key, pngs in each.results.items()},
-        )
-        for each in saved.figure
-    ]
     return Evaluation(
         saved.name,
         saved.data,
@@ -212,7 +174,7 @@ def _read_set(saved: _SavedSet, version: str) -> Evaluation:
         ],
         {key: method(each) for key, each in saved.methods.items()},
         saved.problems,
-        figure_rows,
+        saved.figure,
         version,
         saved.fingerprints,
     )

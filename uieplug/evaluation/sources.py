@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
@@ -21,14 +21,6 @@ from uieplug.plugin.options import Size, recorded
 FROM_A_FOLDER = "results from another program"
 
 
-class ResultSource(Protocol):
-    label: str
-    facts: dict[str, Any]
-
-    def result(self, item: Item, raw: Pixels) -> tuple[Pixels, float | None]:
-        """The enhanced picture, and the milliseconds that it took if that is known."""
-
-
 class RunningMethod:
     def __init__(self, label: str, enhancer: Enhancer) -> None:
         self.label, self.enhancer = label, enhancer
@@ -38,6 +30,7 @@ class RunningMethod:
             self.facts["changed_options"] = changed
 
     def result(self, item: Item, raw: Pixels) -> tuple[Pixels, float | None]:
+        """The enhanced picture, and the milliseconds that it took."""
         start = time.perf_counter()
         return self.enhancer(raw), 1000 * (time.perf_counter() - start)
 
@@ -78,6 +71,9 @@ class ResultFolder:
 
     def result(self, item: Item, raw: Pixels) -> tuple[Pixels, float | None]:
         return read_rgb(self.path(item)), None
+
+
+ResultSource = RunningMethod | ResultFolder
 
 
 def _stem(item: Item) -> str:

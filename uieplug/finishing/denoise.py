@@ -58,21 +58,17 @@ class DenoiseLuma(Stage):
     control, margin = "denoise_luma", REACH
 
     def measured(self, whole: WholePicture) -> Floats:
-        return luma_floors(whole)
+        """The power of the noise in each band of brightness."""
+        found = ABOVE_QUIETEST * whole.quiet_powers(QUIETEST_LUMA)[:, 0]
+        floors = np.minimum(found, MOST_NOISE[:, 0] ** 2)
+        for band, fall in enumerate(FALL, 1):
+            floors[band] = min(floors[band], fall**2 * floors[band - 1])
+        return np.maximum(floors, LEAST_NOISE[:, 0] ** 2).astype(np.float32)
 
     def twin(self, picture: Opponents, measured: Floats, window: Window) -> Opponents:
         return picture._replace(
             luma=picture.luma - self.amount * _luma_noise(picture.luma, measured)
         )
-
-
-def luma_floors(whole: WholePicture) -> Floats:
-    """The power of the noise in each band of brightness."""
-    found = ABOVE_QUIETEST * whole.quiet_powers(QUIETEST_LUMA)[:, 0]
-    floors = np.minimum(found, MOST_NOISE[:, 0] ** 2)
-    for band, fall in enumerate(FALL, 1):
-        floors[band] = min(floors[band], fall**2 * floors[band - 1])
-    return np.maximum(floors, LEAST_NOISE[:, 0] ** 2).astype(np.float32)
 
 
 def _luma_noise(luma: Floats, floors: Floats) -> Floats:

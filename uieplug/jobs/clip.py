@@ -200,14 +200,14 @@ class _Making:
         items, measures = target.watching(excerpt), ClipMeasures(enhance, self.unfinished.measures)
 
         def enhanced(raw: Iterable[Item]) -> Iterator[Item]:
-            looks, join = self.unfinished.estimates, self.unfinished.join
+            estimates, join = self.unfinished.estimates, self.unfinished.join
             since = float(join.last_pts * excerpt.clip.tick) if join.frames else -math.inf
             raw = measures.before(raw)
             if fields or not self._has_memory:
-                return measures.after(enhance.looking_ahead(raw, looks, since))
+                return measures.after(enhance.looking_ahead(raw, estimates, since))
 
             def steadied(items: Iterable[Item], wanted_from: float) -> Iterator[Item]:
-                return enhance.looking_ahead(items, looks, wanted_from)
+                return enhance.looking_ahead(items, estimates, wanted_from)
 
             return measures.after(across_joins(steadied, raw, excerpt, since))
 

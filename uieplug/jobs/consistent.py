@@ -1,6 +1,5 @@
 """`--consistent`: one correction for all of a dive's photos, and for no other dive's."""
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -14,7 +13,7 @@ from uieplug.correction.operators.arrays import Floats
 from uieplug.correction.storage import digest_of, read_correction, to_json
 from uieplug.correction.uniform import UniformCorrection
 from uieplug.errors import FileError
-from uieplug.files import write_atomically
+from uieplug.files import hash_of, write_atomically
 from uieplug.media.folders import STATE_FOLDER
 from uieplug.media.photo.formats import read_photo
 from uieplug.outputs.manifest import Manifest, Stamp
@@ -129,7 +128,7 @@ def _files_in(folders: Iterable[Path]) -> Iterator[Path]:
 
 
 def _hash(name: str) -> str:
-    return hashlib.sha256(ascii(name).encode()).hexdigest()[:12]
+    return hash_of(ascii(name), 12)
 
 
 def _waters(previews: Iterable[Preview]) -> list[Floats]:

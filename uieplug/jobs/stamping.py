@@ -15,7 +15,7 @@ SECONDS_BETWEEN_CHECKS = 0.5
 
 class Stamper:
     def __init__(self, path: Path, *, at_once: bool) -> None:
-        self._path, self._digest, self._read = path, hashlib.sha256(), 0
+        self._path = path
         self.so_far = Stamp.of_status(path.stat(), "")
         """Its hash is empty until it is known."""
         self._stop = threading.Event()
@@ -35,23 +35,16 @@ class Stamper:
             self._thread.join()
 
     def stamp(self) -> Stamp:
-        """Does whatever is left to do."""
-        self.close()
-        self._stop.clear()
+        """After `wait`. It hashes the file now if the thread has not."""
         if not self.so_far.sha256:
-            self._hash()
+            self.so_far = replace(self.so_far, sha256=Stamp.of(self._path).sha256)
         return self.so_far
 
     def _hash_aside(self) -> None:
-        with suppress(OSError):  # `stamp` meets it again
-            self._hash()
-
-    def _hash(self) -> None:
-        with self._path.open("rb") as file:
-            file.seek(self._read)
+        digest = hashlib.sha256()
+        with suppress(OSError), self._path.open("rb") as file:  # `stamp` meets any error again
             while chunk := file.read(CHUNK):
-                self._digest.update(chunk)
-                self._read += len(chunk)
                 if self._stop.is_set():
                     return
-        self.so_far = replace(self.so_far, sha256=self._digest.hexdigest())
+                digest.update(chunk)
+            self.so_far = replace(self.so_far, sha256=digest.hexdigest())

@@ -71,7 +71,8 @@ class Unfinished:
             self._read(path)
             stamp = self._facts.get("input_stamp")
             if not (stamp and stamp.matches(source)):
-                self._forget()
+                self._facts, self.glitches = {}, []
+                self._forget_frames()
 
     @property
     def format(self) -> FrameFormat | None:
@@ -88,10 +89,6 @@ class Unfinished:
     @property
     def changes_size(self) -> bool:
         return bool(self._facts.get("changes_size"))
-
-    def _forget(self) -> None:
-        self._facts, self.glitches = {}, []
-        self._forget_frames()
 
     def _forget_frames(self) -> None:
         self.join, self.frames, self.estimates, self.measures = Join(), 0, [], []

@@ -15,10 +15,6 @@ _OTHERS = re.compile(_PREFIX_FOR % rb"http://(?:darktable\.sf\.net|www\.bibblela
 _APPLIED = re.compile(rb""":AlreadyApplied(?:\s*=\s*["']|>)\s*True""", re.IGNORECASE)
 
 
-def are_pending(packet: bytes) -> bool:
-    return without_pending(packet) != packet
-
-
 def without_pending(packet: bytes, *, is_side_file: bool = False) -> bytes:
     """Ratings, keywords and all else stay."""
     prefixes = [] if _APPLIED.search(packet) else _CAMERA_RAW.findall(packet)

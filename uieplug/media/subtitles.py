@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 SUFFIXES = ".srt", ".vtt", ".ass"
@@ -43,26 +43,23 @@ def retimed_subtitles(
     last = max((_seconds(cue[1]) for cue in pattern.finditer(text)), default=None)
     if last is None or any(_closed(last, gaps) == gap.at < last for gap in gaps):
         return None
-    return mark + pattern.sub(_moving(start, end, gaps), text).encode(encoding)
+
+    def moved(cue: re.Match[str]) -> str:
+        times = (_closed(_seconds(cue[group]), gaps) for group in (1, 2))
+        first, last = (min(max(seconds, start), end) - start for seconds in times)
+        if last <= first:
+            return ""
+        at = cue.span(1) + cue.span(2)
+        parts = text[cue.start() : at[0]], text[at[1] : at[2]], text[at[3] : cue.end()]
+        return parts[0] + _written(first, cue[1]) + parts[1] + _written(last, cue[2]) + parts[2]
+
+    return mark + pattern.sub(moved, text).encode(encoding)
 
 
 def _closed(seconds: float, gaps: Sequence[Gap]) -> float:
     for gap in gaps:
         seconds = seconds if seconds <= gap.at else max(gap.at, seconds - gap.seconds)
     return seconds
-
-
-def _moving(start: float, end: float, gaps: Sequence[Gap]) -> Callable[[re.Match[str]], str]:
-    def moved(cue: re.Match[str]) -> str:
-        times = (_closed(_seconds(cue[group]), gaps) for group in (1, 2))
-        first, last = (min(max(seconds, start), end) - start for seconds in times)
-        if last <= first:
-            return ""
-        text, at = cue.string, cue.span(1) + cue.span(2)
-        parts = text[cue.start() : at[0]], text[at[1] : at[2]], text[at[3] : cue.end()]
-        return parts[0] + _written(first, cue[1]) + parts[1] + _written(last, cue[2]) + parts[2]
-
-    return moved
 
 
 def _seconds(time: str) -> float:

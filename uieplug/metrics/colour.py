@@ -9,8 +9,7 @@ import numpy as np
 from uieplug.correction import srgb
 from uieplug.metrics.filters import Picture, Plane, bands, round_half_up
 
-_LEVELS = np.arange(256) / 255
-_LINEAR = np.where(_LEVELS <= 0.04045, _LEVELS / 12.92, ((_LEVELS + 0.055) / 1.055) ** 2.4)
+_LINEAR = srgb.to_linear(np.arange(256) / 255)
 # Relative to the D50 white, as in the MATLAB code that the papers' scores come from.
 _TO_XYZ_D50 = np.array([[28578, 25241, 9376], [14581, 46981, 3972], [912, 6362, 46799]]) / np.array(
     [[63190], [65536], [54060]]

@@ -7,7 +7,7 @@ from typing import Any
 
 from safetensors import SafetensorError, safe_open
 
-from uieplug.errors import FileError
+from uieplug.errors import FileError, newer_format
 from uieplug.plugin.options import LARGEST_SIDE
 from uieplug.runtime import native
 from uieplug.runtime.plan import Plan, PlanError
@@ -47,7 +47,7 @@ def read_record(path: Path) -> Record | None:
     try:
         fields = json.loads(text)
         if (version := fields.pop("format")) != FORMAT_VERSION:
-            raise FileError(f"{path} is in weight format {version}, which needs a newer uieplug")
+            raise newer_format(path, "weight", version)
         record = Record(**fields)
         if not (
             isinstance(record.method, str)

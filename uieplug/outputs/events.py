@@ -19,8 +19,12 @@ class Remedy(Enum):
     REMOVE = auto()
 
 
+class Event:
+    pass
+
+
 @dataclass(frozen=True)
-class PassedOver:
+class PassedOver(Event):
     """Pictures and folders that get no result, on purpose."""
 
     reason: str
@@ -31,7 +35,7 @@ class PassedOver:
 
 
 @dataclass(frozen=True)
-class Failed:
+class Failed(Event):
     """An input whose result, or one of whose side files, is not there. The run goes on.
 
     What there is of a cut-off clip lies under another name, which `cause` gives.
@@ -43,7 +47,7 @@ class Failed:
 
 
 @dataclass(frozen=True)
-class Finished:
+class Finished(Event):
     """A result is there, to its end and under its name."""
 
     source: str
@@ -56,13 +60,13 @@ class Finished:
 
 
 @dataclass(frozen=True)
-class SideFilesCopied:
+class SideFilesCopied(Event):
     source: str
     count: int
 
 
 @dataclass(frozen=True)
-class Mixed:
+class Mixed(Event):
     """The run is about to put its results beside `count` that have other settings."""
 
     count: int
@@ -72,14 +76,14 @@ class Mixed:
 
 
 @dataclass(frozen=True)
-class NotBegun:
+class NotBegun(Event):
     """So many missing results are not made, since all finished ones have other settings."""
 
     count: int
 
 
 @dataclass(frozen=True)
-class Outdated:
+class Outdated(Event):
     """Files that earlier runs made of these inputs, and that this run's results have outdated."""
 
     paths: tuple[Path, ...]
@@ -91,7 +95,7 @@ class Outdated:
 
 
 @dataclass(frozen=True)
-class NotStripped:
+class NotStripped(Event):
     """A file that may give a place away, in a folder that was to be stripped of metadata."""
 
     path: Path
@@ -102,7 +106,7 @@ class NotStripped:
 
 
 @dataclass(frozen=True)
-class FilesDone:
+class FilesDone(Event):
     """Of the results that were missing. Those that failed count as done."""
 
     done: int
@@ -110,7 +114,7 @@ class FilesDone:
 
 
 @dataclass(frozen=True)
-class FramesDone:
+class FramesDone(Event):
     name: str
     """The clip's result, within the output folder."""
     done: int
@@ -118,20 +122,5 @@ class FramesDone:
 
 
 @dataclass(frozen=True)
-class Cancelled:
+class Cancelled(Event):
     """The last event of a run that was cancelled. By now it has let go of the output folder."""
-
-
-Event = (
-    PassedOver
-    | Failed
-    | Finished
-    | SideFilesCopied
-    | Mixed
-    | NotBegun
-    | Outdated
-    | NotStripped
-    | FilesDone
-    | FramesDone
-    | Cancelled
-)

@@ -1,7 +1,6 @@
 """The output folder: what may be written there, and the moment at which a result gets its name."""
 
 import filecmp
-import hashlib
 import json
 import os
 import shutil
@@ -12,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from uieplug.errors import FileError, UieplugError, cause_of
-from uieplug.files import cache_file, make_folder, temporary_name
+from uieplug.files import cache_file, hash_of, make_folder, temporary_name
 from uieplug.media.folders import STATE_FOLDER, real
 from uieplug.media.suffixes import INCOMPLETE
 from uieplug.media.video.damage import Damage
@@ -136,8 +135,8 @@ class OutputFolder:
     def draft(self, task: Task, made_with: MadeWith) -> Draft:
         path, unfinished = temporary_name(self.drafts, Path(task.name).suffix), None
         if task.is_clip:
-            settings = _short_hash(json.dumps(made_with, sort_keys=True))
-            unfinished = self._unfinished / f"{_short_hash(task.name)}-{settings}"
+            settings = hash_of(json.dumps(made_with, sort_keys=True))
+            unfinished = self._unfinished / f"{hash_of(task.name)}-{settings}"
             self._drop_unfinished(task, but=unfinished.name)
         source = Path(task.source).absolute()
         compared = self.path.absolute() / task.compared if task.compared else None
@@ -232,7 +231,7 @@ class OutputFolder:
         return FileError(f"{damage}; what there is of it is in {self.path / task.name}")
 
     def _drop_unfinished(self, task: Task, but: str = "") -> None:
-        for path in self._unfinished.glob(f"{_short_hash(task.name)}-*"):
+        for path in self._unfinished.glob(f"{hash_of(task.name)}-*"):
             if path.name != but:
                 path.unlink(missing_ok=True)
 
@@ -253,7 +252,7 @@ def open_folder(
             manifest: Manifest | None = Manifest(path, private=private)
         elif first.is_clip:
             # Under a name by which the next run finds what a stopped one has left.
-            work = folder / f"{STATE_FOLDER}-partial-{_short_hash(first.name)}"
+            work = folder / f"{STATE_FOLDER}-partial-{hash_of(first.name)}"
             stack.callback(_remove_unless_in_use, work)
             stack.enter_context(_locked(work, folder / first.name))
             manifest = _record_of_one_clip(folder / first.name)
@@ -288,9 +287,8 @@ def _remove_unless_in_use(work: Path) -> None:
 
 def _record_of_one_clip(result: Path) -> Manifest | None:
     """Nothing is left beside a single result, and a stripped clip has no provenance."""
-    key = hashlib.sha256(os.fsencode(real(result))).hexdigest()[:32]
     with suppress(OSError, RuntimeError):  # no home folder, or none that can be written
-        path = cache_file("clips", f"{key}.jsonl")
+        path = cache_file("clips", f"{hash_of(real(result), 32)}.jsonl")
         path.parent.mkdir(parents=True, exist_ok=True)
         return Manifest(path, private=True)
     return None
@@ -308,10 +306,6 @@ def _dated(draft: Draft, date: int) -> Draft:
 def _incomplete(task: Task) -> Task:
     stem, _, suffix = task.name.rpartition(".")
     return task._replace(name=f"{stem}{INCOMPLETE}.{suffix}")
-
-
-def _short_hash(text: str) -> str:
-    return hashlib.sha256(os.fsencode(text)).hexdigest()[:16]
 
 
 def _identity(path: Path) -> int | None:

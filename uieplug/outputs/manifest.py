@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from uieplug.errors import FileError
+from uieplug.errors import newer_format
 from uieplug.files import append_lines, staging
 from uieplug.media.folders import STATE_FOLDER
 from uieplug.media.suffixes import is_comparison
@@ -166,9 +166,7 @@ def read_entries(path: Path) -> Iterator[ManifestEntry]:
                 # msgspec's own decoder refuses the escapes of a file name that is not Unicode.
                 stored = json.loads(line)
                 if (version := stored["format"]) > FORMAT_VERSION:
-                    raise FileError(
-                        f"{path} is in manifest format {version}, which needs a newer uieplug"
-                    )
+                    raise newer_format(path, "manifest", version)
                 entry = msgspec.convert(stored, ManifestEntry)
             except (msgspec.ValidationError, ValueError, KeyError, TypeError, RecursionError):
                 continue

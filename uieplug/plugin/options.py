@@ -1,6 +1,5 @@
 """KEY=VALUE options, whose defaults also give their types."""
 
-import hashlib
 import math
 import os
 import re
@@ -9,7 +8,7 @@ from difflib import get_close_matches
 from typing import Any, NamedTuple
 
 from uieplug.errors import UsageError
-from uieplug.files import at_home, fingerprint
+from uieplug.files import at_home, fingerprint, hash_of
 
 Options = Mapping[str, Any]
 """Each value is a bool, int, float or str."""
@@ -78,7 +77,7 @@ def recorded(options: Options) -> dict[str, Any]:
         if os.path.isfile(path):  # noqa: PTH113 (it never raises, whatever the text)
             return fingerprint(path)
         if path.is_absolute() or os.path.exists(path):  # noqa: PTH110
-            return f"path:{hashlib.sha256(os.fsencode(value)).hexdigest()[:16]}"
+            return f"path:{hash_of(value)}"
         return value
 
     return {key: record(value) for key, value in options.items()}

@@ -33,8 +33,8 @@ def use_backend(name: str) -> Iterator[None]:
         choice.backend = previous
 
 
-def takes_kernels(device: str = "cpu") -> bool:
-    return choice.backend != "torch" and has_kernels(device)
+def takes_kernels() -> bool:
+    return choice.backend != "torch" and has_kernels("cpu")
 
 
 def has_kernels(device: str) -> bool:

@@ -13,14 +13,13 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from uieplug.errors import FileError
-from uieplug.files import append_lines, make_folder
+from uieplug.errors import newer_format
+from uieplug.files import append_lines, hash_of, make_folder
 from uieplug.media.folders import STATE_FOLDER
 from uieplug.media.suffixes import VIDEO_SUFFIXES
 from uieplug.media.video import mp4
 from uieplug.pipeline.edit import Edit
 from uieplug.studio.choices import Sharing
-from uieplug.studio.library import id_of
 
 log = logging.getLogger(__name__)
 
@@ -152,16 +151,14 @@ class Journal:
 
     def _take(self, stored: object) -> None:
         if (version := msgspec.convert(stored, _Versioned).format) > FORMAT_VERSION:
-            raise FileError(
-                f"{self.path} is in edits format {version}, which needs a newer uieplug"
-            )
+            raise newer_format(self.path, "edits", version)
         line = msgspec.convert(stored, _JournalLine)
         if line.sharing is not None:
             self.sharing = Sharing.from_dict(line.sharing)
         elif not line.files:
             raise ValueError("it holds nothing")
         # In format 1 only the folder tells two trips' files of one name and size apart.
-        is_sure = line.folder in ("", id_of(self.root))
+        is_sure = line.folder in ("", hash_of(self.root))
         edit = Edit.from_dict(line.edit)
         for name, known_by in line.files.items():
             size, probe = known_by if isinstance(known_by, tuple) else (known_by or 0, "")

@@ -1,11 +1,11 @@
 """The folder's photos and clips. The page knows each by an id, and never names a path."""
 
-import hashlib
 import os
 from pathlib import Path
 from typing import NamedTuple
 
 from uieplug.errors import FileError, UsageError
+from uieplug.files import hash_of
 from uieplug.media.folders import natural_order, real, some_of
 from uieplug.media.suffixes import VIDEO_SUFFIXES
 from uieplug.outputs.inputs import Search
@@ -82,11 +82,7 @@ class Library:
 
     def _item(self, path: Path, problem: str | None) -> LibraryFile:
         name = "/".join(path.parts[len(self.root.parts) :])
-        return LibraryFile(id_of(name), name, path.suffix.lower() in VIDEO_SUFFIXES, problem)
-
-
-def id_of(name: str | Path) -> str:
-    return hashlib.sha256(os.fsencode(name)).hexdigest()[:16]
+        return LibraryFile(hash_of(name), name, path.suffix.lower() in VIDEO_SUFFIXES, problem)
 
 
 class _SearchWithin(Search):

@@ -1,12 +1,11 @@
 """What the page asks about one file."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta
 
 from uieplug.pipeline.edit import LONGEST_CLIP, Edit
-from uieplug.plugin.documents import checked
 
 LARGEST_SCREEN, LARGEST_PICTURE = 16384, 1 << 28
 Room = Annotated[int, Meta(ge=1, le=LARGEST_SCREEN)]
@@ -30,10 +29,6 @@ class RenderRequest(msgspec.Struct, frozen=True):
     ) = None
     """In place of that, a part at full size."""
     clipping: bool = False
-
-    @classmethod
-    def from_dict(cls, given: object) -> Self:
-        return checked(given, cls, "the request")
 
     @property
     def edit(self) -> Edit | None:

@@ -14,6 +14,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from uieplug.errors import UsageError, cause_of
+from uieplug.plugin.documents import checked
 from uieplug.studio import methods
 from uieplug.studio.library import SourceFile
 from uieplug.studio.pictures import Pictures
@@ -118,7 +119,7 @@ def _about_a_file(
 
     async def endpoint(request: Request) -> Response:
         item = studio.library[request.path_params["id"]]
-        asked = RenderRequest.from_dict(_parsed(request.query_params.get("q", "{}")))
+        asked = checked(_parsed(request.query_params.get("q", "{}")), RenderRequest, "the request")
         departure = asyncio.create_task(_departure(request))
 
         def check() -> None:

@@ -1,7 +1,5 @@
 """Which camera took each of a survey's photos, in what order, and where it paused."""
 
-import hashlib
-import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -11,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from uieplug.errors import FileError
+from uieplug.files import hash_of
 from uieplug.media.folders import natural_order
 from uieplug.media.photo.capture import capture_of
 
@@ -46,10 +45,10 @@ def cameras_and_sizes(
     for key, folders in groups.items():
         runs = [by_name(folders[name]) for name in sorted(folders, key=natural_order)]
         if np.isnan(seconds[runs[0][0]]):
-            cameras[_hash(key, 0)] = runs
+            cameras[hash_of(ascii((key, 0)))] = runs
             continue
         for number, photos in enumerate(_one_at_a_time(runs, seconds)):
-            cameras[_hash(key, number)] = _split_at_gaps(photos, seconds)
+            cameras[hash_of(ascii((key, number)))] = _split_at_gaps(photos, seconds)
     return cameras, sizes
 
 
@@ -72,7 +71,3 @@ def _split_at_gaps(photos: Stretch, seconds: NDArray[np.float64]) -> list[Stretc
     return np.split(
         photos, 1 + np.flatnonzero(intervals > max(LEAST_GAP, GAP_IN_INTERVALS * usual))
     )
-
-
-def _hash(*key: object) -> str:
-    return hashlib.sha256(os.fsencode(ascii(key))).hexdigest()[:16]

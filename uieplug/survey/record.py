@@ -18,7 +18,7 @@ from uieplug.correction.flat_field import TERMS
 from uieplug.correction.grade.water_colours import WaterColours
 from uieplug.correction.operators.arrays import Floats
 from uieplug.correction.storage import checked_numbers, checked_water
-from uieplug.errors import FileError
+from uieplug.errors import FileError, newer_format
 from uieplug.files import fingerprint_of
 
 FORMAT_VERSION = 1
@@ -112,9 +112,7 @@ class SurveyRecord:
             with safe_open(path, "np") as file:
                 facts, names = json.loads(file.metadata()["uieplug_survey"]), file.keys()
                 if (version := facts["format"]) != FORMAT_VERSION:
-                    raise FileError(
-                        f"{path} is in survey format {version}, which needs a newer uieplug"
-                    )
+                    raise newer_format(path, "survey", version)
                 tensors = {name: file.get_tensor(name) for name in names}
             stored = msgspec.convert(facts, _StoredFacts)
             batches = [

@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from uieplug.errors import FileError, UsageError
+from uieplug.errors import FileError, UsageError, newer_format
 from uieplug.files import write_atomically
 from uieplug.plugin.options import Options, recorded
 
@@ -31,13 +31,15 @@ def save_checkpoint(path: Path, run: dict[str, Any], state: dict[str, Any]) -> N
 
 @dataclass(frozen=True)
 class Checkpoint:
+    """An option or setting that is newer than the file has its default, as in a weight file."""
+
     path: Path
     run: dict[str, Any]
     state: dict[str, Any]
 
     def options(self, defaults: Options) -> Options:
         """Those that the network was built with."""
-        run = self._migrated(named(defaults, {}))
+        run = named(defaults, {}) | self.run
         return {key: run[f"option {key}"] for key in defaults}
 
     def without_retired(self, kind: str, given: Options, known: Options) -> Options:
@@ -48,15 +50,11 @@ class Checkpoint:
         """Settings that the recipe no longer has are passed over. A file counts by its contents."""
         changes = [
             f"{key} was {old}, not {run[key]}"
-            for key, old in self._migrated(defaults).items()
+            for key, old in (defaults | self.run).items()
             if key in run and run[key] != old and recorded({key: run[key]}) != recorded({key: old})
         ]
         if changes:
             raise UsageError(f"{self.path} is from a different run: {'; '.join(changes)}")
-
-    def _migrated(self, defaults: dict[str, Any]) -> dict[str, Any]:
-        """An option or setting that is newer than the file has its default, as in a weight file."""
-        return defaults | self.run
 
 
 def read_checkpoint(path: Path) -> Checkpoint:
@@ -66,6 +64,4 @@ def read_checkpoint(path: Path) -> Checkpoint:
             return Checkpoint(path, IN_FORMAT_1 | saved["run"], saved["state"])
     except Exception as error:  # a damaged pickle can raise anything
         raise FileError(f"{path} is damaged, or is not a uieplug checkpoint") from error
-    raise FileError(
-        f"{path} is in checkpoint format {saved['format']}, which needs a newer uieplug"
-    )
+    raise newer_format(path, "checkpoint", saved["format"])

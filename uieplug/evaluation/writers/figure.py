@@ -25,7 +25,7 @@ def draw(sets: Sequence[Evaluation], kind: str, creator: str) -> bytes:
     titles = ["Input", *names.values(), *["Reference"] * has_references]
     left = MARGIN * (len(sets) > 1)
     width = min((PAGE_INCHES - left) / len(titles) - GAP, WIDEST_PANEL)
-    shapes = (decoded(row.raw.view).shape for _, row in figure_rows)
+    shapes = (decoded(row.raw[0]).shape for _, row in figure_rows)
     heights, low = (
         [width * min(rows / columns, 3) for rows, columns, _ in shapes],
         width * CROP_HEIGHT,
@@ -62,8 +62,8 @@ def draw(sets: Sequence[Evaluation], kind: str, creator: str) -> bytes:
         )
 
     def place(panel: Panel, boxes: list[list[float]], x: float, y: float, height: float) -> None:
-        view, share = show(panel.view, x, y, width, height), width / len(boxes)
-        for index, (box, crop, colour) in enumerate(zip(boxes, panel.crops, COLOURS, strict=False)):
+        view, share = show(panel[0], x, y, width, height), width / len(boxes)
+        for index, (box, crop, colour) in enumerate(zip(boxes, panel[1:], COLOURS, strict=False)):
             zoom = show(crop, x + index * share, y + height, share, low)
             for axes, (*corner, across, down), line in (view, box, 0.5), (zoom, [0, 0, 1, 1], 1.4):
                 axes.add_patch(

@@ -2,7 +2,6 @@
 
 import mmap
 import re
-import struct
 import warnings
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -14,7 +13,7 @@ from PIL import Image
 from uieplug.errors import FileError
 from uieplug.media.photo.exif import EXIF_DIRECTORY
 from uieplug.media.photo.formats import format_of, read_photo
-from uieplug.media.photo.ifd import Directory, Structure
+from uieplug.media.photo.ifd import Directory, Structure, tags_in
 from uieplug.media.photo.metadata import EXIF_HEADER
 from uieplug.media.photo.suffixes import RAW_SUFFIXES
 from uieplug.media.photo.tiff_tags import HEIGHT, WIDTH
@@ -75,12 +74,7 @@ def _of_raw(path: Path) -> Header:
 
 
 def _tags(exif: bytes) -> Directory:
-    tags: Directory = {}
-    with suppress(struct.error, KeyError):
-        structure = Structure(exif)
-        tags |= structure.read(structure.first)[0]
-        tags |= structure.read(structure.number(tags[EXIF_DIRECTORY]))[0]
-    return tags
+    return tags_in(exif) | tags_in(exif, EXIF_DIRECTORY)
 
 
 def _seconds(date: str, fraction: str) -> float | None:

@@ -44,7 +44,7 @@ def ready_for(photo: Photo, suffix: str) -> Photo:
 
 
 def _without_pending_settings(metadata: Metadata) -> Metadata:
-    if not raw_settings.are_pending(metadata.xmp):
+    if raw_settings.without_pending(metadata.xmp) == metadata.xmp:
         return metadata
     metadata = jpeg.for_other_formats(metadata)  # masks are large, and lie in XMP's extension
     packet = raw_settings.without_pending(metadata.xmp)

@@ -40,7 +40,7 @@ class Dng(NamedTuple):
         """None for any other kind of RAW, and for a file too damaged to tell."""
         with suppress(struct.error):
             structure = Structure(data)
-            first = cls(structure, structure.read(structure.first)[0])
+            first = cls(structure, structure.directory())
             offsets = first.numbers(SUB_DIRECTORIES)[:MOST_DIRECTORIES]
             for offset in (structure.first, *offsets) if VERSION in first.tags else ():
                 own = cls(structure, structure.read(int(offset))[0])

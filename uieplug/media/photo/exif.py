@@ -26,8 +26,9 @@ class Exif:
     note: MakerNote | None = None
 
     @classmethod
-    def read(cls, source: Structure, main: Directory) -> Self:
-        """`main` and the directories that it points to."""
+    def read(cls, source: Structure, main: Directory | None = None) -> Self:
+        """`main`, by default the first directory, and those that it points to."""
+        main = source.directory() if main is None else main
 
         def follow(directory: Directory, tag: int) -> Directory:
             with suppress(struct.error, KeyError):

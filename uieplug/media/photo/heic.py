@@ -17,14 +17,11 @@ QUALITY = 90
 
 
 def decode(data: bytes) -> Photo:
-    try:
-        file = pillow_heif.open_heif(io.BytesIO(data), convert_hdr_to_8bit=False)
-        if len(file) > 1:
-            raise FileError(f"it holds {len(file)} pictures, and only one could be kept")
-        check_size(*file.size)
-        channels = np.array(file)
-    except (RuntimeError, EOFError, SyntaxError, OSError) as error:
-        raise FileError(f"damaged HEIC: {error}") from error
+    file = pillow_heif.open_heif(io.BytesIO(data), convert_hdr_to_8bit=False)
+    if len(file) > 1:
+        raise FileError(f"it holds {len(file)} pictures, and only one could be kept")
+    check_size(*file.size)
+    channels = np.array(file)
     exif, icc, xmp = (file.info.get(key) or b"" for key in ("exif", "icc_profile", "xmp"))
     codes = file.info.get("nclx_profile")
     items = file.info.get("metadata", [])

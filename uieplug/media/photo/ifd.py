@@ -57,6 +57,13 @@ class Structure:
                 directory[tag] = Entry(type, bytes(self.data[where : where + size]), where)
         return directory, start + count * step
 
+    def directory(self, *pointers: int) -> Directory:
+        """The first or, through these tags, one below it. A missing tag raises KeyError."""
+        tags = self.read(self.first)[0]
+        for pointer in pointers:
+            tags = self.read(self.number(tags[pointer]))[0]
+        return tags
+
     def empty_header(self) -> bytes:
         """The start of a new structure in this one's byte order."""
         return bytes(self.data[:2]) + struct.pack(f"{self.order}HI", 42, 0)
@@ -98,3 +105,11 @@ class Structure:
 
     def _unpack(self, code: str, offset: int) -> int:
         return struct.unpack_from(self.order + code, self.data, offset)[0]
+
+
+def tags_in(data: bytes, *pointers: int) -> Directory:
+    """`Structure.directory`, or no tags where that is missing or damaged."""
+    try:
+        return Structure(data).directory(*pointers)
+    except (struct.error, KeyError):
+        return {}

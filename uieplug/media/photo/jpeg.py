@@ -135,8 +135,7 @@ def from_other_formats(metadata: Metadata) -> Metadata:
     """Many readers stop after EXIF's first segment, so all but the maker note goes there."""
     if len(EXIF_HEADER + metadata.exif) <= SEGMENT_ROOM or not is_readable(metadata.exif):
         return metadata
-    structure = Structure(metadata.exif)
-    return replace(metadata, exif=Exif.read(structure, structure.read(structure.first)[0]).pack())
+    return replace(metadata, exif=Exif.read(Structure(metadata.exif)).pack())
 
 
 def _order(marker: int) -> int:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from uieplug.media import xmp
 from uieplug.media.photo.base import Metadata
 from uieplug.media.photo.exif import EXIF_DIRECTORY, INTEROPERABILITY_DIRECTORY
-from uieplug.media.photo.ifd import ASCII, LONG, SHORT, Directory, Entry, Structure
+from uieplug.media.photo.ifd import ASCII, LONG, SHORT, Entry, Structure, tags_in
 
 EXIF_HEADER = b"Exif\0\0"
 ORIENTATION, THUMBNAIL_START, THUMBNAIL_LENGTH = 0x0112, 0x0201, 0x0202
@@ -56,7 +56,7 @@ def stripped(metadata: Metadata) -> Metadata:
 def orientation(exif: bytes) -> int:
     with suppress(struct.error, KeyError):
         structure = Structure(exif)
-        if 1 <= (turn := structure.number(structure.read(structure.first)[0][ORIENTATION])) <= 8:
+        if 1 <= (turn := structure.number(structure.directory()[ORIENTATION])) <= 8:
             return turn
     return 1
 
@@ -67,7 +67,7 @@ def upright(metadata: Metadata) -> Metadata:
     exif = bytearray(metadata.exif)
     if orientation(metadata.exif) != 1:
         structure = Structure(metadata.exif)
-        entry = structure.read(structure.first)[0][ORIENTATION]
+        entry = structure.directory()[ORIENTATION]
         value, at = structure.numbers(entry.type, 1).value, entry.offset or 0
         exif[at : at + len(value)] = value
     return replace(metadata, exif=bytes(exif), xmp=packet)
@@ -83,7 +83,10 @@ def boxed_exif(exif: bytes) -> bytes:
 
 
 def is_readable(exif: bytes) -> bool:
-    return _first_directory(exif) is not None
+    with suppress(struct.error):
+        Structure(exif).directory()
+        return True
+    return False
 
 
 def is_dated(metadata: Metadata) -> bool:
@@ -96,25 +99,13 @@ def is_dated(metadata: Metadata) -> bool:
 
 def is_placed(exif: bytes) -> bool:
     """Whether it holds GeoTIFF's tie points or matrix, which count only in a TIFF."""
-    return any(tag in (_first_directory(exif) or {}) for tag in (33922, 34264))
-
-
-def _first_directory(exif: bytes) -> Directory | None:
-    with suppress(struct.error):
-        structure = Structure(exif)
-        return structure.read(structure.first)[0]
-    return None
+    return bool(tags_in(exif).keys() & {33922, 34264})
 
 
 def is_adobe_rgb(exif: bytes) -> bool:
     """Cameras say so with the interoperability index R03, and embed no profile."""
-    with suppress(struct.error, KeyError):
-        structure = Structure(exif)
-        tags = structure.read(structure.first)[0]
-        for pointer in (EXIF_DIRECTORY, INTEROPERABILITY_DIRECTORY):
-            tags = structure.read(structure.number(tags[pointer]))[0]
-        return tags[1].value.startswith(b"R03")
-    return False
+    tags = tags_in(exif, EXIF_DIRECTORY, INTEROPERABILITY_DIRECTORY)
+    return 1 in tags and tags[1].value.startswith(b"R03")
 
 
 def photoshop_blocks(resources: bytes) -> list[tuple[int, bytes, bytes]]:

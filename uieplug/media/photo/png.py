@@ -70,10 +70,6 @@ def _scale_up(channels: Pixels, bits: int) -> int | None:
     return top
 
 
-def read_metadata(data: bytes) -> Metadata:
-    return _read_metadata(_split(data)[0])
-
-
 def encode(photo: Photo) -> Pieces:
     import cv2  # slow to import, and reading has no use for it
 

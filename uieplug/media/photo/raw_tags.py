@@ -8,7 +8,7 @@ from uieplug.media.bmff import boxes
 from uieplug.media.photo import jpeg
 from uieplug.media.photo.base import Metadata
 from uieplug.media.photo.exif import Exif, values_of
-from uieplug.media.photo.ifd import ASCII, LONG, SHORT, Directory, Entry, Structure
+from uieplug.media.photo.ifd import ASCII, LONG, SHORT, Entry, Structure
 from uieplug.media.photo.maker_note import MakerNote
 from uieplug.media.photo.metadata import COLOUR_SPACE, ORIENTATION
 from uieplug.media.photo.tiff_tags import FILTER_TAGS, LAYOUT_TAGS, take_blocks
@@ -61,7 +61,8 @@ def _tiff_like(data: bytes) -> tuple[Exif, bytes, bytes]:
         return _of_preview(data[start : start + size])
     if data.startswith(MINOLTA):  # a TIFF structure in one of its blocks
         data = data[data.find(MINOLTA_TAGS) + 8 :]
-    structure, tags = _first_directory(data)
+    structure = Structure(data)
+    tags = structure.directory()
     blocks = take_blocks(tags)
     if data.startswith(PANASONIC):
         if PANASONIC_PREVIEW in tags:
@@ -77,7 +78,7 @@ def _tiff_like(data: bytes) -> tuple[Exif, bytes, bytes]:
 
 def _of_preview(preview: bytes) -> tuple[Exif, bytes, bytes]:
     metadata = jpeg.read_metadata(preview)
-    return Exif.read(*_first_directory(metadata.exif)), metadata.xmp, metadata.photoshop
+    return Exif.read(Structure(metadata.exif)), metadata.xmp, metadata.photoshop
 
 
 def _private_note(private: bytes) -> MakerNote | None:
@@ -95,17 +96,12 @@ def _cr3(data: bytes) -> tuple[Exif, bytes, bytes]:
     """Each directory is a TIFF structure of its own, in a box."""
     top = dict(boxes(memoryview(data)))
     parts = {name: bytes(body) for name, body in boxes(dict(boxes(top[b"moov"]))[CANON_TAGS])}
-    exif = Exif.read(*_first_directory(parts[b"CMT1"]))
+    exif = Exif.read(Structure(parts[b"CMT1"]))
     exif.shot, exif.gps = (
-        values_of(_first_directory(parts[name])[1]) if name in parts else {}
+        values_of(Structure(parts[name]).directory()) if name in parts else {}
         for name in (b"CMT2", b"CMT4")
     )
     if note := parts.get(b"CMT3"):
         start = Structure(note).first
         exif.note = MakerNote(note[start:], start)
     return exif, bytes(top.get(XMP_BOX, b"")).rstrip(b"\0"), b""
-
-
-def _first_directory(data: bytes) -> tuple[Structure, Directory]:
-    structure = Structure(data)
-    return structure, structure.read(structure.first)[0]

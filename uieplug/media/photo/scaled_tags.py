@@ -80,7 +80,7 @@ def _exif(exif: bytes, old: Size, new: Size) -> bytes:
     edited, scale = bytearray(exif), np.divide(new, old)
     with suppress(struct.error, KeyError):  # damaged EXIF is passed on as it came
         structure = Structure(edited)
-        directory = structure.read(structure.first)[0]
+        directory = structure.directory()
         main = _Numbers(structure, directory)
         _move_on_the_map(main, scale)
         for axis in range(2):
@@ -89,7 +89,7 @@ def _exif(exif: bytes, old: Size, new: Size) -> bytes:
             if DESCRIPTION in directory and directory[DESCRIPTION].value.startswith(IMAGEJ):
                 main.scale_fraction(RESOLUTIONS[axis], scale[axis])
 
-        shot = _Numbers(structure, structure.read(structure.number(directory[EXIF_DIRECTORY]))[0])
+        shot = _Numbers(structure, structure.directory(EXIF_DIRECTORY))
         stated = [int(shot[tag][:1].sum()) for tag in SHOT_SIZES]
         factors = _since_the_camera(stated, old, new)
         for axis in range(2):

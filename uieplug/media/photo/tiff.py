@@ -46,7 +46,7 @@ logging.getLogger("tifffile").addHandler(logging.NullHandler())
 
 def decode(data: FileBytes) -> Photo:
     structure = Structure(data)
-    tags = structure.read(structure.first)[0]
+    tags = structure.directory()
     if LAYERS in tags:
         raise FileError("it has Photoshop layers, which would be lost; flatten it first")
     metadata, lost = take_blocks(tags), (CREDENTIALS,) if tags.pop(C2PA, None) else ()

@@ -48,7 +48,7 @@ def encode(photo: Photo) -> Pieces:
     exif, tags = Structure(), {}
     with suppress(struct.error):
         own = Structure(photo.metadata.exif)
-        exif, tags = own, own.read(own.first)[0]
+        exif, tags = own, own.directory()
     tags = {number: entry for number, entry in tags.items() if _is_fit(number, entry, exif)}
     pages = [_picture(photo, exif, _with_metadata(tags, photo, exif))]
     if photo.coverage is not None:

@@ -27,7 +27,7 @@ def describe(trailer: bytes, index: bytes = b"") -> tuple[str, ...]:
         found.append("the other view of its stereo pair")
     elif len(kinds) > is_gain_map:
         found.append(PICTURES)
-    if _holds_video(trailer):
+    if b"ftyp" in trailer and b"moov" in trailer:
         found.append(VIDEO)
     if pictures:
         listed = sum(size for _, size in pictures)
@@ -37,15 +37,11 @@ def describe(trailer: bytes, index: bytes = b"") -> tuple[str, ...]:
     return tuple(found) if trailer else ()
 
 
-def _holds_video(trailer: bytes) -> bool:
-    return b"ftyp" in trailer and b"moov" in trailer
-
-
 def _further_pictures(index: bytes) -> list[tuple[int, int]]:
     """The type and size of each, as CIPA DC-007 gives them."""
     with suppress(struct.error, KeyError):
         structure = Structure(index.removeprefix(MPF))
-        entries = structure.read(structure.first)[0][MP_ENTRIES].value
+        entries = structure.directory()[MP_ENTRIES].value
         found = struct.iter_unpack(f"{structure.order}II8x", entries[16:])
         return [(flags & 0xFFFFFF, size) for flags, size in found]
     return []

@@ -83,9 +83,9 @@ def reading(
         yield ClipReader(clip, threads, check, between_keyframes=gap, bayer=bayer)
 
 
-def frame_at(path: Path, seconds: float, threads: int = 0, bayer: str | None = None) -> VideoFrame:
+def frame_at(path: Path, seconds: float, bayer: str | None = None) -> VideoFrame:
     """The one that is shown then; before the first or after the last, that one."""
-    (frame,) = frames_at(path, [seconds], threads, bayer=bayer)
+    (frame,) = frames_at(path, [seconds], bayer=bayer)
     return frame
 
 
