@@ -27,8 +27,7 @@ function drawSide(name) {
   const { x, y, w, h } = placement();
   const [whole, sharp] = [layers.get(name), state.zoomed && layers.get(`${name}Part`)];
   if (whole) context.drawImage(whole.bitmap, x, y, w, h);
-  if (sharp)
-    context.drawImage(sharp.bitmap, x + sharp.request.part[0], y + sharp.request.part[1]);
+  if (sharp) context.drawImage(sharp.bitmap, x + sharp.request.part[0], y + sharp.request.part[1]);
 }
 
 // The thumbnail stands in while a large file is read.
