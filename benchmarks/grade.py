@@ -30,7 +30,7 @@ from uieplug.pipeline.edit import Edit
 BOLD = Grade(exposure=0.5, contrast=0.4, warmth=0.4, tint=0.2, saturation=0.4, water_blue=0.7)
 FRAMES, SIZE = 20, (640, 360)
 RADIUS = 16  # of a square of open water
-KINDS = {"w": "open water", "s": "sand", "d": "divers, reefs and wrecks"}
+KINDS = {"w": "water", "s": "sand", "d": "things"}
 MOST_APART, MOST_NOISE_LEFT, LEAST_SLOPE = 4, 0.5, 0.9
 
 
@@ -114,7 +114,7 @@ def on_photos(data):
 
 
 def moved_by_water_blue(data):
-    """The mean ΔE at labelled places, by whether the rules were fitted to them and by their kind.
+    """The mean ΔE at labelled places, by their kind.
 
     Each photo has five rows of five places, of which those marked with a dot are unsure.
     """
@@ -128,10 +128,8 @@ def moved_by_water_blue(data):
         plain, blue = (correction.graded(Grade(water_blue=x)).apply(raw)[places] for x in (0, 1))
         apart = np.linalg.norm(rgb2lab(plain) - rgb2lab(blue), axis=2).ravel()
         for kind, each in zip(row["places"].replace(" ", ""), apart, strict=True):
-            moved[row["fitted"], kind].append(each)
-    for fitted in ("yes", "no"):
-        figures = (f"{name} {np.mean(moved[fitted, kind]):.1f}" for kind, name in KINDS.items())
-        yield f"ΔE that --water-blue 1 moves (fitted to them: {fitted}): {', '.join(figures)}"
+            moved[kind].append(each)
+    return {name: np.mean(moved[kind]) for kind, name in KINDS.items()}
 
 
 def main():
@@ -146,7 +144,10 @@ def main():
         f"ΔE between the .cube and --consistent, at worst: {apart[1]:.1f}",
         f"b* of open water in {len(noise)} photos, median: {np.median(before):.0f}, and with "
         f"--water-blue 1 {np.median(after):.0f}; at worst {after.max():.0f}",
-        *moved_by_water_blue(data),
+        *(
+            f"ΔE that --water-blue 1 moves {k}: {v:.1f}"
+            for k, v in moved_by_water_blue(data).items()
+        ),
         f"Colour noise left in open water by --denoise 1: median {np.median(noise):.2f}, at worst "
         f"{noise.max():.2f}, over half in {np.count_nonzero(noise > MOST_NOISE_LEFT)}",
         f"Slope kept by the sharpest edges: median {np.median(slope):.3f}, "

@@ -191,7 +191,7 @@ def as_video(enhancer, picture):
 
 def with_one_correction(enhance, photos):
     uniform = fit_uniform((srgb_preview(Photo(p), enhance) for p in photos), enhance)
-    return [enhance_photo(Photo(p), enhance, uniform).pixels for p in photos]
+    return [enhance_photo(Photo(p), enhance, uniform)[0].pixels for p in photos]
 
 
 def harm_elsewhere(enhance, data):

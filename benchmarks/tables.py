@@ -1,5 +1,7 @@
 """Figures as a Markdown table, with a column for each method."""
 
+FINE = "UCIQE", "IoU", "correlation"  # rows that get a third decimal
+
 
 def print_table(columns):
     print("| |", " | ".join(columns), "|\n" + "| --- " * (len(columns) + 1) + "|")
@@ -7,7 +9,8 @@ def print_table(columns):
         print(
             f"| {row} |",
             " | ".join(
-                f"{column[row]:.{3 if 'UCIQE' in row else 2}f}" for column in columns.values()
+                f"{column[row]:.{3 if any(word in row for word in FINE) else 2}f}"
+                for column in columns.values()
             ),
             "|",
         )

@@ -1,17 +1,20 @@
 #!/usr/bin/env bash
-# Both papers' ablations at compact size and equal budget: tools/ablations.sh LSUI OUT [TRAIN OPTIONS]
-# LSUI holds the paired sets train, val and test.
+# Both papers' ablations on the shipped networks' task, from scratch and at an equal, small budget:
+# tools/ablations.sh DATA OUT [TRAIN OPTIONS]
 set -euo pipefail
 data=$1 out=$2
 shift 2
+source "$(dirname "$0")/shipped_task.sh"
+photos=(unpaired/{suim-train,pelagic,lakes,reef,oceandark}) clean=(clean/cid22)
+settings+=(size=96 vary_size=false rate=0.003)
 
-methods=()
-for variant in mcfr mcfr-afae mcfr-rdam mcfr-mffd mcfr-afae-rdam-mffd utr utr-transformer utr-rmsfm; do
-  IFS=- read -ra words <<<"$variant"
-  options=()
-  for block in "${words[@]:1}"; do options+=(--option "$block=false"); done
-  uieplug train --method "${words[0]}" ${options[@]+"${options[@]}"} --data "$data/train" --val "$data/val" \
-    --out "$out/$variant" --steps 1000 --resume "$@"
-  methods+=(--method "${words[0]}=$out/$variant/weights.safetensors")
+for seed in 0 1 2; do
+  for variant in mcfr mcfr-{afae,rdam,mffd,afae-rdam-mffd} utr utr-{transformer,rmsfm}; do
+    IFS=- read -ra words <<<"$variant"
+    options=()
+    for block in "${words[@]:1}"; do options+=(--option "$block=false"); done
+    train --method "${words[0]}" ${options[@]+"${options[@]}"} --out "$out/$variant/$seed" \
+      --seed "$seed" --steps 300 --batch-size 10 "$@"
+  done
 done
-uieplug evaluate "$data/test" "${methods[@]}" --size 256 --metric psnr --metric ssim --json "$out/scores.json"
+python -m benchmarks.ablations "$data" "$labels" "$out"

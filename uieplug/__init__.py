@@ -8,7 +8,7 @@ from uieplug.errors import UieplugError
 
 if TYPE_CHECKING:
     from uieplug import losses, ops
-    from uieplug.correction import Grade
+    from uieplug.correction import Grade, Scene
     from uieplug.evaluation.run import evaluate
     from uieplug.metrics.scorer import metric
     from uieplug.pipeline import Enhancer, load
@@ -16,12 +16,13 @@ if TYPE_CHECKING:
     from uieplug.pipeline.one_call import enhance
     from uieplug.pipeline.steady import LiveEnhancer
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 __all__ = [
     "Correction",
     "Enhancer",
     "Grade",
     "LiveEnhancer",
+    "Scene",
     "UieplugError",
     "enhance",
     "evaluate",
@@ -35,6 +36,7 @@ _HOMES = {
     "Enhancer": "pipeline",
     "Grade": "correction",
     "LiveEnhancer": "pipeline.steady",
+    "Scene": "correction",
     "enhance": "pipeline.one_call",
     "evaluate": "evaluation.run",
     "load": "pipeline",

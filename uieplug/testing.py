@@ -15,8 +15,8 @@ import numpy as np
 from uieplug.correction.operators.arrays import Floats
 from uieplug.errors import PluginError, UieplugError
 from uieplug.pipeline.method import Method, Module
-from uieplug.pipeline.needs import run_padded
-from uieplug.pipeline.network import PlannedNetwork, load_module
+from uieplug.pipeline.networks.loading import PlannedNetwork, load_module
+from uieplug.pipeline.networks.needs import run_padded
 from uieplug.plugin import EnhancerSpec, MetricSpec
 from uieplug.plugin.registry import registry
 

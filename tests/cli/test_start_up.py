@@ -14,7 +14,7 @@ from tests.support import background, pixels_of, psnr, run, save, scene
 pytestmark = pytest.mark.usefixtures("cpu_kernels")
 
 PLUGINS = "uieplug_classic", "uieplug_zoo", "uieplug_example"
-UNUSED = "uieplug.correction.uniform", "uieplug.correction.grade.water"
+UNUSED = "uieplug.correction.uniform", "uieplug.correction.grade.outlines"
 NOT_FOR_A_JPEG = (
     "torch",
     "cv2",
@@ -107,7 +107,8 @@ def test_from_python(tmp_path):
 
 BARS = """
 import sys, time
-from uieplug.cli import bars, shell
+from uieplug.cli import shell
+from uieplug.cli.terminal import bars
 with bars.progress_bar() as bar:
     list(bar.track(range(3), "quick"))
 assert "rich" not in sys.modules

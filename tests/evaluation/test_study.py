@@ -125,7 +125,7 @@ def test_python_gives_what_json_does():
         uieplug.evaluate("pairs", ["utr"], ["psnr"], 32).to_dict(),
     )
     own["methods"]["utr"]["median_ms"] = saved["methods"]["utr"]["median_ms"]
-    assert own == saved and round(own["methods"]["utr"]["parameters"], -4) == 1_700_000
+    assert own == saved and round(own["methods"]["utr"]["parameters"], -4) == 1_710_000
 
 
 @pytest.mark.parametrize("version", [1, 2, 3])

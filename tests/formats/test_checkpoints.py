@@ -13,7 +13,8 @@ def test_a_run_goes_on_without_its_retired_settings_and_as_the_network_that_it_w
     run = shutil.copytree(V1 / "bold", tmp_path / "run")  # with boldness=1.1 and red=2.5
     settings = (f"--setting={word}" for word in ("size=32", "look=vivid", "optimiser=muon"))
     words = "--method", "mcfr", "--data", V1 / "photos", "--out", run, "--steps", 3, *settings
-    assert "going on from step 2" in cli("train", *words, "--resume").output
+    said = cli("train", *words, "--resume", "--weights", "shipped").output
+    assert "going on from step 2" in said
     options = read_record(run / "weights.safetensors").options
     assert (options["width"], options["head"]) == (4, "contrast")
 

@@ -1,4 +1,5 @@
 import json
+import re
 
 import av
 
@@ -6,8 +7,12 @@ from tests.support import cli, scene
 
 
 def enhance(*words, status=0):
-    """With the quickest method that changes a picture; returns what the command said."""
-    return cli("enhance", "--method", "balance", *words, status=status).output
+    """With the quickest method that changes a picture; returns what the command said.
+
+    That method crushes the shadows of most test pictures, so the count of flags is left out.
+    """
+    said = cli("enhance", "--method", "balance", *words, status=status).output
+    return re.sub(r", \d+ flagged", "", said)
 
 
 def save_clip(path, container=None, codec="libx264", pixels="yuv420p", water="II", frames=4):

@@ -1,12 +1,17 @@
 import json
 import shutil
+from itertools import islice
 from pathlib import Path
 
+import av
 import numpy as np
 import pytest
+from skimage.color import rgb2lab
 
+import uieplug
 from tests.support import cli, delta_e, files_in, pixels_of, psnr, run, save, scene
 from uieplug.correction.uniform import UniformCorrection
+from uieplug.pipeline.uniform import fit_uniform
 
 
 @pytest.fixture
@@ -83,7 +88,8 @@ def test_a_bad_correction_is_explained(survey, fields, cause):
 
 def fitted(enhance, previews):
     """From previews of (3, N) colours."""
-    return UniformCorrection.fit(np.stack([np.vstack([p, enhance(p) - p]) for p in previews]), {})
+    samples = [np.vstack([p, enhance(p) - p, 0 * p[:2]]) for p in previews]
+    return UniformCorrection.fit(np.stack(samples), {})
 
 
 def applied(correction, colours):
@@ -210,3 +216,15 @@ def test_a_correction_of_format_1_still_clips(survey):
     cli("enhance", survey, "--correction", "old.json")
     expected = pixels_of(survey / "left.png") * [2.0, 2, 3] - [0, 127.5, 63.75]
     assert abs(pixels_of("enhanced/left.png") - expected.clip(0, 255)).max() <= 0.5
+
+
+def test_open_water_leaves_the_sand_neither_green_nor_itself_grey(data):
+    with av.open(str(data / "video/green-dive-720p.mp4")) as clip:
+        chosen = islice(clip.decode(video=0), 0, None, 24)
+        frames = [frame.to_ndarray(format="rgb24", width=340, height=192) for frame in chosen]
+    enhancer = uieplug.load()
+    uniform = fit_uniform(map(enhancer.preview, frames), enhancer)
+    first, sunny = (rgb2lab(uniform.apply(frames[at])) for at in (1, -1))
+    sand, water, sun = first[150:, 220:], first[:40, :60], sunny[:8, 60:120]
+    assert sand[..., 1].mean() > -26  # it is -50 as filmed, and one matrix for all leaves -36
+    assert np.hypot(*water.mean((0, 1))[1:]) > 14 and sun[..., 1].mean() < 0

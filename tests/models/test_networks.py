@@ -100,7 +100,7 @@ def test_training_gradients_match_the_twins(cpu_kernels, name, preset):
     for backend in ("native", "torch"):
         with ops.use_backend(backend):
             loss = (network(batch(128)) - batch(128, water=None)).square().mean()
-        gradients.append(
-            torch.cat([g.flatten() for g in torch.autograd.grad(loss, [*network.parameters()])])
-        )
+        # The Scene's last layer has no part in the picture.
+        found = torch.autograd.grad(loss, [*network.parameters()], materialize_grads=True)
+        gradients.append(torch.cat([g.flatten() for g in found]))
     assert (gradients[0] - gradients[1]).norm() < 0.02 * gradients[1].norm()

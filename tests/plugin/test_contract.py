@@ -15,7 +15,7 @@ from PIL import ExifTags, Image
 import uieplug
 from tests.support import cli, pixels_of, psnr, run, save, scene
 from uieplug.errors import FileError, PluginError
-from uieplug.pipeline.tiles import in_tiles
+from uieplug.pipeline.networks.tiles import in_tiles
 from uieplug.plugin import EnhancerSpec, Preset, Weights
 from uieplug.testing import check_enhancer
 

@@ -17,6 +17,7 @@ from skimage import color
 from tests.jobs.support import enhance, save_clip
 from tests.media.video.conftest import read_frames
 from tests.support import cli, pixels_of, save, scene
+from uieplug.correction import Scene
 from uieplug.correction.srgb import to_linear
 from uieplug.media.photo.base import Photo
 from uieplug.review.flags import MEASURED, as_row, as_table, doubts_of
@@ -55,7 +56,7 @@ def test_colours_are_those_of_the_whole_picture():
     before, after = scene(600, 400), scene(600, 400, water=None)
     found, lab, raw = measures(after, before), color.rgb2lab(after), color.rgb2lab(before)
     assert found[:4] == pytest.approx([*lab.mean((0, 1)), lab[..., 0].std()], abs=1)
-    assert found[-3:] == pytest.approx(raw.mean((0, 1)), abs=1)
+    assert found[9:12] == pytest.approx(raw.mean((0, 1)), abs=1)
     assert found.change == pytest.approx(abs(after - before.astype(int)).mean(), abs=1.5)
 
 
@@ -96,6 +97,32 @@ def test_blue_water_is_no_cast_but_a_blue_subject_is():
     assert measures(picture).cast < 3
 
 
+def test_spoilt_water_and_lost_shadows_are_flagged_and_their_mending_is_not():
+    before = scene(240, 160, "astronaut").copy()
+    before[:64], before[120:] = (20, 130, 150), (10, 35, 40)
+    water = np.float32(np.arange(20) < 8)[:, None]
+    known = Scene(water, 0 * water, 0 * water)
+
+    def flagged(top, bottom):
+        after = before.copy()
+        after[:64], after[120:] = top, bottom
+        found = measure_photo(sampled(Photo(before)), Photo(after), known)
+        return flags([found])[0] & {"water", "shadows"}
+
+    assert flagged((15, 120, 190), (25, 25, 28)) == set()
+    assert flagged((15, 120, 190), (3, 3, 3)) == {"shadows"}
+    for grey_khaki_or_violet in (125, 130, 135), (150, 150, 90), (140, 90, 190):
+        assert flagged(grey_khaki_or_violet, (25, 25, 28)) == {"water"}
+
+
+def test_a_table_of_0_4_0_is_replaced():
+    save(Path("dive/a.png"), view())
+    enhance("dive")
+    columns = "result", "flags", "doubt", *Measures._fields[:12]
+    Path("enhanced/review.csv").write_bytes(",".join(columns).encode() + b"\r\n")
+    assert reviewed()["a.png"]["lost"]
+
+
 def test_strangers_are_unlike_but_a_new_dive_and_a_slow_drift_are_not():
     stranger = ORDINARY._replace(input_b=20)
     found = flags([stranger, *[ORDINARY] * 20, stranger, stranger, *[ORDINARY] * 20])
@@ -117,8 +144,8 @@ def test_planted_results_come_first_and_the_run_counts_them():
     for number in range(20):
         save(Path(f"dive/{number}.png"), planted[number][1] if number in planted else view(number))
     Path("dive/0.pgw").write_text("1\n0\n0\n-1\n0\n0\n")
-    assert enhance("dive", "--compare").endswith(", 4 flagged\n")
-    assert enhance("dive") == "enhanced: 20 finished before, 4 flagged\n"
+    assert cli("enhance", "dive", "--compare").output.endswith(", 4 flagged\n")
+    assert cli("enhance", "dive").output == "enhanced: 20 finished before, 4 flagged\n"
     rows = reviewed()
     assert len(rows) == 20 and {*list(rows)[:4]} == {f"{number}.png" for number in planted}
     for number in range(20):
@@ -130,7 +157,7 @@ def test_planted_results_come_first_and_the_run_counts_them():
 def test_only_the_newest_making_of_what_is_still_there_counts():
     for name in "abcd":
         save(Path(f"dive/{name}.png"), veiled(view()))
-    assert enhance("dive", "--strength", 0) == "enhanced: 4 written, 4 flagged\n"
+    assert cli("enhance", "dive", "--strength", 0).output == "enhanced: 4 written, 4 flagged\n"
     assert {*reviewed()["a.png"]["flags"].split()} == {"unchanged", "cast", "flat"}
     assert enhance("dive", "--overwrite") == "enhanced: 4 written\n"
     save(Path("enhanced/a.png"), pixels_of("enhanced/a.png") // 10)
@@ -138,7 +165,8 @@ def test_only_the_newest_making_of_what_is_still_there_counts():
     Path("enhanced/c.png").unlink()
     rows = reviewed()
     assert list(rows) == ["b.png", "a.png", "d.png"] and rows["b.png"]["flags"] == "unreadable"
-    assert "dark" in rows["a.png"]["flags"] and not rows["d.png"]["flags"]
+    assert "dark" in rows["a.png"]["flags"]
+    assert not {*rows["d.png"]["flags"].split()} & {"dark", "unchanged", "cast", "flat"}
 
 
 @pytest.mark.parametrize("stored", [None, "x", {"a": 1}, ORDINARY._asdict() | {"b": float("nan")}])

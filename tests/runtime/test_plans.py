@@ -94,7 +94,7 @@ def test_a_plan_is_for_one_revision_and_a_later_format_is_left_to_torch(tmp_path
     plan = Plan([], revision="2")
     save_weights(tmp_path / "w", {}, RECORD, plan)
     assert read_runner(tmp_path / "w", "2") and not read_runner(tmp_path / "w", "3")
-    assert Plan.from_json(json.dumps({"format": 2})) is None
+    assert Plan.from_json(json.dumps({"format": 3})) is None
 
 
 def test_a_damaged_plan_is_refused(tmp_path):

@@ -359,7 +359,7 @@ def test_an_empty_folder_and_then_ten_thousand_files(page, tmp_path):
         assert page.locator(".tile").count() < 50 and len(asked) < 100
         press(page, "Enter", "4", "End", "Control+c", "Control+a", "Control+v")
         expect(page.locator("#saving")).to_have_text("Saved")
-        assert [file["edit"]["warmth"] for file in running.files().values()] == [1] * 10_000
+        assert [file["edit"]["warmth"] for file in running.files().values()] == [3] * 10_000
 
 
 def test_names_are_text_and_nothing_comes_from_elsewhere(page, tmp_path):

@@ -63,7 +63,7 @@ def fit_to_edit(colours: Floats, edited: Floats) -> UniformCorrection:
     matrix = np.column_stack([fit.gains - np.eye(3), fit.offsets]).astype(np.float32)
     missed, kept = edited - fit(colours), np.ones(len(colours), bool)
     for _ in range(2):  # the second time without what was retouched
-        table, _ = dive.fit_table(colours[kept].T[None], missed[kept].T[None])
+        table = dive.fit_table(colours[kept].T, missed[kept].T)
         fitted = UniformCorrection(matrix, table.astype(np.float32), _origin("edited photo"))
         errors = differences(corrected(fitted, colours), edited)
         kept = errors < 2 + 4 * np.median(errors)

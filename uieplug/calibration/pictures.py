@@ -11,10 +11,9 @@ from uieplug.calibration.fitting import corrected
 from uieplug.correction.operators.arrays import Floats, Pixels, bands
 from uieplug.correction.uniform import UniformCorrection
 from uieplug.media.photo.base import Photo
-from uieplug.media.photo.comparison import turned
 from uieplug.media.photo.formats import encode_photo, read_photo
 from uieplug.media.photo.metadata import orientation
-from uieplug.media.pixels import convert, resize
+from uieplug.media.pixels import convert, resize, turned
 from uieplug.pipeline.photos import own_values
 
 WIDTH, HEIGHT = 720, 480  # of each panel

@@ -15,6 +15,7 @@ NAMES = (
     "review",
     "live",
     "train",
+    "label",
     "synth",
     "evaluate",
     "profile",

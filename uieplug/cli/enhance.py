@@ -10,9 +10,9 @@ from typing import Any
 import click
 
 from uieplug.cli import grade, options
-from uieplug.cli.bars import Bars, progress_bar
 from uieplug.cli.help import Grouped
 from uieplug.cli.shell import printable, say
+from uieplug.cli.terminal.bars import Bars, progress_bar
 from uieplug.media.photo.suffixes import BAYER_PATTERNS
 from uieplug.media.video.settings import CODECS, SPEEDS, VideoSettings
 from uieplug.output_file import STANDARD_OUTPUT, OutputFile

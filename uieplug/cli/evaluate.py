@@ -7,10 +7,10 @@ from click.core import ParameterSource
 from rich.table import Table
 
 from uieplug.cli import options
-from uieplug.cli.bars import progress_bar
-from uieplug.cli.consoles import out, show_table
 from uieplug.cli.help import Grouped
 from uieplug.cli.shell import beside, printable, say
+from uieplug.cli.terminal.bars import progress_bar
+from uieplug.cli.terminal.consoles import out, show_table
 from uieplug.errors import FileError, UsageError
 from uieplug.media.folders import real
 from uieplug.output_file import OutputFile

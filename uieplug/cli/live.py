@@ -7,9 +7,9 @@ from rich.live import Live
 from rich.text import Text
 
 from uieplug.cli import grade, options
-from uieplug.cli.consoles import err
 from uieplug.cli.help import Grouped
 from uieplug.cli.shell import say
+from uieplug.cli.terminal.consoles import err
 from uieplug.errors import FileError
 from uieplug.media.live.addresses import Address
 from uieplug.media.live.signals import stopping

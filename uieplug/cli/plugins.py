@@ -4,7 +4,7 @@ from typing import Any
 import click
 from rich.table import Table
 
-from uieplug.cli.consoles import out
+from uieplug.cli.terminal.consoles import out
 from uieplug.plugin import EnhancerSpec, MetricSpec
 from uieplug.plugin.registry import Registered, registry
 

@@ -8,8 +8,8 @@ import click
 from rich.table import Table
 
 from uieplug.cli import options
-from uieplug.cli.consoles import out, show_table
 from uieplug.cli.shell import beside, printable, say
+from uieplug.cli.terminal.consoles import out, show_table
 from uieplug.errors import FileError, PluginError, TooLargeError
 from uieplug.output_file import OutputFile
 from uieplug.plugin.options import parse_size

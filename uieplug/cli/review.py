@@ -4,8 +4,8 @@ from pathlib import Path
 import click
 
 from uieplug.cli import options
-from uieplug.cli.bars import progress_bar
 from uieplug.cli.shell import say
+from uieplug.cli.terminal.bars import progress_bar
 from uieplug.output_file import OutputFile
 
 

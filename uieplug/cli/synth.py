@@ -4,8 +4,8 @@ from pathlib import Path
 import click
 
 from uieplug.cli import options
-from uieplug.cli.bars import progress_bar
 from uieplug.cli.shell import Several, TakesSeveral, say
+from uieplug.cli.terminal.bars import progress_bar
 from uieplug.data.jerlov import WATER_TYPES
 from uieplug.errors import FileError
 

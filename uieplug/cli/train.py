@@ -7,9 +7,9 @@ import click
 from click.core import ParameterSource
 
 from uieplug.cli import options
-from uieplug.cli.bars import progress_bar
 from uieplug.cli.help import Grouped
 from uieplug.cli.shell import Several, TakesSeveral, on_terminal, say
+from uieplug.cli.terminal.bars import progress_bar
 from uieplug.errors import UsageError
 from uieplug.plugin.recipe import SETTINGS_HELP, Recipe
 from uieplug.plugin.specs import resolve
@@ -85,6 +85,11 @@ def _recipe(name: str, preset: str | None) -> type[Recipe]:
 )
 @click.option(
     "--clean", cls=Several, metavar="DIR...", help="Photos taken in air, for the water model."
+)
+@click.option(
+    "--labels",
+    metavar="DIR",
+    help="From `uieplug label`.  [default: the Scene that the default network finds]",
 )
 @click.option("--skip-bad", is_flag=True, help="Name unusable pictures and train without them.")
 @click.option("--steps", type=click.IntRange(1), help="[default: the recipe's]")

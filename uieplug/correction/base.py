@@ -3,11 +3,14 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
+import numpy as np
+
 from uieplug.correction.grade import NO_GRADE, Grade
 from uieplug.correction.grade.curves import Space
 from uieplug.correction.operators import YUV, Window, change_in_rgb
-from uieplug.correction.operators.arrays import Pixels, as_rgb
+from uieplug.correction.operators.arrays import Floats, Pixels, as_rgb
 from uieplug.correction.operators.yuv import Planes
+from uieplug.correction.scene import Scene
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -16,6 +19,15 @@ class Correction(ABC):
 
     space: Space | None = None
     """Of the values that it is for, where None is sRGB."""
+
+    @property
+    def scene(self) -> Scene | None:
+        """None for one that serves many pictures."""
+        return None
+
+    def water_in(self, colours: Floats) -> Floats:
+        """Each one's share of open water, for (3, h, w) sRGB samples from all over the picture."""
+        return np.zeros_like(colours[0]) if self.scene is None else self.scene.water_in(colours)
 
     @abstractmethod
     def apply(

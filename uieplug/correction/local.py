@@ -1,5 +1,6 @@
 """Corrections that differ from place to place: a photo's, and a video frame's."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -22,7 +23,8 @@ from uieplug.correction.operators.graded import NO_CHANGE
 from uieplug.correction.operators.grey import apply_grid_grey
 from uieplug.correction.operators.knee import KNEE
 from uieplug.correction.operators.yuv import Planes
-from uieplug.correction.preview import Preview
+from uieplug.correction.preview import Mask, Preview
+from uieplug.correction.scene import Scene
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +34,21 @@ class PhotoCorrection(Correction):
     preview: Preview
     change: Floats
     """float32 (3, h, w): what the method added."""
+    found: Scene | Callable[[], Scene]
+    """Its Scene or, if nothing has needed that yet, what finds it."""
+    overlaid: Mask | None = None
+    """The preview's pixels that are not the scene, and that the method did not see."""
+
+    @cached_property
+    def scene(self) -> Scene:
+        return self.found if isinstance(self.found, Scene) else self.found()
+
+    @property
+    def visible(self) -> Mask:
+        """The preview's pixels that have a say in a correction for other pictures."""
+        weight = self.preview.weight
+        visible = np.ones(self.change.shape[1:], bool) if weight is None else weight > 0
+        return visible if self.overlaid is None else visible & ~self.overlaid
 
     @cached_property
     def grid(self) -> Floats:
@@ -41,9 +58,9 @@ class PhotoCorrection(Correction):
     @cached_property
     def water(self) -> Floats:
         """Where its open water is; see `Grading`."""
-        from uieplug.correction.grade.water import open_water  # most runs have no use for it
+        from uieplug.correction.grade.outlines import WaterOutline  # most runs have no use for it
 
-        return open_water(self.preview, self.space)
+        return WaterOutline.of(self.preview, self.space, self.scene).grid()
 
     def apply(
         self,
@@ -98,6 +115,11 @@ class FrameCorrection(Correction):
     """float32 (12, h, w). The matrices give the change in colour, so zeros change nothing."""
     water: Floats | None = None
     """Where this frame's open water is, if the Grade needs to know; see `Grading`."""
+    found: Scene | None = None
+
+    @property
+    def scene(self) -> Scene | None:
+        return self.found
 
     def apply(
         self,

@@ -35,6 +35,8 @@ class Preview:
     """float32 (3, h, w), with white at 1."""
     weight: Floats | None = None
     """How much of each pixel is picture, where some are transparent or hold no data."""
+    orientation: int = 1
+    """EXIF's: how the planes must be turned to be upright."""
 
     @classmethod
     def of(cls, pixels: Pixels, size: tuple[int, int], visible: Mask | None = None) -> Self:

@@ -59,6 +59,9 @@ class Flattened(Correction):
     fall_off: Floats
     then: Correction
 
+    def water_in(self, colours: Floats) -> Floats:
+        return self.then.water_in(colours)
+
     def apply(
         self,
         pixels: Pixels,

@@ -42,6 +42,12 @@ class _ByColour(Correction):
     water: WaterColours | None = None
     """Files before format 3 do not tell."""
 
+    def water_in(self, colours: Floats) -> Floats:
+        if self.water is None:
+            return super().water_in(colours)
+        flat = colours.reshape(3, -1)
+        return share_of_water(self.water, flat, 0 * flat).reshape(colours.shape[1:])
+
     @abstractmethod
     def _ungraded(self, pixels: Pixels, strength: float, reuse: bool) -> Pixels: ...
 
@@ -99,7 +105,7 @@ class UniformCorrection(_ByColour):
     def fit(
         cls, samples: Floats, origin: dict[str, Any], water: WaterColours | None = None
     ) -> Self:
-        """From (previews, 6, N) colours and changes."""
+        """From samples as `dive` takes them."""
         matrix, table = dive.fit(samples)
         bends = None if table is None else table.astype(np.float32)
         return cls(matrix.astype(np.float32), bends, origin, water=water)

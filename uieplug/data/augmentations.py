@@ -3,6 +3,8 @@
 A target is made from each altered picture, just as from a photo.
 """
 
+import math
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -30,6 +32,46 @@ def other_cameras(raw: Tensor, balanced: Tensor) -> Tensor:
     )
 
 
+def with_tape(raw: Tensor, water: Tensor) -> Tensor:
+    """Lays a white tape or slate over some seabeds. It is lit as the seabed is, and far paler."""
+    y, x = _places(raw)
+    angle = _draw(raw, (0, math.pi))
+    across = (x * angle.cos() + y * angle.sin() - _draw(raw, (-0.6, 0.6))).abs()
+    along = (y * angle.cos() - x * angle.sin() - _draw(raw, (-0.6, 0.6))).abs()
+    width = _draw(raw, (0.01, 0.2))
+    length = torch.where(width < 0.11, 2, 1.4 * width)
+    width = torch.where(width < 0.11, 0.5 * width, width)
+    is_chosen = (_draw(raw, (0, 1)) < 0.1) & (_mean(water) < 0.1)
+    tape = (100 * torch.minimum(width - across, length - along)).clamp(0, 1) * is_chosen
+    light = raw.mean((2, 3), keepdim=True) + 0.05
+    white = (light / light.amax(1, keepdim=True)) ** 0.7 * _draw(raw, (0.8, 1.1))
+    dimmed = raw * torch.where(is_chosen, _draw(raw, (0.4, 0.9)), 1)
+    return dimmed.lerp(white.clamp(max=1), tape)
+
+
+def above_the_surface(photos: Tensor) -> tuple[Tensor, Tensor]:
+    """For split shots: photos taken in air, most under a drawn sky, and where the air is."""
+    y, x = _places(photos)
+
+    def waves(count: int, height: float) -> Tensor:
+        knots = torch.randn_like(photos[:, :1, :1, :count]) * _draw(photos, (0, height))
+        return F.interpolate(knots, (1, len(x)), mode="bicubic")
+
+    def noise(side: int) -> Tensor:
+        cells = photos.new_empty(len(photos), 1, 2 * side, side).normal_()
+        return F.interpolate(cells, photos.shape[2:], mode="bilinear")
+
+    surface = _draw(photos, (-0.6, 0.2)) + _draw(photos, (-0.15, 0.15)) * x + waves(5, 0.08)
+    blue = _draw(photos, (0.15, 0.5), (0.45, 0.65), (0.75, 0.98))
+    pale = _draw(photos, (0.6, 0.97)) + _draw(photos, (-0.05, 0.02), (0, 0), (-0.02, 0.05))
+    cloud = (noise(3) + 0.5 * noise(8) + 0.25 * noise(20)) * _draw(photos, (0, 0.7))
+    paleness = cloud + _draw(photos, (-0.3, 1)) + 0.4 * (y - surface + 0.5)
+    sky = blue.lerp(pale + 0.04 * noise(10), paleness.clamp(0, 1))
+    skyline = surface - _draw(photos, (-0.2, 1.2)) + waves(9, 0.12) + waves(30, 0.03)
+    air = photos.lerp(sky.clamp(0, 1), (60 * (skyline - y)).clamp(0, 1))
+    return air, ((surface - y) * _draw(photos, (20, 100))).clamp(0, 1)
+
+
 def nudge(picture: Tensor, raw: Tensor, balanced: Tensor) -> Tensor:
     """A sixteenth of the way between raw and balanced, towards the end that is further off."""
     way = balanced - raw
@@ -46,9 +88,8 @@ def processed(picture: Tensor) -> Tensor:
 
     The saturation takes green out of red, so that red is lowest where the water is brightest.
     """
-    height, width = picture.shape[2:]
-    y, x = (torch.linspace(-1, 1, n, device=picture.device) for n in (height, width))
-    picture = picture * (1 - _draw(picture, (-0.15, 0.25)).relu() * (y[:, None] ** 2 + x**2))
+    (height, width), (y, x) = picture.shape[2:], _places(picture)
+    picture = picture * (1 - _draw(picture, (-0.15, 0.25)).relu() * (y**2 + x**2))
     level, middle = picture.mean(1, keepdim=True), _mean(picture)
     colours = (picture - level) * _draw(picture, (1.2, 2.2))
     level = middle * _draw(picture, (0.7, 1.15)) + (level - middle) * _draw(picture, (1, 2.5))
@@ -94,6 +135,12 @@ def _some(pictures: Tensor, *others: tuple[float, Tensor]) -> Tensor:
             which - share,
         )
     return pictures.clamp(0, 1)
+
+
+def _places(pictures: Tensor) -> tuple[Tensor, Tensor]:
+    """(H, 1) and (W,), from -1 to 1."""
+    y, x = (torch.linspace(-1, 1, n, device=pictures.device) for n in pictures.shape[2:])
+    return y[:, None], x
 
 
 def _mean(pictures: Tensor) -> Tensor:

@@ -68,8 +68,10 @@ def _photo(draft: Draft, settings: Settings, enhancer: Enhancer) -> Draft:
         # First, so that there is less to correct. A method may enlarge it again.
         before = shrunk(before, max(1, longest // enhancer.method.scale))
     raw = sampled(before)  # now, since its pixels are reused
-    after = enhance_photo(before, enhancer, settings.photo_correction, reuse=True)
-    measures = measure_photo(raw, after)
+    after, correction = enhance_photo(before, enhancer, settings.photo_correction, reuse=True)
+    with enhancer.running():  # with a Grade, the colour of the water is the user's choice
+        measures = measure_photo(raw, after, None if enhancer.edit.grade else correction)
+    del correction  # for a method that sees the picture itself, it is as large as several photos
     if provenance:
         after = marked(after, suffix, provenance._replace(original=source().sha256))
     del before  # a large photo's worth of memory, before the encoder takes its own

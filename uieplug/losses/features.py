@@ -90,7 +90,8 @@ class FeatureLoss(nn.Module):
         if network not in CLASSIFIERS:
             raise unknown("feature network", network, CLASSIFIERS)
         self.classifier = CLASSIFIERS[network]
-        path = Path(file) if file else _download(self.classifier.repository)
+        advice = "use --setting feature_weights=FILE"
+        path = Path(file) if file else from_hub(self.classifier.repository, advice)
         state = read_state_dict(path)
         self._keys = [key for key in state if key.startswith(self.classifier.prefixes)]
         for index, key in enumerate(self._keys):  # buffers, but not ones for the checkpoints
@@ -111,7 +112,7 @@ class FeatureLoss(nn.Module):
         return self.distance(self.features(result), self.features(reference.detach()))
 
 
-def _download(repository: str) -> Path:
+def from_hub(repository: str, advice: str) -> Path:
     try:
         from huggingface_hub import hf_hub_download
 
@@ -119,6 +120,6 @@ def _download(repository: str) -> Path:
     except Exception as error:  # the hub client raises many unrelated types
         cause = str(error).strip().partition("\n")[0]
         raise FileError(
-            f"cannot get the feature network {repository} ({cause}). Downloading needs the "
-            "`train` extra and access to huggingface.co; or use --setting feature_weights=FILE"
+            f"cannot get the network {repository} ({cause}). Downloading needs the "
+            f"`train` extra and access to huggingface.co; or {advice}"
         ) from error

@@ -132,3 +132,10 @@ def checked_image(image: ArrayLike) -> Pixels:
     elif array.dtype not in (np.uint8, np.uint16):
         raise UsageError(f"the image must be uint8, uint16 or float, not {array.dtype}")
     return array
+
+
+def turned(pixels: Pixels, orientation: int) -> Pixels:
+    """A view of the stored pixels as EXIF's orientation says to show them."""
+    rows, columns = (-1 if orientation in flips else 1 for flips in ((3, 4, 6, 7), (2, 3, 7, 8)))
+    flipped = pixels[::rows, ::columns]
+    return flipped.swapaxes(0, 1) if orientation in (5, 6, 7, 8) else flipped

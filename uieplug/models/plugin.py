@@ -16,11 +16,13 @@ FRAME = {
     "balance_max_gain": 3.0,
     "stride": 1,
     "head": "colour",
+    "scene": False,
 }
 HEAD = {"head": "contrast"}
 COMPACT = {
     **HEAD,
     "balance": True,
+    "scene": True,
     "stride": 4,
     "width": 16,
     "head_size": 16,

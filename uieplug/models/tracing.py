@@ -9,6 +9,7 @@ import torch
 from torch import fx, nn
 
 from uieplug import ops
+from uieplug.models.compact.frame import Seeing
 from uieplug.runtime import native
 from uieplug.runtime.plan import Plan, Step
 from uieplug.runtime.runner import Runner
@@ -38,7 +39,10 @@ def trace(network: nn.Module, revision: str | None = None) -> Plan | None:
         return None
     try:
         network = copy.deepcopy(network).cpu().eval()
-        plan = Plan(_Steps(network).of(_Tracer(autowrap_modules=(ops,)).trace(network)), revision)
+        tracer, steps = _Tracer(autowrap_modules=(ops,)), _Steps(network)
+        if isinstance(network, Seeing):
+            tracer.traced_func_name = "with_maps"
+        plan = Plan(steps.of(tracer.trace(network)), revision, steps.maps)
         return plan if _agrees(plan, network) else None
     except Exception:  # a plugin's network can do anything when it is given no real tensor
         return None
@@ -65,6 +69,7 @@ class _Value(int):
 class _Steps:
     def __init__(self, network: nn.Module) -> None:
         self.network, self.steps = network, list[Step]()
+        self.maps: int | None = None
 
     def of(self, graph: fx.Graph) -> list[Step]:
         values: dict[fx.Node, Any] = {}
@@ -85,7 +90,10 @@ class _Steps:
                 arguments = _conv_inputs(*arguments, **keywords)
             return self._add(layer, *arguments, name=node.target, **settings(module))
         if node.op == "output":
-            return self._add("resize", arguments[0], arguments[0])  # makes it the last step
+            (result,) = arguments
+            if isinstance(self.network, Seeing):
+                result, self.maps = result[0], int(result[1])
+            return self._add("resize", result, result)  # makes it the last step
         name = node.target if isinstance(node.target, str) else node.target.__name__
         return self._operators()[name.rstrip("_")](*arguments, **keywords)
 

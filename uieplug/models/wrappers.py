@@ -7,7 +7,8 @@ from torch import Tensor, nn
 
 from uieplug import ops
 from uieplug.errors import UsageError
-from uieplug.models.compact.heads import CELL, HEADS, Head
+from uieplug.models.compact.frame import Balanced, Seeing
+from uieplug.models.compact.heads import CELL, HEADS, SceneHead
 from uieplug.ops.balance import MAX_GAIN, TAIL
 from uieplug.plugin.options import unknown
 
@@ -24,6 +25,7 @@ def framed(
     balance_tail: float,
     balance_max_gain: float,
     head: str,
+    scene: bool,
 ) -> nn.Module:
     if width < 4 or width % 4:
         raise UsageError(f"width must be a positive multiple of 4, not {width}")
@@ -34,6 +36,8 @@ def framed(
     if not balance:
         return Direct(make_backbone(3), width)
     first = Balance(balance_tail, balance_max_gain)
+    if scene and head == "contrast":
+        return Seeing(first, make_backbone(width), SceneHead(width, CELL // stride), width, stride)
     return Balanced(first, make_backbone(width), HEADS[head](width), width, stride)
 
 
@@ -55,30 +59,3 @@ class Direct(nn.Module):
 
     def forward(self, picture: Tensor) -> Tensor:
         return self.head(self.backbone(picture.contiguous(memory_format=torch.channels_last)))
-
-
-class Balanced(nn.Module):
-    """The network amends the colour balance, through smooth local colour matrices.
-
-    The matrices act on both the raw and the balanced colours, so they can also undo the balance.
-    """
-
-    def __init__(
-        self, balance: Balance, backbone: nn.Module, head: Head, width: int, stride: int
-    ) -> None:
-        super().__init__()
-        self.balance, self.stem = balance, ops.Conv(6, width, patch=stride)
-        self.backbone = backbone
-        self.gather = ops.Conv(width, width, patch=CELL // stride)
-        self.head = head
-
-    def forward(self, picture: Tensor) -> Tensor:
-        balanced = self.balance(picture)
-        both = torch.cat([picture, balanced], dim=1).sub_(0.5)
-        features = self.gather(self.backbone(self.stem(both)))
-        change = ops.mix_colours(both, ops.keep_grey(self.head(features, both), picture, CELL))
-        if not self.training:
-            return change.add_(balanced).clamp_(0, 1)
-        # A clipped pixel must still be able to come back.
-        result = balanced + change
-        return result + (result.clamp(0, 1) - result).detach()

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from uieplug.correction import Correction, Grade
+from uieplug.correction import Correction, Grade, Scene
 from uieplug.correction.operators import YUV, Window
 from uieplug.correction.operators.arrays import WHITE, Pixels, as_rgb
 from uieplug.correction.operators.yuv import Planes
@@ -27,6 +27,14 @@ class EditedCorrection:
     backend: str = "auto"
     scale: int = 1
     """Of a method that enlarges. Its Correction is for the bicubic enlargement."""
+
+    @property
+    def scene(self) -> Scene:
+        """Where the picture's open water is, and how far away its things are."""
+        with use_backend(self.backend):
+            scene = self.correction.scene
+        assert scene is not None, "only a correction for many pictures has none"
+        return scene
 
     def graded(self, grade: Grade) -> Self:
         """With another Grade. Nothing is estimated or fitted again."""

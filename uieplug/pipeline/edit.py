@@ -66,6 +66,10 @@ class Edit:
         """Without the controls that look at a pixel's surroundings, and so are stages."""
         return replace(self.grade, **{s.control: 0 for s in STAGES if s.control in LIMITS})
 
+    @property
+    def needs_scene(self) -> bool:
+        return bool(self.grade.water_blue)
+
     def without_finishing(self) -> Self:
         """For a small copy, in which shrinking has averaged the finest detail away."""
         return self.adjusted(**dict.fromkeys(FINISHING, 0))

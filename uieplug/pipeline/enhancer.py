@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from uieplug.correction import Correction, PhotoCorrection, Preview, preview_size
+from uieplug.correction import Correction, PhotoCorrection, Preview, Scene, preview_size
 from uieplug.correction.operators.arrays import Floats, Pixels
 from uieplug.correction.preview import Mask
 from uieplug.errors import FileError, PluginError, UsageError
@@ -24,7 +24,8 @@ from uieplug.pipeline.applying import EditedCorrection
 from uieplug.pipeline.devices import Machine, explaining_memory
 from uieplug.pipeline.edit import CONTROLS, Edit, MethodChoice
 from uieplug.pipeline.method import Method
-from uieplug.pipeline.network import load_network
+from uieplug.pipeline.networks.loading import load_network
+from uieplug.pipeline.networks.seeing import default_scene, see
 from uieplug.pipeline.own_file import Asked
 from uieplug.plugin.options import Options, unknown
 from uieplug.runtime.backend import use_backend
@@ -166,14 +167,42 @@ class Enhancer:
     def preview_size(self, height: int, width: int) -> tuple[int, int]:
         return preview_size(height, width, self.working_size, self.method.size_multiple)
 
-    def preview(self, pixels: Pixels, visible: Mask | None = None) -> Preview:
+    def preview(self, pixels: Pixels, visible: Mask | None = None, orientation: int = 1) -> Preview:
         """Only the `visible` pixels count."""
         with self.running():
-            return Preview.of(pixels, self.preview_size(*pixels.shape[:2]), visible)
+            preview = Preview.of(pixels, self.preview_size(*pixels.shape[:2]), visible)
+        return replace(preview, orientation=orientation)
 
     def estimate_from(self, preview: Preview, space: ColourSpace | None = None) -> PhotoCorrection:
         """Whatever `space` is, the method sees sRGB in [0, 1]. Here it never enlarges."""
-        return self._estimate_with(self.network, preview, space)
+        scene: Scene | None = None
+        overlaid: Mask | None = None
+        # Previews of another size than it has learnt from would mislead it about the Scene.
+        trusted = self.network.finds_scene and self.working_size == self.method.working_size
+
+        def enhance(picture: Floats) -> Floats:
+            nonlocal scene
+            if not self.network.finds_scene:
+                return self._checked(self.network(picture))
+            result, own = see(self.network, picture, preview.orientation)
+            scene = scene or (own if trusted else None)
+            return self._checked(result)
+
+        def enhance_scene(picture: Floats) -> Floats:
+            nonlocal scene, overlaid
+            result = enhance(picture)
+            if not self.sees_preview or np.array_equal(result, picture):
+                return result
+            scene = scene or default_scene(replace(preview, planes=picture))
+            if (overlaid := scene.overlaid(*picture.shape[1:])) is None:
+                return result
+            from uieplug.correction.overlays import enhanced_without  # most pictures have none
+
+            return enhanced_without(enhance, picture, result, overlaid)
+
+        change = self._change(enhance_scene, preview, space)
+        found = scene or partial(default_scene, preview, space)
+        return PhotoCorrection(preview, change, found, overlaid, space=space)
 
     def estimate_enlarged(
         self,
@@ -187,23 +216,22 @@ class Enhancer:
         seen = preview.planes.clip(0, 1) if space is None else space.to_srgb(preview.planes)
         with self.running():
             plain = Preview.of(large, (height * scale, width * scale), visible)
-        return self._estimate_with(lambda _: self.network.enlarged(seen), plain, space)
+        change = self._change(lambda _: self._checked(self.network.enlarged(seen)), plain, space)
+        return PhotoCorrection(plain, change, partial(default_scene, preview, space), space=space)
 
-    def _estimate_with(
-        self, network: Callable[[Floats], Floats], preview: Preview, space: ColourSpace | None
-    ) -> PhotoCorrection:
-        """The one place where the method runs."""
-        run = partial(self._run, network)
+    def _change(
+        self, enhance: Callable[[Floats], Floats], preview: Preview, space: ColourSpace | None
+    ) -> Floats:
+        """What `enhance`, which takes sRGB, adds to the preview's own values."""
         with self.running():
-            if space is None:
-                # For a method that sees the picture itself, each copy is hundreds of megabytes.
-                seen = preview.planes
-                seen = seen if seen.min() >= 0 and seen.max() <= 1 else seen.clip(0, 1)
-                change = run(seen)
-                change -= seen
-            else:
-                change = space.change_through_srgb(preview.planes, run)
-        return PhotoCorrection(preview, change, space=space)
+            if space is not None:
+                return space.change_through_srgb(preview.planes, enhance)
+            # For a method that sees the picture itself, each copy is hundreds of megabytes.
+            seen = preview.planes
+            seen = seen if seen.min() >= 0 and seen.max() <= 1 else seen.clip(0, 1)
+            change = enhance(seen)
+            change -= seen
+            return change
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -211,8 +239,7 @@ class Enhancer:
         with use_backend(self._backend), explaining_memory(advice):
             yield
 
-    def _run(self, network: Callable[[Floats], Floats], picture: Floats) -> Floats:
-        result = network(picture)
+    def _checked(self, result: Floats) -> Floats:
         if not np.isfinite(result).all():
             raise PluginError(f"{self.method.label}: it returned NaN or infinity")
         return result.clip(0, 1)

@@ -54,8 +54,9 @@ class FrameEnhancer:
         self._live = LiveSteadier(enhancer, self.space, in_background=in_background)
         self._reformatter = VideoReformatter()
         self._fixed: Paint | None = None
-        if uniform:
-            self._fixed = enhancer.edited(uniform_in(self.space, uniform)).apply_to_planes
+        self._latest = uniform and uniform_in(self.space, uniform)
+        if self._latest:
+            self._fixed = enhancer.edited(self._latest).apply_to_planes
         elif not enhancer.sees_preview:
             self._fixed = self._enhance_whole
 
@@ -96,6 +97,13 @@ class FrameEnhancer:
     def srgb_preview(self, frame: VideoFrame) -> Preview:
         return in_srgb(self._preview(self._conform(frame)), self.space)
 
+    def water_in(self, colours: Floats) -> Floats | None:
+        """As `Correction.water_in`, but flat, for the frame that came out last. None with a Grade,
+        since the colour of the water is then the user's choice."""
+        if self._latest is None or self.enhancer.edit.grade:
+            return None
+        return self._latest.water_in(colours).ravel()
+
     def close(self) -> None:
         self._live.close()
 
@@ -109,7 +117,7 @@ class FrameEnhancer:
 
     def _preview(self, frame: VideoFrame) -> Preview:
         size = self.enhancer.preview_size(frame.height, frame.width)
-        return Preview(self._shrink(frame, size, samples=2))
+        return Preview(self._shrink(frame, size, samples=2), orientation=self.format.orientation)
 
     def _shrink(self, frame: VideoFrame, size: tuple[int, int], samples: int) -> Floats:
         """RGB (3, h, w). Of a large plane only about `samples` rows a pixel are read."""
@@ -120,6 +128,7 @@ class FrameEnhancer:
         return self.yuv.rgb(np.stack(small)).clip(0, 1)
 
     def _correct(self, frame: VideoFrame, correction: Correction) -> VideoFrame:
+        self._latest = correction
         return self._paint(frame, self.enhancer.edited(correction).apply_to_planes)
 
     def _paint(self, frame: VideoFrame, paint: Paint) -> VideoFrame:

@@ -21,8 +21,8 @@ from uieplug.ops.frozen import thaw
 from uieplug.ops.pixels.fit import fit_grid, shrink
 from uieplug.ops.pixels.grade import GradeLayer
 from uieplug.pipeline.edit import Edit
-from uieplug.pipeline.needs import ModuleNetwork, Network, wrong_shape
-from uieplug.pipeline.tiles import spans
+from uieplug.pipeline.networks.needs import ModuleNetwork, Network, wrong_shape
+from uieplug.pipeline.networks.tiles import spans
 
 CONTROLS = "strength", "exposure", "contrast", "warmth", "tint", "saturation"
 """Those that have a form in torch. Any other is refused, never left out."""

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from uieplug.correction import Correction, Preview
+from uieplug.correction import Correction, Preview, Scene
 from uieplug.correction.operators import Window
 from uieplug.correction.operators.arrays import as_rgb, bands, copy_pixels
 from uieplug.correction.operators.curve import from_perceptual, to_perceptual
@@ -13,10 +13,12 @@ from uieplug.correction.preview import Mask
 from uieplug.media.colour.space import ColourSpace
 from uieplug.media.photo.base import Photo
 from uieplug.media.photo.cropping import cut
+from uieplug.media.photo.metadata import orientation
 from uieplug.media.photo.spaces import colour_space
 from uieplug.media.pixels import Pixels, white
 from uieplug.pipeline.applying import EditedCorrection
 from uieplug.pipeline.enhancer import Enhancer
+from uieplug.pipeline.networks.seeing import default_preview, default_scene
 from uieplug.runtime.backend import use_backend
 
 if TYPE_CHECKING:
@@ -29,20 +31,23 @@ def enhance_photo(
     uniform: "UniformCorrection | None" = None,
     *,
     reuse: bool = False,
-) -> Photo:
+) -> tuple[Photo, Correction]:
     """With the enhancer's own correction for this photo or, given `uniform`, with that one.
 
-    With `reuse` it may overwrite the photo's pixels, which is faster than filling fresh memory.
+    It also gives that correction. With `reuse` it may overwrite the photo's pixels, which is faster
+    than filling fresh memory.
     """
     with enhancer.running():
         prepared = _prepared(photo)
-        if uniform is None and enhancer.method.scale > 1:
-            return _enlarged(prepared, enhancer)
-        if uniform is None:
-            return _corrected(prepared, enhancer.edited(_estimate(prepared, enhancer)), reuse)
-        from uieplug.pipeline.uniform import uniform_in  # most runs have no use for it
+        if uniform is not None:
+            from uieplug.pipeline.uniform import uniform_in  # most runs have no use for it
 
-        return _corrected(prepared, enhancer.edited(uniform_in(prepared.space, uniform)), reuse)
+            correction = uniform_in(prepared.space, uniform)
+        elif enhancer.method.scale > 1:
+            (prepared, correction), reuse = _enlarged(prepared, enhancer), True
+        else:
+            correction = _estimate(prepared, enhancer)
+        return _corrected(prepared, enhancer.edited(correction), reuse), correction
 
 
 def estimate_photo(photo: Photo, enhancer: Enhancer) -> Correction:
@@ -62,7 +67,13 @@ def srgb_preview(photo: Photo, enhancer: Enhancer) -> Preview:
 
     with enhancer.running():
         pixels, visible, space = own_values(photo)
-        return in_srgb(enhancer.preview(pixels, visible), space)
+        return in_srgb(enhancer.preview(pixels, visible, orientation(photo.metadata.exif)), space)
+
+
+def scene_of(photo: Photo) -> Scene:
+    """As the default network finds it."""
+    pixels, visible, space = own_values(photo)
+    return default_scene(default_preview(pixels, visible, orientation(photo.metadata.exif)), space)
 
 
 def own_values(photo: Photo) -> tuple[Pixels, Mask | None, ColourSpace | None]:
@@ -95,17 +106,17 @@ def _prepared(photo: Photo) -> _Prepared:
 
 
 def _estimate(prepared: _Prepared, enhancer: Enhancer) -> Correction:
-    preview = enhancer.preview(prepared.pixels, prepared.visible)
+    turn = orientation(prepared.photo.metadata.exif)
+    preview = enhancer.preview(prepared.pixels, prepared.visible, turn)
     return enhancer.estimate_from(preview, prepared.space)
 
 
-def _enlarged(prepared: _Prepared, enhancer: Enhancer) -> Photo:
+def _enlarged(prepared: _Prepared, enhancer: Enhancer) -> tuple[_Prepared, Correction]:
     from uieplug.media.photo.enlarging import enlarged_photo
 
     large = _prepared(enlarged_photo(prepared.photo, enhancer.method.scale))
     preview = enhancer.preview(prepared.pixels, prepared.visible)
-    correction = enhancer.estimate_enlarged(preview, large.pixels, large.visible, large.space)
-    return _corrected(large, enhancer.edited(correction), reuse=True)
+    return large, enhancer.estimate_enlarged(preview, large.pixels, large.visible, large.space)
 
 
 def _corrected(

@@ -1,5 +1,6 @@
 """Enhancing a sequence of frames: the method runs a few times a second, and colour stays steady."""
 
+import math
 import os
 import time
 from abc import ABC, abstractmethod
@@ -11,17 +12,24 @@ from typing import Any, Generic, NamedTuple, Self, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from uieplug.correction import Correction, FrameCorrection, Preview, moments
-from uieplug.correction.grade.water import WaterWatcher, open_water
+from uieplug.correction import Correction, FrameCorrection, Preview, Scene, moments
+from uieplug.correction.grade.outlines import WaterOutline
 from uieplug.correction.operators.arrays import Floats, Pixels
 from uieplug.correction.temporal.motion import THUMBNAIL, USUAL_STEP, Motion, MotionWatcher
-from uieplug.correction.temporal.timeline import LIVE_DRIFT, RECORDED_DRIFT, SECONDS_AHEAD, Timeline
+from uieplug.correction.temporal.timeline import (
+    LIVE_DRIFT,
+    RECORDED_DRIFT,
+    SECONDS_AHEAD,
+    FrameEstimate,
+    Timeline,
+)
 from uieplug.media.colour.space import ColourSpace
 from uieplug.media.pixels import checked_image
 from uieplug.pipeline.enhancer import Enhancer, load
 
 T = TypeVar("T")
 
+SECONDS_FOR_SCENE = 0.3  # in which the Scene goes most of the way, while the camera is still
 PATIENCE = 0.75  # the share of the stream's own time for which a live frame waits for an estimate
 
 
@@ -34,17 +42,21 @@ class FrameView(NamedTuple):
     preview: Callable[[], Preview]
 
 
-def moments_of(enhancer: Enhancer, space: ColourSpace | None, preview: Preview) -> Floats:
-    """Runs the method, for the moments of a frame's cells."""
-    both = np.concatenate([preview.planes, enhancer.estimate_from(preview, space).change])
-    return moments.of_cells(both, space.white if space else 1)
+def estimate_of(enhancer: Enhancer, space: ColourSpace | None, preview: Preview) -> FrameEstimate:
+    """Runs the method."""
+    with enhancer.running():
+        correction, white = enhancer.estimate_from(preview, space), space.white if space else 1
+        return FrameEstimate.of(correction, white, enhancer.edit.needs_scene)
 
 
-def estimate_frame(enhancer: Enhancer, space: ColourSpace | None, pixels: Pixels) -> Correction:
+def estimate_frame(
+    enhancer: Enhancer, space: ColourSpace | None, pixels: Pixels, orientation: int = 1
+) -> Correction:
     """For any Grade, as for a clip of this one frame. In a longer clip it would be smoothed."""
-    preview = enhancer.preview(pixels)
-    matrices = moments.solve_cells(moments_of(enhancer, space, preview))
-    return FrameCorrection(moments.as_grid(matrices), open_water(preview, space), space=space)
+    correction = enhancer.estimate_from(enhancer.preview(pixels, None, orientation), space)
+    estimate = FrameEstimate.of(correction, space.white if space else 1, with_scene=True)
+    grid = moments.as_grid(estimate.solved(estimate.moments))
+    return FrameCorrection(grid, correction.water, estimate.scene, space=space)
 
 
 class Steadier(ABC, Generic[T]):
@@ -55,8 +67,9 @@ class Steadier(ABC, Generic[T]):
     ) -> None:
         self.enhancer, self.space, self._drift, self._most = enhancer, space, drift, most
         self._watcher, self._timeline = MotionWatcher(), Timeline(drift)
-        self._water = WaterWatcher(space)
-        self._held: deque[tuple[T, Floats | None]] = deque()
+        self._found: Scene | None = None
+        self._scene: Scene | None = None
+        self._held: deque[tuple[T, Floats | None, Scene | None]] = deque()
 
     def push(self, frame: T, view: FrameView) -> Iterator[tuple[T, Correction]]:
         """Gives the frames that are now ready."""
@@ -66,9 +79,12 @@ class Steadier(ABC, Generic[T]):
         if motion.starts_shot:
             yield from self.flush()
             self._timeline = Timeline(self._drift)
-        self._timeline.add(motion, self._new_moments(motion, view))
-        water = self._water(view.preview(), motion) if self.enhancer.edit.grade.water_blue else None
-        self._held.append((frame, water))
+        estimate = self._new_estimate(motion, view)
+        self._timeline.add(motion, estimate)
+        scene, water = self._steadied(estimate, motion), None
+        if scene and self.enhancer.edit.grade.water_blue:
+            water = WaterOutline.of(view.preview(), self.space, scene).grid()
+        self._held.append((frame, water, scene))
         while len(self._held) > self._most or self._timeline.seconds_ahead >= SECONDS_AHEAD:
             yield self._release()
 
@@ -77,16 +93,28 @@ class Steadier(ABC, Generic[T]):
             yield self._release()
 
     @abstractmethod
-    def _new_moments(self, motion: Motion, view: FrameView) -> Floats | None:
-        """Decides when the method runs. A shot's first frame must get moments."""
+    def _new_estimate(self, motion: Motion, view: FrameView) -> FrameEstimate | None:
+        """Decides when the method runs. A shot's first frame must get an estimate."""
 
-    def _estimate(self, motion: Motion, view: FrameView) -> Floats:
+    def _estimate(self, motion: Motion, view: FrameView) -> FrameEstimate:
         self._watcher.estimated(motion)
-        return moments_of(self.enhancer, self.space, view.preview())
+        return estimate_of(self.enhancer, self.space, view.preview())
+
+    def _steadied(self, estimate: FrameEstimate | None, motion: Motion) -> Scene | None:
+        """The Scene glides towards the latest one that was found, faster as the camera moves."""
+        if estimate:
+            self._found = estimate.scene
+            self._watcher.overlaid = self._found.overlaid(*THUMBNAIL) if self._found else None
+        if motion.starts_shot or not (self._scene and self._found):
+            self._scene = self._found
+        else:
+            share = 1 - math.exp(-motion.step * min(motion.pace, 3) / SECONDS_FOR_SCENE)
+            self._scene = self._scene.towards(self._found, share)
+        return self._scene
 
     def _release(self) -> tuple[T, Correction]:
-        frame, water = self._held.popleft()
-        return frame, FrameCorrection(self._timeline.take(), water, space=self.space)
+        frame, water, scene = self._held.popleft()
+        return frame, FrameCorrection(self._timeline.take(), water, scene, space=self.space)
 
 
 class ClipSteadier(Steadier[T]):
@@ -102,7 +130,7 @@ class ClipSteadier(Steadier[T]):
         super().__init__(enhancer, space, RECORDED_DRIFT, most)
         self._times, self._earlier = times, set(times)
 
-    def _new_moments(self, motion: Motion, view: FrameView) -> Floats | None:
+    def _new_estimate(self, motion: Motion, view: FrameView) -> FrameEstimate | None:
         is_repeat = bool(self._earlier) and view.seconds <= self._times[-1]
         is_due = view.seconds in self._earlier if is_repeat else motion.wants_estimate
         if not (is_due or motion.starts_shot):
@@ -120,7 +148,7 @@ class LiveSteadier(Steadier[None]):
         super().__init__(enhancer, space, LIVE_DRIFT, most=0)
         self.in_background = in_background
         self._pools: dict[int, ThreadPoolExecutor] = {}  # by process: no thread survives a fork
-        self._pending: Future[Floats] | None = None
+        self._pending: Future[FrameEstimate] | None = None
         self._origin = -np.inf  # the clock's time less the stream's times PATIENCE, at its latest
 
     def correction(self, view: FrameView) -> Correction:
@@ -131,13 +159,13 @@ class LiveSteadier(Steadier[None]):
         if pool := self._pools.pop(os.getpid(), None):
             pool.shutdown()
 
-    def _new_moments(self, motion: Motion, view: FrameView) -> Floats | None:
+    def _new_estimate(self, motion: Motion, view: FrameView) -> FrameEstimate | None:
         if self.in_background and not motion.starts_shot:
             return self._estimate_aside(motion, view)
         self._pending = None
         return self._estimate(motion, view) if motion.wants_estimate else None
 
-    def _estimate_aside(self, motion: Motion, view: FrameView) -> Floats | None:
+    def _estimate_aside(self, motion: Motion, view: FrameView) -> FrameEstimate | None:
         """The newest estimate that has ended since the last frame."""
         if os.getpid() not in self._pools:
             self._pools[os.getpid()], self._pending = ThreadPoolExecutor(1), None
@@ -145,7 +173,7 @@ class LiveSteadier(Steadier[None]):
         if motion.wants_estimate and not self._pending:
             self._watcher.estimated(motion)
             self._pending = self._pools[os.getpid()].submit(
-                moments_of, self.enhancer, self.space, view.preview()
+                estimate_of, self.enhancer, self.space, view.preview()
             )
             self._origin = max(self._origin, time.monotonic() - PATIENCE * motion.seconds)
             # New colours are worth most of a frame's time: the old correction may burn them.
@@ -154,7 +182,7 @@ class LiveSteadier(Steadier[None]):
                 seen = seen if newer is None else newer
         return seen
 
-    def _collect(self, seconds: float) -> Floats | None:
+    def _collect(self, seconds: float) -> FrameEstimate | None:
         """Frames that come faster than their timestamps wait here, lest they outrun the method."""
         future, spare = self._pending, self._origin + PATIENCE * seconds - time.monotonic()
         if future is None or not wait([future], max(0.0, spare)).done:

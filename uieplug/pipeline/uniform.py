@@ -6,9 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from uieplug.correction import Correction, Preview
+from uieplug.correction import Correction, PhotoCorrection, Preview
+from uieplug.correction.grade.outlines import WaterOutline
 from uieplug.correction.grade.water_colours import counted, water_colours
 from uieplug.correction.operators.arrays import Floats
+from uieplug.correction.overlays import has_black
 from uieplug.correction.survey import Flattened, SurveyCorrection
 from uieplug.correction.uniform import TableCorrection, UniformCorrection, lattice
 from uieplug.media.colour.space import ColourSpace
@@ -40,23 +42,27 @@ def fit_uniform(previews: Iterable[Preview], enhancer: Enhancer) -> UniformCorre
     samples, counts = [], []
     draws = np.random.RandomState(0)  # its stream is the same in every NumPy
     for preview in previews:
-        if (drawn := colours_and_changes(preview, enhancer, draws, COLOURS_A_PICTURE)) is not None:
-            samples.append(drawn)
-            counts.append(counted(preview))
+        correction = enhancer.estimate_from(preview)
+        with enhancer.running():
+            if (drawn := samples_from(correction, draws, COLOURS_A_PICTURE)) is not None:
+                samples.append(drawn)
+                counts.append(counted(WaterOutline.of(preview, None, correction.scene)))
     if not samples:
         return None
     return UniformCorrection.fit(np.stack(samples), origin_of(enhancer), water_colours(counts))
 
 
-def colours_and_changes(
-    preview: Preview, enhancer: Enhancer, draws: "np.random.RandomState", count: int
+def samples_from(
+    correction: PhotoCorrection, draws: "np.random.RandomState", count: int
 ) -> Floats | None:
-    """(6, count), from the visible pixels of an sRGB preview, if it has any."""
-    both = np.concatenate([preview.planes, enhancer.estimate_from(preview).change])
-    both = both.reshape(6, -1) if preview.weight is None else both[:, preview.weight > 0]
-    if not both.size:
+    """(8, count), as `dive` takes them, from an sRGB preview's visible pixels, if it has any."""
+    planes = correction.preview.planes
+    water = correction.water_in(planes)[None]
+    is_barred = np.full_like(water, has_black(planes, correction.overlaid))
+    rows = np.concatenate([planes, correction.change, water, is_barred])[:, correction.visible]
+    if not rows.size:
         return None
-    return both[:, draws.randint(2**32, size=count, dtype=np.uint32) % both.shape[1]]
+    return rows[:, draws.randint(2**32, size=count, dtype=np.uint32) % rows.shape[1]]
 
 
 def origin_of(enhancer: Enhancer) -> dict[str, Any]:

@@ -23,6 +23,7 @@ SETTINGS_HELP = {
     "native_crop": "Cut samples out at the picture's own scale, instead of resizing",
     "min_crop": "The least share of a picture's area that a resized sample covers",
     "flip": "Random flips and quarter turns",
+    "share_turned": "With flip: how many samples are upside down, and how many on their side",
     "share_paired": "A batch's share of pairs, among the sources that are present",
     "share_unpaired": "Its share of photos without a reference",
     "share_simulated": "Its share of --clean photos under simulated water",
@@ -48,6 +49,9 @@ class Batch(NamedTuple):
     reference: Tensor
     source: Tensor
     """Each sample's Source, (N,)."""
+    scene: Tensor | None = None
+    """For a recipe that `needs_scene`: (N, 2, H, W), the labels for water and for distance.
+    They are zeros in samples that are made from photos taken in air."""
 
 
 class Update(Protocol):
@@ -73,6 +77,7 @@ class Recipe:
         "native_crop": False,
         "min_crop": 1.0,
         "flip": False,
+        "share_turned": 0.25,
         "share_paired": 0.3,
         "share_unpaired": 0.2,
         "share_simulated": 0.3,
@@ -93,6 +98,10 @@ class Recipe:
     @property
     def needs_reference(self) -> bool:
         return True
+
+    @property
+    def needs_scene(self) -> bool:
+        return False
 
     def make_extras(self) -> Mapping[str, nn.Module]:
         """Modules that only training needs, such as a discriminator."""

@@ -8,8 +8,8 @@ from uieplug.correction.operators.arrays import Floats
 from uieplug.models.conventions import Adapted
 from uieplug.models.onnx import OnnxNetwork
 from uieplug.pipeline import Enhancer
-from uieplug.pipeline.needs import ModuleNetwork
-from uieplug.pipeline.network import load_module
+from uieplug.pipeline.networks.loading import load_module
+from uieplug.pipeline.networks.needs import ModuleNetwork
 from uieplug.profiling.arithmetic import counting_macs
 
 log = logging.getLogger(__name__)

@@ -18,7 +18,7 @@ from uieplug.media.photo.base import Photo
 from uieplug.media.photo.formats import encode_photo, read_photo
 from uieplug.media.pixels import Pixels
 from uieplug.pipeline import Enhancer
-from uieplug.pipeline.needs import ModuleNetwork
+from uieplug.pipeline.networks.needs import ModuleNetwork
 from uieplug.profiling.arithmetic import FLOPS_A_MAC, counting_macs
 from uieplug.profiling.breakdown import main_parts, spent_in, total
 from uieplug.profiling.cost import cost, torch_module, with_modules

@@ -40,12 +40,14 @@ class ClipMeasures:
             if isinstance(item, VideoFrame) and item.pts in self._waiting:
                 format = self._enhance.format
                 luma, before = format.planes(item)[0], self._waiting.pop(item.pts)
-                measures = Measures.of(before, self._sampled(item), luma, 2**format.bits - 1)
+                water = self._enhance.water_in(before)
+                raw, result = (each.reshape(3, -1) for each in (before, self._sampled(item)))
+                measures = Measures.of(raw, result, luma, 2**format.bits - 1, water)
                 self._taken += [(item.time, measures)] if measures else []
             yield item
 
     def _sampled(self, frame: VideoFrame) -> Floats:
         enhance = self._enhance
         planes = np.array([samples_of(plane) for plane in enhance.format.planes(frame)], np.float32)
-        rgb = enhance.yuv.rgb(planes).reshape(3, -1).clip(0, 1)
+        rgb = enhance.yuv.rgb(planes).clip(0, 1)
         return enhance.space.to_srgb(rgb) if enhance.space else rgb

@@ -20,6 +20,8 @@ MEANINGS = {
     "flat": "hardly any contrast",
     "blurred": "blurred",
     "cast": "a colour cast remains",
+    "water": "the water has lost its colour",
+    "shadows": "dark things have gone black",
     "unchanged": "hardly changed",
     "unlike": "unlike its neighbours",
 }
@@ -27,6 +29,7 @@ MEASURED = tuple(flag for flag in MEANINGS if flag not in ("unreadable", "damage
 LEAST_CHANGE, LEAST_LIGHTNESS, LEAST_CONTRAST = 1, 15, 5
 LEAST_SHARE_OF_CHANGE = 0.22
 MOST_BURNT, MOST_CRUSHED, MOST_CAST = 0.2, 0.4, 15
+MOST_SPOILT, MOST_LOST = 0.25, 0.05
 SMEAR = 1 / 9  # the sharpness of a picture with nothing but smooth swells
 LEAST_SHARPNESS = 0.23, 0.28  # among soft neighbours, and among crisp ones
 NEIGHBOURS, FRIENDS, STRETCH, FEWEST = 6, 3, 25, 8
@@ -65,6 +68,8 @@ def doubts_of(series: Table) -> Floats:
         "flat": below("contrast", LEAST_CONTRAST),
         "blurred": below("sharpness", least_sharpness, SMEAR),
         "cast": series["cast"] / MOST_CAST,
+        "water": series["spoilt"] / MOST_SPOILT,
+        "shadows": series["lost"] / MOST_LOST,
         "unchanged": below("change", least_change),
         # Enhancing makes two dives alike, so the originals' colours are compared as well.
         "unlike": np.maximum(_unlikeness(series, ""), _unlikeness(series, "input_")),

@@ -7,11 +7,13 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from uieplug.correction import Correction, Scene
 from uieplug.correction.operators.arrays import Floats, Pixels
 from uieplug.correction.srgb import to_linear
 from uieplug.media.photo.base import Photo
 from uieplug.media.photo.spaces import colour_space
 from uieplug.media.pixels import white
+from uieplug.review.harm import lost_shadows, spoilt_water
 
 SAMPLES = 3000
 BLACK, WHITE = 5 / 255, 250 / 255
@@ -39,11 +41,17 @@ class Measures(NamedTuple):
     input_lightness: float | None = None
     input_a: float | None = None
     input_b: float | None = None
-    """These four need the input."""
+    lost: float | None = None
+    """These five need the input."""
+    spoilt: float | None = None
+    """It also needs to know the input's open water, and is 0 where there is too little."""
 
     @classmethod
-    def of(cls, before: Floats | None, after: Floats, plane: Pixels, top: float) -> Self | None:
-        """From the same (3, N) sRGB samples of both, and a plane of the result with its white."""
+    def of(
+        cls, before: Floats | None, after: Floats, plane: Pixels, top: float, water: Floats | None
+    ) -> Self | None:
+        """From the same (3, N) sRGB samples of both, a plane of the result with its white, and
+        each sample's share of open water."""
         if not after.size:
             return None
         lab = _lab(after)
@@ -54,7 +62,10 @@ class Measures(NamedTuple):
         figures = [*mean, lab[0].std(), _cast(lab), burnt.mean(), crushed.mean()]
         figures.append(_sharpness(plane, top))
         if before is not None:
-            figures += [255 * np.abs(after - before).mean(), *_lab(before).mean(axis=1)]
+            was = _lab(before)
+            figures += [255 * np.abs(after - before).mean(), *was.mean(axis=1)]
+            figures.append(lost_shadows(was, lab))
+            figures.append(None if water is None else spoilt_water(was, lab, water) or 0)
         return cls.from_dict(dict(zip(cls._fields, figures, strict=False)))
 
     @classmethod
@@ -75,13 +86,24 @@ class Measures(NamedTuple):
         return cls.from_dict(dict(zip(cls._fields, medians, strict=False)))
 
 
-def measure_photo(before: Photo | None, after: Photo) -> Measures | None:
-    """`before` is the input's `sampled`. None if nothing of the photo is visible."""
+def measure_photo(
+    before: Photo | None, after: Photo, known: Correction | Scene | None = None
+) -> Measures | None:
+    """`before` is the input's `sampled`, and `known` tells where its open water is.
+
+    None if nothing of the photo is visible.
+    """
     small = sampled(after)
     visible = small.visible()
-    raw = None if before is None else _in_srgb(before, visible)
-    green = after.pixels[..., 1]
-    return Measures.of(raw, _in_srgb(small, visible), green, white(green.dtype))
+    shown = np.ones(small.pixels.shape[:2], bool) if visible is None else visible
+    result, green = _in_srgb(small)[:, shown], after.pixels[..., 1]
+    if before is None:
+        return Measures.of(None, result, green, white(green.dtype), None)
+    raw = _in_srgb(before)
+    # What has changed nothing has spoilt nothing, and need not look for its water.
+    is_changed = not np.array_equal(raw[:, shown], result)
+    water = known.water_in(raw)[shown] if known and is_changed else None
+    return Measures.of(raw[:, shown], result, green, white(green.dtype), water)
 
 
 def sampled(photo: Photo) -> Photo:
@@ -97,13 +119,15 @@ def samples_of(picture: Pixels) -> Pixels:
     return picture[rows[:, None], columns]
 
 
-def _in_srgb(small: Photo, visible: Any) -> Floats:
-    pixels = small.pixels.reshape(-1, 3) if visible is None else small.pixels[visible]
-    planes = np.divide(pixels.T, white(pixels.dtype), dtype=np.float32, order="C")
+def _in_srgb(small: Photo) -> Floats:
+    """(3, side, side)."""
+    pixels = small.pixels.transpose(2, 0, 1)
+    with np.errstate(over="ignore"):  # a hole may be filled with any number
+        planes = np.divide(pixels, white(pixels.dtype), dtype=np.float32, order="C")
     planes = planes[[1, 1, 1]] if small.grey else planes
     space = colour_space(small)
-    planes = np.nan_to_num(planes) if pixels.dtype.kind == "f" else planes
-    return (space.to_srgb(planes) if space and planes.size else planes).clip(0, 1)
+    planes = np.nan_to_num(planes, posinf=1, neginf=0) if pixels.dtype.kind == "f" else planes
+    return (space.to_srgb(planes) if space else planes).clip(0, 1)
 
 
 def _is_burnt(planes: Floats) -> Pixels:

@@ -6,12 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
+from uieplug.correction.grade import LIMITS
 from uieplug.media.photo import jpeg_codec
 from uieplug.media.photo.base import Photo
 from uieplug.media.photo.display import on_screen
 from uieplug.media.photo.formats import read_photo
 from uieplug.media.photo.resizing import shrunk
 from uieplug.media.suffixes import VIDEO_SUFFIXES
+from uieplug.pipeline.photos import scene_of
 from uieplug.review.findings import Result
 from uieplug.review.measures import measure_photo, sampled
 
@@ -30,13 +32,17 @@ def original_of(result: Result) -> Path | None:
 
 def measured(out: Path, result: Result) -> Result:
     """For a result of an earlier release, or one that was edited since. Of a clip, the middle."""
-    before = None
+    before = scene = None
     # A trimmed clip's middle is not its original's.
     if not result.is_clip and (original := original_of(result)):
         with suppress(Exception):  # the measures that need it stay empty
-            before = sampled(_read(original, bayer=result.entry.made_with.get("bayer")))
+            photo = _read(original, bayer=result.entry.made_with.get("bayer"))
+            before = sampled(photo)
+            # With a Grade, the colour of the water is the user's choice.
+            scene = None if LIMITS.keys() & result.entry.made_with else scene_of(photo)
     try:
-        return result._replace(measures=measure_photo(before, _read(out / result.entry.result)))
+        after = _read(out / result.entry.result)
+        return result._replace(measures=measure_photo(before, after, scene))
     except Exception as error:  # one odd file must not end a survey's review
         return result._replace(problem=str(error) or type(error).__name__)
 

@@ -32,8 +32,8 @@ def review(
     """Writes the files that are named, and gives all results, the worst first."""
     if not manifest_of(out).is_file():
         raise FileError(f"{out} has no manifest; name a folder that `enhance` has filled")
-    report_file = _checked(report, page.FIRST_LINE, overwrite)
-    csv_file = _checked(csv, table.FIRST_LINE, overwrite)
+    report_file = _checked(report, re.escape(page.FIRST_LINE), overwrite)
+    csv_file = _checked(csv, table.OWN_FIRST_LINE, overwrite)
     results = results_in(out)
     if not results:
         raise FileError(f"{out} holds none of the results that its manifest names")
@@ -67,6 +67,6 @@ def _checked(path: Path | None, first_line: str, overwrite: bool) -> OutputFile 
     """An earlier review is replaced, but not one to which a column has been added."""
     if path is None:
         return None
-    file = OutputFile(path, overwrite, ("an earlier review", re.escape(first_line).encode()))
+    file = OutputFile(path, overwrite, ("an earlier review", first_line.encode()))
     file.check()
     return file

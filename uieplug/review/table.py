@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable
 
 from uieplug.review.findings import Finding
@@ -9,6 +10,8 @@ from uieplug.review.measures import Measures
 
 COLUMNS = "result", "flags", "doubt", *Measures._fields
 FIRST_LINE = ",".join(COLUMNS) + "\r\n"
+OWN_FIRST_LINE = re.escape(FIRST_LINE).replace(",lost,spoilt", "(,lost,spoilt)?")
+"""A pattern for it, as any release has written it."""
 FORMULA_SIGNS = "=+-@\uff1d\uff0b\uff0d\uff20\"'"  # with their full-width forms, and quotes
 
 

@@ -4,7 +4,7 @@ import json
 from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MOST_STEPS = 2000
 
 
@@ -27,6 +27,8 @@ class Plan:
     """The last one gives the result."""
     revision: str | None = None
     """Of the method whose code was traced."""
+    maps: int | None = None
+    """The step that gives the Scene's three maps, if one does. Version 1 has none."""
 
     def to_json(self) -> str:
         return json.dumps({"format": FORMAT_VERSION, **asdict(self)}, separators=(",", ":"))
@@ -45,7 +47,10 @@ class Plan:
                     type(i) is int and 0 <= i <= number for i in step.inputs if i is not None
                 )
                 require(all(is_earlier), f"step {number + 1} takes what no earlier step gives")
-            return cls(steps, fields["revision"])
+            maps = fields["maps"] if fields["format"] > 1 else None
+            is_step = type(maps) is int and 1 <= maps <= len(steps)
+            require(maps is None or is_step, "no step gives its maps")
+            return cls(steps, fields["revision"], maps)
         except (ValueError, KeyError, TypeError, RecursionError) as error:
             raise PlanError(error) from error
 

@@ -91,11 +91,12 @@ class Program:
         self._free: list[Map] = []
         self._taken: list[Map] = []
         self.picture = self.result = self.new(3, height, width, planar=True)
+        self.maps: Map | None = None
 
-    def run(self, picture: Map) -> Map:
+    def run(self, picture: Map) -> tuple[Map, Map | None]:
         self.picture[:] = picture
         self._calls.run()
-        return self.result.copy()
+        return self.result.copy(), None if self.maps is None else self.maps.copy()
 
     def call(self, kernel: str, *arguments: object) -> None:
         self._calls.add(

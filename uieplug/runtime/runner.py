@@ -31,6 +31,10 @@ class Runner:
         self._lock = threading.Lock()
 
     def __call__(self, picture: Map) -> Map:
+        return self.with_maps(picture)[0]
+
+    def with_maps(self, picture: Map) -> tuple[Map, Map | None]:
+        """The result, and the Scene's maps if the plan gives them."""
         _, height, width = picture.shape
         key = native.kernels["cpu"], height, width, min(threads.count(), MOST_THREADS)
         with self._lock:
@@ -54,6 +58,7 @@ class Runner:
         weights = self._weights.setdefault(kernels, PackedWeights(self._tensors, kernels))
         program, steps = Program(weights, height, width, threads), self.plan.steps
         last_use = {i: number for number, step in enumerate(steps, 1) for i in step.inputs}
+        last_use[self.plan.maps] = len(steps) + 1
         live: dict[int, Any] = {0: program.picture}
         try:
             for number, step in enumerate(steps, 1):
@@ -64,6 +69,9 @@ class Runner:
                 live[number] = made
                 program.keep_only(live.values())
             program.result = program.planar(live[len(steps)])
+            if self.plan.maps:
+                program.maps = program.planar(live[self.plan.maps])
+                require(len(program.maps) == 3, "a Scene has three maps")
         except MISFITS as error:
             raise PlanError(f"step {max(live) + 1}: {error}") from error
         require(program.result.shape == (3, height, width), "its result is not a picture")

@@ -11,6 +11,7 @@ from uieplug.media.photo import display
 from uieplug.media.photo.base import Photo
 from uieplug.media.photo.cropping import cut, stored_window
 from uieplug.media.photo.formats import read_photo
+from uieplug.media.photo.metadata import orientation
 from uieplug.media.photo.resizing import shrunk
 from uieplug.media.photo.spaces import colour_space
 from uieplug.media.pixels import Pixels
@@ -119,7 +120,8 @@ def _estimate(still: Still, enhancer: Enhancer) -> Correction:
         return estimate_photo(still.photo, enhancer)
     from uieplug.pipeline.steady import estimate_frame
 
-    return estimate_frame(enhancer, colour_space(still.photo), still.photo.pixels)
+    turn = orientation(still.photo.metadata.exif)
+    return estimate_frame(enhancer, colour_space(still.photo), still.photo.pixels, turn)
 
 
 def _shrunk(still: Still, side: int) -> Still:

@@ -17,7 +17,7 @@ UNLIKE = 0.2  # of white: a sample that is so far from the window's median has h
 
 Places = NDArray[Any]
 Sample = tuple[int, Floats]
-"""A photo's place in the stretch, and (6, N) colours and changes."""
+"""A photo's place in the stretch, and its samples as `dive` takes them."""
 
 
 def smoothed_matrices(samples: Iterable[Sample], count: int) -> Floats | None:

@@ -10,9 +10,11 @@ from numpy.typing import NDArray
 
 from uieplug.correction import Preview
 from uieplug.correction.flat_field import TERMS, fall_off_of
+from uieplug.correction.grade.outlines import WaterOutline
 from uieplug.correction.grade.water_colours import WaterColours, counted, water_colours
 from uieplug.correction.operators.arrays import Floats
-from uieplug.pipeline.uniform import colours_and_changes
+from uieplug.pipeline.networks.seeing import default_scene
+from uieplug.pipeline.uniform import samples_from
 from uieplug.survey.drift import REACH, Sample, between, distances, joined, smoothed_matrices
 from uieplug.survey.fall_off import LEAST_PAIRS, estimate_flat_field
 from uieplug.survey.order import Stretch
@@ -125,9 +127,14 @@ class CameraFit:
         return raw.flattened(self._fall_offs.get(tuple(self._sizes[index])), self._enhancer)
 
     def _water(self, photos: Stretch) -> WaterColours:
+        def count(index: int) -> Floats:
+            preview = self._flattened(index)
+            with self._enhancer.running():
+                return counted(WaterOutline.of(preview, None, default_scene(preview)))
+
         some = list(self._kept) or photos.tolist()
         some = some[:: -(-len(some) // WATER_SAMPLES)]
-        counts = self._sampler.each(lambda index: counted(self._flattened(index)), some)
+        counts = self._sampler.each(count, some)
         return water_colours(found) if (found := [x for x in counts if x is not None]) else NO_WATER
 
     def _matrices(self, stretch: Stretch) -> Floats:
@@ -159,7 +166,10 @@ class CameraFit:
         def sample(place: int) -> Sample | None:
             draws = np.random.RandomState(0)  # its stream is the same in every NumPy
             preview = self._flattened(int(photos[place]))
-            colours = colours_and_changes(preview, self._enhancer, draws, COLOURS_A_SAMPLE)
+            with self._enhancer.running():
+                colours = samples_from(
+                    self._enhancer.estimate_from(preview), draws, COLOURS_A_SAMPLE
+                )
             return None if colours is None else (place, colours)
 
         def cheapest_first(start: int, end: int) -> list[int]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from uieplug.correction.flat_field import TOE, centres
 from uieplug.correction.operators.arrays import Floats, Pixels
-from uieplug.correction.preview import Mask, Preview, preview_size
+from uieplug.correction.preview import Mask, Preview
 
 SIDE = 320  # of a square of the area in which features are found
 CELLS = 20
@@ -26,20 +26,22 @@ class Thumbnail:
     descriptors: Pixels | None
 
     @classmethod
-    def of(cls, pixels: Pixels, visible: Mask | None) -> Self:
-        height, width, _ = pixels.shape
-        preview = Preview.of(pixels, preview_size(height, width, SIDE, 1), visible)
+    def of(cls, preview: Preview, overlaid: Mask | None) -> Self:
         planes = preview.planes.clip(0, 1)
         usable = (planes.max(0) > DARKEST) & (planes.max(0) < BRIGHTEST)
         if preview.weight is not None:
             usable &= preview.weight > 0.5
+        allowed = None
+        if overlaid is not None:
+            usable &= ~overlaid
+            allowed = (~overlaid).astype(np.uint8)
         # Features must be found in the dark corners too.
         grey = np.log(planes.mean(0) + TOE)
         detail = grey - cv2.blur(grey, (15, 15))
         detail /= cv2.blur(abs(detail), (31, 31)) + 1e-3
         finder = cv2.ORB.create(FEATURES, nlevels=3, edgeThreshold=12, patchSize=21)
         points, descriptors = finder.detectAndCompute(
-            (128 + 36 * detail).clip(0, 255).astype(np.uint8), None
+            (128 + 36 * detail).clip(0, 255).astype(np.uint8), allowed
         )
         places = np.array([point.pt for point in points], np.float32)
         return cls(np.dstack([*planes, usable]).astype(np.float32), places, descriptors)

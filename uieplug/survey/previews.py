@@ -5,13 +5,14 @@ from pathlib import Path
 
 import numpy as np
 
-from uieplug.correction import Preview
+from uieplug.correction import Preview, preview_size
 from uieplug.correction.flat_field import flattening
 from uieplug.correction.operators import apply_grid
 from uieplug.correction.operators.arrays import Floats
 from uieplug.media.colour.space import ColourSpace
 from uieplug.media.photo.formats import read_photo
 from uieplug.pipeline import Enhancer
+from uieplug.pipeline.networks.seeing import default_scene
 from uieplug.pipeline.photos import own_values
 from uieplug.pipeline.uniform import in_srgb
 from uieplug.survey.overlaps import SIDE, Thumbnail
@@ -47,7 +48,10 @@ def read_thumbnail(source: str, enhancer: Enhancer) -> tuple[Thumbnail, RawPrevi
         read_photo(Path(source), SIDE * 3 // 2, enhancer.edit.bayer)
     )
     with enhancer.running():
-        thumbnail = Thumbnail.of(pixels, visible)
+        preview = Preview.of(pixels, preview_size(len(pixels), pixels.shape[1], SIDE, 1), visible)
+        # Text stays put from photo to photo, and would pass both for ground and for light.
+        overlaid = default_scene(preview, space).overlaid(*preview.planes.shape[1:])
+        thumbnail = Thumbnail.of(preview, overlaid)
     if (enhancer.working_size or SIDE + 1) > SIDE:
         return thumbnail, None
     return thumbnail, RawPreview(enhancer.preview(pixels, visible), space)

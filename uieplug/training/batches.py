@@ -30,7 +30,7 @@ SHAPES = (
 )
 
 
-class Batches(Dataset[tuple[Tensor, Tensor]]):
+class Batches(Dataset[list[Tensor]]):
     def __init__(
         self,
         pools: Mapping[Source, Sequence[Sample]],
@@ -46,38 +46,48 @@ class Batches(Dataset[tuple[Tensor, Tensor]]):
             names = ", ".join(f"share_{source.name.lower()}" for source in self.pools)
             raise UsageError(f"this data needs a share above 0, and none below, among: {names}")
         self.shares = shares / shares.sum()
+        self.has_scenes = any(pool[0].scene is not None for pool in self.pools.values())
         self.settings, self.size_multiple = settings, size_multiple
         self.seed, self.rank, self.processes = seed, rank, processes
 
-    def __getitem__(self, step: int) -> tuple[Tensor, Tensor]:
-        """uint8 (2, N, H, W, 3) of raw and reference pictures, and each sample's source."""
+    def __getitem__(self, step: int) -> list[Tensor]:
+        """uint8 (2, N, H, W, 3) of raw and reference pictures, their sources, and any labels."""
         count, shared = self.settings["batch_size"], np.random.default_rng([self.seed, 0, step])
         shape = SHAPES[shared.integers(len(SHAPES))] if self.settings["vary_size"] else (1, 1)
         height, width = (
             math.ceil(length * side / self.size_multiple) * self.size_multiple
             for length, side in zip(sides(self.settings), shape, strict=True)
         )
-        pairs, sources = [], []
+        pairs, sources, labels = [], [], []
         for number in range(step * count + self.rank, (step + 1) * count, self.processes):
             rng = np.random.default_rng([self.seed, 1, number])
             source = Source(rng.choice(list(self.pools), p=self.shares))
             pool = self.pools[source]
             epoch, place = divmod(number, len(pool))
             sample = pool[_shuffled(len(pool), self.seed, epoch)[place]]
-            pictures = self._view(sample.pictures(), height, width, rng)
+            pictures = sample.pictures()
+            if sample.scene is not None:
+                pictures = [*pictures, cv2.resize(sample.scene, pictures[0].shape[1::-1])]
+            pictures = self._view(pictures, height, width, rng)
+            if self.has_scenes:
+                is_labelled = sample.scene is not None
+                labels.append(pictures.pop() if is_labelled else np.zeros((height, width, 2), "f4"))
             if source is Source.SIMULATED:
                 pictures = list(scenes.simulated(pictures[0], rng))
             elif source is Source.CLEAN:
                 pictures = [scenes.needing_nothing(pictures[0], rng)]
             pairs.append([pictures[0], pictures[-1]])
             sources.append(source)
-        return torch.from_numpy(np.stack(pairs, axis=1)), torch.tensor(sources)
+        parts = [np.stack(pairs, axis=1), np.array(sources)]
+        parts += [np.stack(labels)] if labels else []
+        return [torch.from_numpy(part) for part in parts]
 
     def _view(
         self, pictures: list[Pixels], height: int, width: int, rng: Generator
     ) -> list[Pixels]:
         """The same random crop and flip of each picture."""
-        mirror, upend, turn = (rng.random(3) < [0.5, 0.25, 0.25]) & self.settings["flip"]
+        chances = 0.5, self.settings["share_turned"], self.settings["share_turned"]
+        mirror, upend, turn = (rng.random(3) < chances) & self.settings["flip"]
         area = rng.uniform(self.settings["min_crop"], 1)
         share = area ** rng.uniform(0.3, 0.7)
         full = pictures[0].shape
@@ -97,9 +107,10 @@ class Batches(Dataset[tuple[Tensor, Tensor]]):
         ]
 
 
-def to_batch(pairs: Tensor, sources: Tensor, device: torch.device) -> Batch:
-    raw, reference = pairs.to(device, non_blocking=True).permute(0, 1, 4, 2, 3).contiguous() / 255
-    return Batch(raw, reference, sources.to(device, non_blocking=True))
+def to_batch(parts: Sequence[Tensor], device: torch.device) -> Batch:
+    pairs, sources, *labels = (part.to(device, non_blocking=True) for part in parts)
+    raw, reference = pairs.permute(0, 1, 4, 2, 3).contiguous() / 255
+    return Batch(raw, reference, sources, *(x.permute(0, 3, 1, 2).contiguous() for x in labels))
 
 
 def sides(settings: Options) -> tuple[int, int]:

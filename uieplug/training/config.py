@@ -4,14 +4,19 @@ import logging
 import math
 from pathlib import Path
 
+import numpy as np
+
+from uieplug.data.labels import read_label
 from uieplug.errors import FileError, UsageError
+from uieplug.media.pixels import Pixels
+from uieplug.pipeline.enhancer import load
 from uieplug.pipeline.method import local_file
 from uieplug.pipeline.own_file import asked_for
 from uieplug.plugin import Recipe, Source
 from uieplug.plugin.options import LARGEST_SIDE, Options, override
 from uieplug.training.batches import sides
 from uieplug.training.config_file import TrainingConfig
-from uieplug.training.data import Sample, SampleReader
+from uieplug.training.data import Label, Sample, SampleReader
 from uieplug.training.distributed import ProcessGroup
 from uieplug.training.validation import Validator
 
@@ -52,7 +57,8 @@ def load_data(
     side = math.ceil(max(sides(recipe.settings)) / math.sqrt(recipe.settings["min_crop"]))
     side = LARGEST_SIDE if recipe.settings["native_crop"] else side
     validation = loader.load([config.val] if config.val else [], validator.shorter_side)
-    samples = loader.without_leaks(loader.load(config.data, side), validation)
+    label = _labelling(config.labels) if recipe.needs_scene else None
+    samples = loader.without_leaks(loader.load(config.data, side, label), validation)
     clean = loader.without_leaks(loader.load(config.clean, side), validation)
     for problem in loader.problems if group.is_main else ():
         log.warning(problem)
@@ -81,3 +87,16 @@ def load_data(
         Source.CLEAN: clean,
     }
     return pools, validation
+
+
+def _labelling(folder: str | None) -> Label:
+    """The teacher's labels or, without them, the Scene that the default network finds."""
+    if folder:
+        return lambda photo, _: read_label(Path(folder), photo)
+    default = load(device="cpu")
+
+    def label(_: Path, pixels: Pixels) -> Pixels:
+        scene = default.estimate(pixels).scene
+        return np.dstack([scene.water, scene.distance])
+
+    return label

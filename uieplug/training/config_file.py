@@ -32,6 +32,7 @@ class TrainingConfig(Struct, kw_only=True, forbid_unknown_fields=True):
     weights: Text | None = None
     data: list[Text] = []
     clean: list[Text] = []
+    labels: Text | None = None
     out: Text = ""
     seed: Annotated[int, Meta(ge=0, le=2**32)] = 0
     precision: Literal["float32", "bfloat16", "float16"] = "float32"
@@ -120,7 +121,7 @@ def _with_paths(table: Table, move: Callable[[str], str], home: Path) -> Table:
 
     def moved(key: str, value: Any) -> Any:
         match key:
-            case "out" | "weights" if (key, value) != ("weights", "shipped"):
+            case "out" | "labels" | "weights" if (key, value) != ("weights", "shipped"):
                 return move(value)
             case "method" | "val_metric":
                 return code_at(value, move)

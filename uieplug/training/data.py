@@ -1,9 +1,10 @@
 """Reads and checks every picture before the first step."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import psutil
@@ -17,6 +18,9 @@ from uieplug.media.pixels import Pixels, resize
 THUMBNAIL_SIDE = 16
 SAME_PICTURE = 2  # levels by which a resized or re-saved copy's thumbnail may differ
 
+Label = Callable[[Path, Pixels], Pixels]
+"""From a photo's file and its pixels to its `Sample.scene`."""
+
 
 @dataclass
 class Sample:
@@ -25,6 +29,8 @@ class Sample:
     """Larger pictures are shrunk to this: no crop will need more."""
     thumbnails: Pixels
     kept: Iterable[Pixels] | None
+    scene: Pixels | None = None
+    """float32 (h, w, 2): water and distance, at any small size."""
 
     def pictures(self) -> list[Pixels]:
         """The raw picture, and its reference if it has one."""
@@ -38,21 +44,30 @@ class SampleReader:
         self.problems: list[str] = []
         self._room = psutil.virtual_memory().available // (3 * processes)
 
-    def load(self, sets: Sequence[str], shorter_side: int) -> list[Sample]:
+    def load(
+        self, sets: Sequence[str], shorter_side: int, label: Label | None = None
+    ) -> list[Sample]:
         def load_one(item: Item) -> Sample | str:
             try:
                 pictures = _read(item, shorter_side)
+                scene = label(item.raw, pictures[0]) if label else None
             except FileError as error:
                 return str(error)
             thumbnails = np.stack([resize(p, THUMBNAIL_SIDE, THUMBNAIL_SIDE) for p in pictures])
             self._room -= sum(picture.nbytes for picture in pictures)
-            return Sample(item, shorter_side, thumbnails, pictures if self._room > 0 else None)
+            kept = pictures if self._room > 0 else None
+            return Sample(item, shorter_side, thumbnails, kept, scene)
 
         found = [find_set(where, within=TRAINING_PARTS) for where in sets]
         with ThreadPoolExecutor(torch.get_num_threads()) as pool:
-            loaded = list(pool.map(load_one, [item for each in found for item in each.items]))
+            # A set that is named twice counts twice, and is still held once.
+            items = [item for each in found for item in each.items]
+            once = dict(
+                zip(dict.fromkeys(items), pool.map(load_one, dict.fromkeys(items)), strict=True)
+            )
+        loaded = [once[item] for item in items]
         self.problems += [problem for each in found for problem in each.problems]
-        self.problems += [result for result in loaded if isinstance(result, str)]
+        self.problems += [result for result in once.values() if isinstance(result, str)]
         return [result for result in loaded if isinstance(result, Sample)]
 
     def without_leaks(self, training: list[Sample], validation: list[Sample]) -> list[Sample]:

@@ -19,7 +19,7 @@ from uieplug import __version__
 from uieplug.errors import FileError, PluginError, UsageError
 from uieplug.models.state import save_weights
 from uieplug.models.tracing import trace
-from uieplug.models.weights import Record
+from uieplug.models.weights import Record, read_record
 from uieplug.pipeline.method import Method
 from uieplug.pipeline.own_file import asked_for, is_from_a_file, stored_name
 from uieplug.plugin import Recipe
@@ -92,6 +92,8 @@ def _choose_method(config: TrainingConfig, earlier: Checkpoint | None) -> Method
     options, word, start = config.options, config.weights, None
     if word and (word == "shipped" or not earlier or Path(word).exists()):
         start = starting_weights(word, config.method, config.preset)
+    if earlier and word == "shipped" and start and read_record(start):
+        start = None  # the shipped weights may since have become another network's
     spec = asked_for(config.method, with_weights=bool(start), untrained_ok=True)
     if earlier:
         given = earlier.without_retired("option", options, spec.options)
@@ -205,12 +207,12 @@ class Run:
             workers = min(torch.get_num_threads(), 8) if on_gpu else 0
         cache = self.config.folder / f".pictures-{group.rank}"
         with loading(batches, range(self.step, steps), workers, cache, on_gpu) as loader:
-            for pairs, sources in loader:
+            for parts in loader:
                 # Dropout and the recipe's own draws depend on the step alone, as the batch does.
                 torch.manual_seed(
                     np.random.default_rng([seed, 3, self.step, group.rank]).integers(2**63)
                 )
-                figures = self.learner.learn(to_batch(pairs, sources, group.device), self.step)
+                figures = self.learner.learn(to_batch(parts, group.device), self.step)
                 self.step += 1
                 yield figures
 

@@ -12,8 +12,8 @@ from uieplug.errors import PluginError, UieplugError, UsageError
 from uieplug.media.pixels import Pixels, convert, resize
 from uieplug.metrics.scorer import metric
 from uieplug.pipeline.method import Method
-from uieplug.pipeline.needs import run_padded
-from uieplug.pipeline.torch_network import run_module
+from uieplug.pipeline.networks.needs import run_padded
+from uieplug.pipeline.networks.torch_network import run_module
 from uieplug.plugin.failures import explained
 from uieplug.plugin.options import LARGEST_SIDE, parse_size
 from uieplug.training.data import Sample

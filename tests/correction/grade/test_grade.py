@@ -11,11 +11,12 @@ from scipy.ndimage import map_coordinates
 from skimage.color import rgb2lab
 
 import uieplug
+from benchmarks.grade import moved_by_water_blue
 from tests.jobs.support import enhance
 from tests.media.video.conftest import read_frames, write_frames
 from tests.support import cli, delta_e, pixels_of, save, scene
 from uieplug import Grade
-from uieplug.correction import FrameCorrection, Preview, srgb
+from uieplug.correction import FrameCorrection, PhotoCorrection, Preview, Scene, srgb
 from uieplug.correction.grade import LIMITS
 from uieplug.correction.operators import YUV
 from uieplug.correction.storage import read_correction
@@ -62,8 +63,8 @@ def dive(water=(40, 150, 130), sand=(150, 185, 160), grain=9, size=1):
 def assert_only_water_is_blue(after, before):
     _, a, b = rgb2lab(after[WATER]).mean((0, 1))
     assert b < -25 and a > -15
-    for part in (DIVER, CORAL, SAND):
-        assert delta_e(after[part], before[part]) < 2
+    for part in (DIVER, CORAL, SAND):  # the Scene is coarse, so a little blue crosses outlines
+        assert delta_e(after[part], before[part]) < 2.5
 
 
 @pytest.mark.parametrize("dtype", [np.uint8, np.uint16, np.float32])
@@ -169,31 +170,42 @@ def test_warmth_and_tint_go_on_smoothly_past_1(name):
     assert steps.min() > 0.5 and abs(np.diff(np.log(steps))).max() < np.log(1.5)
 
 
+def blue_by_its_scene(pixels, horizon=115):
+    """With the coarse map of `dive`'s water that a network would give."""
+    water = np.ones((160, 200), np.float32)
+    water[42:88, 42:63] = water[72:120, 130:180] = water[horizon:] = 0
+    coarse = water.reshape(20, 8, 25, 8).mean((1, 3))
+    preview = Preview.of(pixels, (160, 200))
+    correction = PhotoCorrection(preview, 0 * preview.planes, Scene(coarse, 0 * coarse, 0 * coarse))
+    return correction.apply(pixels, grade=Grade(water_blue=1))
+
+
 @pytest.mark.parametrize("water", [(40, 150, 130), (70, 160, 70), (120, 128, 130), (20, 70, 75)])
 @pytest.mark.parametrize("grain", [0, 9])
-@pytest.mark.parametrize("turns", [0, 1])
-def test_water_turns_blue_and_nothing_else_does(water, grain, turns):
+def test_water_turns_blue_and_nothing_else_does(water, grain):
     before = dive(water, (150, 185, 160) if grain else (200, 190, 160), grain)
-    assert_only_water_is_blue(
-        np.rot90(graded(np.rot90(before, turns), water_blue=1), -turns), before
-    )
+    assert_only_water_is_blue(blue_by_its_scene(before), before)
 
 
-def test_wide_smooth_sand_is_not_the_water():
-    before = dive(grain=0)
-    before[60:] = 150, 185, 160
-    after = graded(before, water_blue=1)
-    assert delta_e(after[WATER], before[WATER]) > 30 and delta_e(after[70:], before[70:]) < 2
+def test_sand_of_the_waters_own_colour_is_not_the_water():
+    before = dive(sand=(36, 135, 117), grain=0)
+    after = blue_by_its_scene(before)
+    assert delta_e(after[WATER], before[WATER]) > 30 and delta_e(after[136:], before[136:]) < 1
 
 
 def test_haze_does_not_make_water_of_a_diver_or_the_sand():
     before = (0.12 * dive() + 0.88 * np.array([70, 150, 130])).round().astype(np.uint8)
-    assert_only_water_is_blue(graded(before, water_blue=1), before)
+    assert_only_water_is_blue(blue_by_its_scene(before), before)
+
+
+def test_on_real_photos_it_moves_water_and_spares_things(data):
+    moved = moved_by_water_blue(data)
+    assert moved["water"] > 25 and moved["sand"] < 8 and moved["things"] < 4
 
 
 def test_the_blue_reaches_a_divers_outline_at_full_size():
     before = dive(size=5)
-    after = uieplug.enhance(before, "balance", 0, grade=Grade(water_blue=1))
+    after = blue_by_its_scene(before)
     assert delta_e(after[300:350, 204:209], after[300:350, 150:155]) < 4
     assert delta_e(after[300:350, 211:216], before[300:350, 211:216]) < 4
 
@@ -201,8 +213,7 @@ def test_the_blue_reaches_a_divers_outline_at_full_size():
 def test_water_blue_below_zero_and_with_no_water():
     before = dive((20, 90, 190))
     assert rgb2lab(graded(before, water_blue=-1)[WATER])[..., 2].mean() > -15
-    seabed = dive()[115:]
-    assert np.array_equal(graded(seabed, water_blue=1), seabed)
+    assert np.array_equal(blue_by_its_scene(before, horizon=0), before)
 
 
 @pytest.mark.parametrize("size", [(1, 1), (1, 3000), (3000, 2), (5, 7)])

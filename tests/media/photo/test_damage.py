@@ -80,7 +80,7 @@ def test_a_file_with_wrong_bytes_gives_a_result_or_a_reason(tmp_path, suffix, ro
         try:
             photo = ready_for(read_photo(written(tmp_path / "a", data.tobytes())), target)
             stripped(photo.metadata), left_out(photo, target)
-            results += bool(encode_photo(enhance_photo(photo, enhancer), target))
+            results += bool(encode_photo(enhance_photo(photo, enhancer)[0], target))
         except FileError:
             pass
     assert 0 < results < rounds

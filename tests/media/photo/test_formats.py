@@ -64,7 +64,7 @@ def test_lossless_files_keep_their_exact_pixels(tmp_path, unchanging, kind, heig
         path.write_bytes(imagecodecs.png_encode(channels))
     else:
         save(path, channels, lossless=True, exact=True)
-    data = encode_photo(enhance_photo(read_photo(path), unchanging), suffix)
+    data = encode_photo(enhance_photo(read_photo(path), unchanging)[0], suffix)
     decode = {
         ".tif": tifffile.imread,
         ".png": lambda f: imagecodecs.png_decode(f.read()),

@@ -6,9 +6,9 @@ from PIL import Image, ImageOps
 
 from tests.media import profiles
 from tests.support import cli, pixels_of, psnr, save, scene
-from uieplug.media.photo.comparison import turned
 from uieplug.media.photo.formats import read_photo
 from uieplug.media.photo.spaces import colour_space
+from uieplug.media.pixels import turned
 
 TAGS = {
     "IFD0:Artist": "Łucja 海",

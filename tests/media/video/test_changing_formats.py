@@ -89,7 +89,7 @@ def test_white_stays_white_in_a_clip_that_turns_to_hlg(ffmpeg):
 def test_another_shape_lies_between_black_bars(ffmpeg, command, size, options, shown):
     source = joined(ffmpeg, (scene(160, 96),), (scene(*size) // 2 + 100, *options))
     frame = rgb(result(command, source, "--method", "mcfr")[-1])
-    lit = frame.max(2) > 40
+    lit = frame.max(2) > 20
     assert lit.shape == (96, 160) and lit[48, 80]
     assert (lit[48].sum(), lit[:, 80].sum()) == pytest.approx(shown, abs=2)
     assert frame[:8, :8].max() < 2

@@ -5,11 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from uieplug.correction.grade.maps import fade
-from uieplug.correction.grade.water import SmallPicture
+from uieplug.correction.grade.outlines import WaterOutline
+from uieplug.correction.maps import fade
 from uieplug.correction.operators.arrays import Floats
 from uieplug.correction.operators.grade_table import SIDE, looked_up
-from uieplug.correction.preview import Preview
 
 WaterColours = NDArray[np.int64]
 """(N, 4): points of a Grade's table, as red, green and blue steps, and the percentage of the
@@ -18,13 +17,12 @@ dive's pixels near each that are open water. Points far from any of its colours 
 RARE = 1e-5  # of the dive's pixels
 
 
-def counted(preview: Preview) -> Floats:
-    """(2, SIDE³): the open water near each point, and all pixels, as shares of an sRGB preview."""
-    picture = SmallPicture.of(preview, None)
+def counted(picture: WaterOutline) -> Floats:
+    """(2, SIDE³): the open water near each point, and all pixels, as shares of the picture."""
     points = np.ravel_multi_index(
         tuple(np.rint(picture.colours * (SIDE - 1)).astype(int)), (SIDE,) * 3
     )
-    shares = picture.share(picture.places()).ravel(), None
+    shares = picture.share.ravel(), None
     return np.divide([np.bincount(points.ravel(), each, SIDE**3) for each in shares], points.size)
 
 

@@ -8,9 +8,9 @@ from collections import deque
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from uieplug.correction.operators.arrays import Floats
+from uieplug.correction.preview import Mask
 
 THUMBNAIL = 9, 16
 LEVEL = 1 / 255
@@ -36,7 +36,7 @@ class Motion:
     step: float
     """Seconds since the frame before."""
     starts_shot: bool
-    moving: NDArray[np.bool_]
+    moving: Mask
     """(h, w): where something has moved of late, and much more than the rest."""
     pace: float = 1.0
     """How many times as fast as in a still scene the correction may change."""
@@ -57,6 +57,8 @@ class MotionWatcher:
         self._stated, self._seconds = np.inf, 0.0
         self._estimated = self._last_novelty = 0.0
         self._colours: Floats = np.zeros((1, 3))
+        self.overlaid: Mask | None = None
+        """The thumbnail's bars and panels, which stay put whatever the camera does."""
 
     def watch(self, stated: float, thumbnail: Floats, shape: tuple[int, ...]) -> Motion:
         """For a frame of `shape`, whose timestamp is `stated`."""
@@ -86,7 +88,7 @@ class MotionWatcher:
 
     def _is_cut(self, thumbnail: Floats) -> bool:
         """A cut changes far more than recent frames did."""
-        change = _least_change(thumbnail, self._recent[-1].thumbnail)
+        change = self._least_change(thumbnail, self._recent[-1].thumbnail)
         self._changes.append(change)
         usual = min(change, CUT_FLOOR) if self._usual is None else self._usual
         limit = CUT_FLOOR + CUT_FACTOR * usual
@@ -102,29 +104,28 @@ class MotionWatcher:
             recent.popleft()
         # Noise changes a picture as much in one frame as in several; movement adds up.
         noise = min(1.1 * sorted(self._changes)[len(self._changes) // 4], MOST_NOISE)
-        change = max(self._changes[-1], _least_change(thumbnail, recent[0].thumbnail)) - noise
+        change = max(self._changes[-1], self._least_change(thumbnail, recent[0].thumbnail)) - noise
         # The same turn of the camera changes a reef more than it does open water.
-        texture = _quantile(abs(np.diff(thumbnail, axis=1)), 0.5) + 3 * LEVEL
+        texture = self._quantile(abs(np.diff(thumbnail, axis=1)), 0.5) + 3 * LEVEL
         return 1 + max(0.0, 6 * change / texture - 0.5) ** 2
 
-    def _moving(self, thumbnail: Floats, step: float) -> NDArray[np.bool_]:
+    def _moving(self, thumbnail: Floats, step: float) -> Mask:
         change = abs(thumbnail - self._recent[0].thumbnail).max(2)
         self._movement = np.maximum(change, self._movement * np.exp(-step / SECONDS_MOVING))
-        return self._movement > MOVEMENT_FLOOR + 3 * _quantile(
-            self._movement[..., None], STILLEST_SHARE
-        )
+        still = self._quantile(self._movement[..., None], STILLEST_SHARE)
+        return self._movement > MOVEMENT_FLOOR + 3 * still
+
+    def _least_change(self, thumbnail: Floats, earlier: Floats) -> float:
+        return self._quantile(abs(thumbnail - earlier), STILLEST_SHARE)
+
+    def _quantile(self, colours: Floats, share: float) -> float:
+        """Of each pixel's largest channel. `np.quantile` takes ten times as long."""
+        values = colours.max(2)
+        if self.overlaid is not None:
+            values = values[~self.overlaid[:, : values.shape[1]]]
+        return float(np.sort(values, axis=None)[int(share * values.size)]) if values.size else 0.0
 
 
 def _sorted(thumbnail: Floats) -> Floats:
     """Each channel's values, wherever they are in the picture."""
     return np.sort(thumbnail.reshape(-1, 3), axis=0)
-
-
-def _least_change(thumbnail: Floats, earlier: Floats) -> float:
-    return _quantile(abs(thumbnail - earlier), STILLEST_SHARE)
-
-
-def _quantile(colours: Floats, share: float) -> float:
-    """Of each pixel's largest channel. `np.quantile` takes ten times as long."""
-    values = np.sort(colours.max(2), axis=None)
-    return float(values[int(share * len(values))])

@@ -4,7 +4,7 @@ import numpy as np
 
 from uieplug.media.photo.base import Photo
 from uieplug.media.photo.metadata import orientation, stripped, upright
-from uieplug.media.pixels import Pixels, convert, resize
+from uieplug.media.pixels import Pixels, convert, resize, turned
 
 LONGEST_SIDE = 1280
 
@@ -22,10 +22,3 @@ def _for_viewing(photo: Photo) -> Pixels:
     if photo.alpha is not None:
         pixels = pixels * (photo.alpha > 0)[..., None]
     return np.ascontiguousarray(turned(pixels, orientation(photo.metadata.exif)))
-
-
-def turned(pixels: Pixels, orientation: int) -> Pixels:
-    """A view of the stored pixels as EXIF's orientation says to show them."""
-    rows, columns = (-1 if orientation in flips else 1 for flips in ((3, 4, 6, 7), (2, 3, 7, 8)))
-    flipped = pixels[::rows, ::columns]
-    return flipped.swapaxes(0, 1) if orientation in (5, 6, 7, 8) else flipped

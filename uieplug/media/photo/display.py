@@ -11,10 +11,9 @@ from uieplug.correction.uniform import lattice
 from uieplug.media.colour.space import ColourSpace
 from uieplug.media.photo import jpeg_codec
 from uieplug.media.photo.base import Photo
-from uieplug.media.photo.comparison import turned
 from uieplug.media.photo.metadata import orientation
 from uieplug.media.photo.spaces import colour_space
-from uieplug.media.pixels import Pixels, convert
+from uieplug.media.pixels import Pixels, convert, turned
 
 Part = tuple[int, int, int, int]
 """Left, top, width and height, in the upright picture."""

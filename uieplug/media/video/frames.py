@@ -29,6 +29,9 @@ SCALER_MATRICES = {
 # Without these the way from one matrix to another darkens by a level or two.
 EXACT = Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT | Interpolation.FULL_CHR_H_INP
 SAME_SHAPE = 0.01  # 854×480 is meant as 16:9, and gets no bars
+# EXIF's, by where a display matrix takes a step across and a step down.
+ORIENTATIONS = {(1, 0, 0, 1): 1, (-1, 0, 0, 1): 2, (-1, 0, 0, -1): 3, (1, 0, 0, -1): 4}
+ORIENTATIONS |= {(0, 1, 1, 0): 5, (0, 1, -1, 0): 6, (0, -1, -1, 0): 7, (0, -1, 1, 0): 8}
 
 
 class AspectMarker:
@@ -126,6 +129,12 @@ class FrameFormat:
         """For another size, by which a player would guess another."""
         guessed = BT709 if self.luma_shares == LUMA_SHARES[BT709] else BT601
         return self if self.matrix in LUMA_SHARES else replace(self, matrix=guessed)
+
+    @property
+    def orientation(self) -> int:
+        """The one of EXIF's that comes nearest to the display matrix."""
+        a, b, _, c, d, *_ = self.display_matrix or (1, 0, 0, 0, 1)
+        return ORIENTATIONS[max(ORIENTATIONS, key=lambda steps: np.dot(steps, (a, b, c, d)))]
 
     @property
     def is_subsampled(self) -> bool:

@@ -20,10 +20,6 @@ from uieplug.media.video.frames import (
 from uieplug.media.video.interlacing import deinterlaced
 from uieplug.media.video.seeking import frame_at, seconds_present
 
-# EXIF's, by where a display matrix takes a step across and a step down.
-ORIENTATIONS = {(1, 0, 0, 1): 1, (-1, 0, 0, 1): 2, (-1, 0, 0, -1): 3, (1, 0, 0, -1): 4}
-ORIENTATIONS |= {(0, 1, 1, 0): 5, (0, 1, -1, 0): 6, (0, -1, -1, 0): 7, (0, -1, 1, 0): 8}
-
 
 def frame_as_photo(
     path: Path, seconds: float | None, bayer: str | None = None
@@ -44,12 +40,10 @@ def frame_as_photo(
         interpolation=Interpolation.BICUBIC | EXACT,
     )
     codes = format.primaries, format.transfer
-    metadata = _turning(format.display_matrix)
+    metadata = _turning(format.orientation)
     return Photo(np.ascontiguousarray(pixels), metadata=metadata, colour_codes=codes), duration
 
 
-def _turning(display_matrix: tuple[int, ...]) -> Metadata:
-    a, b, _, c, d, *_ = display_matrix or (1, 0, 0, 0, 1)
-    nearest = max(ORIENTATIONS, key=lambda steps: np.dot(steps, (a, b, c, d)))
+def _turning(orientation: int) -> Metadata:
     exif = Structure()
-    return Metadata(exif.finish({ORIENTATION: exif.numbers(SHORT, ORIENTATIONS[nearest])}))
+    return Metadata(exif.finish({ORIENTATION: exif.numbers(SHORT, orientation)}))

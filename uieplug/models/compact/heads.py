@@ -52,10 +52,41 @@ class ContrastHead(Head):
 
     def forward(self, features: Tensor, both: Tensor) -> Tensor:
         cues, summary, moments = ops.haze_cues(both, CELL)
-        cells = self.deepen(self.describe(features, cues))
+        return self.matrices(self.describe(features, cues), summary, moments, both)
+
+    def matrices(self, cells: Tensor, summary: Tensor, moments: Tensor, both: Tensor) -> Tensor:
+        cells = self.deepen(cells)
         terms = self.decide(cells, [cells.mean((2, 3)), cells.amax((2, 3)), summary])
         # In mixed precision too, a matrix needs all its digits.
         return ops.haze_matrices(terms.to(both.dtype), moments.to(both.dtype))
+
+
+class SceneHead(ContrastHead):
+    """Also gives each cell's maps, and lets what it found for them shape the matrices.
+
+    The maps are the log-odds of open water, the log of distance, and the log-odds of an overlay.
+    """
+
+    WIDTH, USUAL_OVERLAY = 32, -4.0
+
+    def __init__(self, width: int, patch: int) -> None:
+        super().__init__(width)
+        self.read = ops.Conv(width, self.WIDTH, patch=patch, activation="silu")
+        self.widen = ops.Conv(self.WIDTH + CUES, self.WIDTH, patch=1, activation="silu")
+        self.spread = ops.Conv(self.WIDTH, self.WIDTH, activation="silu")
+        self.maps = ops.Conv(self.WIDTH, 3, patch=1)
+        self.hint = ops.Conv(self.WIDTH, self.HIDDEN, patch=1, bias=False)
+        for parameter in (*self.maps.parameters(), *self.hint.parameters()):
+            nn.init.zeros_(parameter)
+        # So that a short training finds too few overlays, rather than some that are not there.
+        self.maps.conv.bias.data[2] = self.USUAL_OVERLAY  # type: ignore[union-attr]
+
+    def with_maps(self, fine: Tensor, features: Tensor, both: Tensor) -> tuple[Tensor, Tensor]:
+        cues, summary, moments = ops.haze_cues(both, CELL)
+        found = self.widen(self.read(fine), cues)
+        found = found + self.spread(found)
+        cells = self.describe(features, cues) + self.hint(found)
+        return self.matrices(cells, summary, moments, both), self.maps(found)
 
 
 class ColourHead(Head):

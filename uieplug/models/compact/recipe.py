@@ -6,17 +6,15 @@ from functools import partial
 from typing import ClassVar
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 from torch.optim import AdamW, Optimizer
 
-from uieplug.data import augmentations
-from uieplug.losses import added_purple, l1_ssim, rms
-from uieplug.models.compact.looks import LOOKS
+from uieplug.losses import l1_ssim
+from uieplug.models.compact import lessons, penalties
+from uieplug.models.compact.frame import Seeing
 from uieplug.models.compact.muon import Muon
-from uieplug.models.compact.scene import Scene, blur, lightness
-from uieplug.ops import colour_balance
-from uieplug.plugin import Batch, Recipe, Source, Update
+from uieplug.models.compact.targets import LOOKS
+from uieplug.plugin import Batch, Recipe, Update
 from uieplug.plugin.options import Options, unknown
 
 WARM_UP = 0.03
@@ -41,6 +39,9 @@ class CompactRecipe(Recipe):
         "trust": 0.7,  # with a look: the reference's share of a target, where there is one
         "evenness": 0.0,  # with a look: the weight of the penalty on patches of wrong colour
         "caution": 0.0,  # with a look: of further penalties on jumps and on drained water
+        "share_nudged": 0.25,  # with a look: of a batch, which is shown again with another cast
+        "share_overlaid": 0.22,  # of a batch, which is drawn on, if the network finds the Scene
+        "scene_weight": 0.25,
     }
 
     def __init__(self, network: nn.Module, settings: Options) -> None:
@@ -48,11 +49,15 @@ class CompactRecipe(Recipe):
         looks = {"reference": None, **LOOKS}
         if settings["look"] not in looks:
             raise unknown("look", settings["look"], looks)
-        self.look = looks[settings["look"]]
+        self.look, self.sees = looks[settings["look"]], isinstance(network, Seeing)
 
     @property
     def needs_reference(self) -> bool:
         return self.look is None
+
+    @property
+    def needs_scene(self) -> bool:
+        return self.sees or self.look is not None
 
     def make_optimisers(self) -> list[Optimizer]:
         name, rate = self.settings["optimiser"], self.settings["rate"]
@@ -64,68 +69,34 @@ class CompactRecipe(Recipe):
         return min(1, 0.05 + progress / WARM_UP) * (1 + math.cos(math.pi * progress)) / 2
 
     def step(self, batch: Batch, update: Update) -> Mapping[str, Tensor]:
-        if self.look is None:
-            loss = l1_ssim(self.network(batch.raw), batch.reference, stride=4)
+        lesson, count, settings = self._lesson(batch), len(batch.raw), self.settings
+        nudged = math.ceil(count * settings["share_nudged"]) if self.look else 0
+        pictures = torch.cat([lesson.raw, (lesson.raw + lesson.nudge)[:nudged].clamp(0, 1)])
+        figures = {}
+        if self.sees:
+            results, maps = self.network(pictures, maps=True)
+            figures["scene"] = penalties.scene_error(maps[:count], lesson, batch.source)
         else:
-            raw, target, water, nudged = self._restyle(batch, self.look)
-            result, beside = self.network(torch.cat([raw, nudged])).split(len(raw))
-            change = result[: len(beside)] - beside
-            loss = _look_loss(result, target, water) + _jumps(change, 1.5)
-            loss = loss + self.settings["evenness"] * _mottling(result - target)
-            further = 5 * _jumps(change, 1.1) + 0.2 * _drained(result, target, water)
-            loss = loss + self.settings["caution"] * further
-        update(loss, self.optimisers[0])
-        return {"loss": loss}
+            results = self.network(pictures)
+        # Where an overlay is found, the network runs again without it, so such pictures count less.
+        weight = (1 - lesson.overlay) * (1 - 0.6 * lesson.overlay.amax((2, 3), keepdim=True))
+        result = lesson.target + (results[:count] - lesson.target) * weight
+        if self.look is None:
+            loss = l1_ssim(result, lesson.target, stride=4)
+        else:
+            change = results[:nudged] - results[count:]
+            caution = 5 * penalties.jumps(change, 1.1) + 0.2 * penalties.drained(result, lesson)
+            loss = penalties.look_error(result, lesson) + penalties.jumps(change, 1.5)
+            loss = loss + settings["evenness"] * penalties.mottling(result - lesson.target)
+            loss = loss + settings["caution"] * caution
+        update(loss + settings["scene_weight"] * figures.get("scene", 0), self.optimisers[0])
+        return {"loss": loss, **figures}
 
     @torch.no_grad()
-    def _restyle(self, batch: Batch, look: Callable[[Scene], Tensor]) -> tuple[Tensor, ...]:
-        """The pictures, their targets, their open water, and a few with their casts nudged."""
-        source = batch.source.view(-1, 1, 1, 1)
-        with torch.autocast(source.device.type, enabled=False):
-            # A reference speaks only for its own photo, so pairs stay as they are.
-            is_free = source == Source.UNPAIRED
-            dive = torch.where(is_free, augmentations.other_waters(batch.raw), batch.raw)
-            balanced = colour_balance(dive)
-            raw = torch.where(is_free, augmentations.other_cameras(dive, balanced), dive)
-            trust = (source == Source.PAIRED) * self.settings["trust"] + (
-                source == Source.SIMULATED
-            )
-            scene, grain = Scene(raw), augmentations.grain(raw)
-            target = look(scene).lerp(batch.reference, trust)
-            count = len(raw) if self.settings["caution"] else -(-len(raw) // 4)
-            nudged = (raw + grain + augmentations.nudge(raw, dive, balanced))[:count]
-            raw, target, nudged = (x.clamp(0, 1) for x in (raw + grain, target + grain, nudged))
-            return raw, target, scene.open_water, nudged
-
-
-def _jumps(change: Tensor, levels: float) -> Tensor:
-    """How far a nudge moves a result beyond so many levels, above all in colour."""
-    moved = (change - 0.6 * lightness(change)).abs().mean((1, 2, 3))
-    return (moved - levels / 255).relu().mean()
-
-
-def _drained(result: Tensor, target: Tensor, water: Tensor) -> Tensor:
-    """The chroma that open water lacks."""
-    ours, wanted = (x.amax(1, keepdim=True) - x.amin(1, keepdim=True) for x in (result, target))
-    return ((wanted - ours).relu() * water).mean()
-
-
-def _mottling(error: Tensor) -> Tensor:
-    """Errors of colour that change within a few cells: mint patches on sand, and halos."""
-    colour = F.avg_pool2d(error - lightness(error), 4)
-    return (colour - blur(colour, 2)).abs().mean() + (blur(colour) - blur(colour, 5)).abs().mean()
-
-
-def _look_loss(result: Tensor, target: Tensor, water: Tensor) -> Tensor:
-    error = result - target
-    coarse = F.avg_pool2d(error, 4)
-    # In open water the eye sees noise and blotches that are far too faint for L1 to mind.
-    noise = (error - F.interpolate(coarse, error.shape[2:], mode="bilinear")).abs() * water
-    blotches = (coarse - blur(coarse, 2)).abs() * F.avg_pool2d(water, 4)
-    return (
-        l1_ssim(result, target, stride=4)
-        + rms(result, target)  # L1 shrugs at a large error in a small area
-        + 2 * added_purple(result, target)
-        + 2 * (result - target.clamp(min=0.98)).relu().mean()  # burnt highlights
-        + 3 * (noise.mean() + blotches.mean())
-    )
+    def _lesson(self, batch: Batch) -> lessons.Lesson:
+        with torch.autocast(batch.raw.device.type, enabled=False):
+            if self.look is None:
+                lesson = lessons.as_it_is(batch)
+            else:
+                lesson = lessons.with_look(batch, self.look, self.settings["trust"])
+            return lessons.with_overlays(lesson, self.settings["share_overlaid"] * self.sees)

@@ -29,6 +29,13 @@ def blurred(planes: Floats) -> Floats:
     return planes
 
 
+def greatest_around(plane: Floats) -> Floats:
+    """Of each cell and its eight neighbours."""
+    padded = np.pad(plane, 1, "edge")
+    rows = np.maximum.reduce([padded[:-2], padded[1:-1], padded[2:]])
+    return np.asarray(np.maximum.reduce([rows[:, :-2], rows[:, 1:-1], rows[:, 2:]]))
+
+
 def spread(planes: Floats, cells: float) -> Floats:
     """A blur with long tails, so that every cell has a nearest one that counts."""
     return _weights(planes.shape[-2], cells) @ planes @ _weights(planes.shape[-1], cells).T
@@ -39,20 +46,3 @@ def _weights(count: int, cells: float) -> Floats:
     at = np.arange(count, dtype=np.float32) / np.float32(cells)
     near = 1 / (1 + np.square(at - at[:, None]) / 3) ** 3
     return np.divide(near, near.sum(1, keepdims=True))
-
-
-def distances(start: Floats, costs: Floats) -> Floats:
-    """For each cell, the least sum of `costs` on a way with few turns, from any cell's `start`."""
-    for _ in range(4):
-        sums = costs.cumsum(1)
-        start = sums + np.minimum.accumulate(start - sums, axis=1)
-        sums -= costs
-        start = np.minimum.accumulate((start + sums)[:, ::-1], axis=1)[:, ::-1] - sums
-        start, costs = start.T, costs.T
-    return start
-
-
-def quantile(values: Floats, weights: Floats, share: float) -> np.float32:
-    order = values.argsort(axis=None)
-    sums = weights.ravel()[order].cumsum()
-    return np.float32(values.ravel()[order[sums.searchsorted(share * sums[-1])]])

@@ -46,7 +46,7 @@ class Bars:
             self.update(task, completed=done)
 
     def show(self) -> None:
-        from uieplug.cli.consoles import new_progress
+        from uieplug.cli.terminal.consoles import new_progress
 
         with self._lock:
             self._shown = new_progress()

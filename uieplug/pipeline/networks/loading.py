@@ -1,6 +1,7 @@
 """Loading a method's network: as a plan on the CPU's kernels, on NumPy arrays, or into torch."""
 
 import re
+from typing import Any
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from uieplug.correction.operators.arrays import Floats
 from uieplug.errors import FileError, PluginError
 from uieplug.pipeline.devices import choose_device
 from uieplug.pipeline.method import Method
-from uieplug.pipeline.needs import ModuleNetwork, Network, wrong_shape
+from uieplug.pipeline.networks.needs import ModuleNetwork, Network, wrong_shape
 from uieplug.runtime.plan import PlanError
 from uieplug.runtime.runner import Runner
 
@@ -27,7 +28,7 @@ def load_module(method: Method, device: str, *, untrained_ok: bool = False) -> M
     """What the method's factory makes, even if it has a plan."""
     if method.spec.arrays == "numpy":
         return NumpyNetwork(method, untrained_ok=untrained_ok)
-    from uieplug.pipeline.torch_network import TorchNetwork
+    from uieplug.pipeline.networks.torch_network import TorchNetwork
 
     return TorchNetwork(method, device, untrained_ok=untrained_ok)
 
@@ -37,6 +38,7 @@ class PlannedNetwork(Network):
 
     def __init__(self, method: Method, runner: Runner) -> None:
         self.method, self._runner = method, runner
+        self.finds_scene = runner.plan.maps is not None
         # A user's damaged file is refused now, and not once for each picture.
         if method.weights and all(
             method.weights != p.weights for p in method.spec.presets.values()
@@ -48,8 +50,11 @@ class PlannedNetwork(Network):
 
     def run(self, batch: Floats) -> Floats:
         (picture,) = batch
+        return self.run_with_maps(picture)[0][None]
+
+    def run_with_maps(self, picture: Floats) -> tuple[Floats, Any]:
         try:
-            return self._runner(picture)[None]
+            return self._runner.with_maps(picture)
         except PlanError as error:
             cause = str(error).partition("\n")[0][:200]
             if self.method.weights:

@@ -6,9 +6,10 @@ from torch import Tensor, nn
 from uieplug import ops
 from uieplug.correction.operators.arrays import Floats
 from uieplug.errors import PluginError
+from uieplug.models.compact.frame import Seeing
 from uieplug.pipeline.devices import choose_device
 from uieplug.pipeline.method import Method, Module
-from uieplug.pipeline.needs import ModuleNetwork
+from uieplug.pipeline.networks.needs import ModuleNetwork
 
 
 class TorchNetwork(ModuleNetwork):
@@ -18,6 +19,13 @@ class TorchNetwork(ModuleNetwork):
         self.device, self.backend = self._device.type, ops.backend_in_use(self._device)
         if isinstance(self.module, nn.Module):
             ops.freeze(self.module.to(self._device))
+        self.finds_scene = isinstance(self.module, Seeing)
+
+    def run_with_maps(self, picture: Floats) -> tuple[Floats, Floats]:
+        assert isinstance(self.module, Seeing)
+        with torch.no_grad():
+            result, maps = self.module.with_maps(torch.tensor(picture[None], device=self._device))
+        return result[0].numpy(force=True), maps[0].numpy(force=True)
 
     def run(self, batch: Floats) -> Floats:
         return run_module(self.module, self._device, batch)

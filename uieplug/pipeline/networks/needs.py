@@ -10,7 +10,7 @@ from uieplug.correction.operators.arrays import Floats
 from uieplug.errors import PluginError, UieplugError
 from uieplug.pipeline.devices import is_out_of_memory
 from uieplug.pipeline.method import Method
-from uieplug.pipeline.tiles import in_tiles
+from uieplug.pipeline.networks.tiles import in_tiles
 from uieplug.plugin.failures import explained
 from uieplug.runtime import threads
 
@@ -21,6 +21,7 @@ class Network(ABC):
     device: str = "cpu"
     backend: str
     """"native", "torch" or "numpy"."""
+    finds_scene: bool = False
 
     def __call__(self, picture: Floats) -> Floats:
         """From float32 (3, h, w) of any size, which it leaves as it is, to the same."""
@@ -38,6 +39,20 @@ class Network(ABC):
             if method.tile is None:
                 return whole(picture)
             return in_tiles(whole, picture, method.tile, method.size_multiple, method.scale)
+
+    def with_maps(self, picture: Floats) -> tuple[Floats, Floats]:
+        """For one that `finds_scene`: the result, and the maps for `Scene.from_maps`."""
+        _, height, width = picture.shape
+        batch = _padded(picture[None], self.method)
+        with _blaming(self.method.label):
+            result, maps = self.run_with_maps(batch[0])
+        rows = -(-height * maps.shape[1] // batch.shape[2])
+        columns = -(-width * maps.shape[2] // batch.shape[3])
+        return result[:, :height, :width], maps[:, :rows, :columns]
+
+    def run_with_maps(self, picture: Floats) -> tuple[Floats, Floats]:
+        """On float32 (3, h, w) of a size that it takes."""
+        raise NotImplementedError
 
     def warm_up(self) -> None:  # noqa: B027 - most have nothing to do
         """Does some of the first call's extra work now, in any thread."""
@@ -57,13 +72,19 @@ class ModuleNetwork(Network):
 
 def run_padded(run: Callable[[Floats], Floats], batch: Floats, method: Method) -> Floats:
     count, _, height, width = batch.shape
-    size, scale = (method.padded(height), method.padded(width)), method.scale
-    if size != (height, width):
-        batch = np.pad(batch, ((0, 0), (0, 0), (0, size[0] - height), (0, size[1] - width)), "edge")
+    batch, scale = _padded(batch, method), method.scale
+    size = batch.shape[2:]
     result = run(batch)
     if result.shape != (count, 3, size[0] * scale, size[1] * scale):
         raise wrong_shape(result.shape, batch.shape, scale)
     return result[..., : height * scale, : width * scale]
+
+
+def _padded(batch: Floats, method: Method) -> Floats:
+    below, right = (method.padded(side) - side for side in batch.shape[2:])
+    return (
+        np.pad(batch, ((0, 0), (0, 0), (0, below), (0, right)), "edge") if below + right else batch
+    )
 
 
 def wrong_shape(returned: tuple[int, ...], given: tuple[int, ...], scale: int) -> PluginError:

@@ -1,0 +1,1 @@
+"""Loading a method's network, and running it on a picture."""
