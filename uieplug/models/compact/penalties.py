@@ -53,7 +53,7 @@ def mottling(error: Tensor) -> Tensor:
 
 
 def _warm_error(error: Tensor, target: Tensor) -> Tensor:
-    """In the colour of skin and of red animals, which are looked at first however small they are."""
+    """In the colour of skin and of red animals, which catch the eye however small they are."""
     error, target = error[..., ::2, ::2], target[..., ::2, ::2]
     warmth = (target[:, :1] - target[:, 1:2] - 0.02).clamp(0, 0.15)
     errors = ((error - lightness(error)).abs().sum(1, keepdim=True) * warmth).mean((1, 2, 3))
