@@ -15,6 +15,7 @@ from uieplug.outputs.tasks import Task
 # Each photo takes 300 MB, and holds it until another has run out.
 GREEDY = """
 import resource, sys, threading
+import cv2  # now, since its BLAS crashes if it finds no memory as it loads
 import numpy as np
 from uieplug.cli import main, memory
 from uieplug.jobs import making

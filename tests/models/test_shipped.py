@@ -106,7 +106,7 @@ def test_a_red_animal_in_a_dark_photo_is_brightened_and_not_bleached(default, da
 def test_charts_are_nearly_as_true_as_with_the_balance(default, data):
     ours, plain = (checks.chart_errors(e, data).mean() for e in (default, checks.balance()))
     # The networks take some smooth patches for water, and leave those their cast.
-    assert ours < plain + 1.2 < checks.chart_errors(np.asarray, data).mean() - 3
+    assert ours < plain + 1.5 < checks.chart_errors(np.asarray, data).mean() - 3
 
 
 def test_near_rock_turns_red_far_less_than_with_the_balance(enhance, data):

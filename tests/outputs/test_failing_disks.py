@@ -46,7 +46,8 @@ def test_a_deleted_output_folder_ends_the_run_and_is_not_made_again(moment):
     with pytest.raises(UieplugError, match="the output folder out has been"):
         for event in run(Job(listed, Settings(Edit(MethodChoice("balance"))))):
             news.append(event)
-            if isinstance(event, moment):
-                shutil.rmtree("out", ignore_errors=True)
+            if isinstance(event, moment) and Path("out").exists():
+                # At one stroke, as into a bin: file by file, a draft could go before its folder.
+                shutil.rmtree(Path("out").rename("bin"), ignore_errors=True)
     assert not any(isinstance(event, events.Failed) for event in news)
     assert not list(Path().glob("out/day*"))
