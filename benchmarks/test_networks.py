@@ -43,12 +43,12 @@ def test_training_step(race, name):
     recipe = CompactRecipe(
         Method.choose(name, None, None, {}).build().train(), CompactRecipe.all_defaults()
     )
-    learner = Learner(recipe, ProcessGroup(torch.device("cpu")), "float32")
-    batch = Batch(*torch.rand(2, 8, 3, 128, 128), torch.zeros(8))
+    learner = Learner(recipe, ProcessGroup(torch.device("cpu")), "float32", ema=0)
+    batch = Batch(*torch.rand(2, 8, 3, 128, 128), torch.zeros(8), torch.rand(8, 2, 128, 128))
 
     def step():
         with torch.enable_grad():
-            learner.learn(batch, 0.5)
+            learner.learn(batch, 1500)
 
     contenders = dict.fromkeys(["native", "eager channels-last"], step)
     race(f"Training step of {name} (compact), 8 × 128²", contenders)
