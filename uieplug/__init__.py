@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from uieplug.pipeline.one_call import enhance
     from uieplug.pipeline.steady import LiveEnhancer
 
-__version__ = "0.5.0"
+__version__ = "0.6.0"
 __all__ = [
     "Correction",
     "Enhancer",
