@@ -87,14 +87,15 @@ $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "uieplug needs Python 3.11 or later: make PYTHON=python3.12 ...")'
 	$(PYTHON) -m venv .venv
 
+# Without torch, which only the tests and the other plugins need.
 $(INSTALLED): requirements-dev.txt setup.py pyproject.toml $(PLUGINS:%=%/pyproject.toml) $(shell find csrc -type f) | $(BIN)/python
 	@echo "Installing into .venv. The first time, this takes a few minutes."
 	$(PIP) -c requirements-dev.txt setuptools pybind11 ninja
-	$(PIP) -c requirements-dev.txt --no-build-isolation -e . $(PLUGINS:%=-e %)
+	$(PIP) -c requirements-dev.txt --no-build-isolation -e ".[heic,raw]" -e plugins/uieplug-classic
 	touch $@
 
 $(TOOLS): $(INSTALLED)
-	$(PIP) -r requirements-dev.txt
+	$(PIP) -r requirements-dev.txt --no-build-isolation $(PLUGINS:%=-e %)
 	touch $@
 
 $(NODE_TOOLS)/.package-lock.json: tools/javascript/package-lock.json

@@ -7,7 +7,6 @@ import sys
 from pathlib import Path
 
 import matplotlib
-import torch
 from matplotlib.figure import Figure
 
 from benchmarks.results import OURS, Race
@@ -96,7 +95,7 @@ def main(path):
         parts = [f"Measured on an {facts['device']}, with torch {facts['torch']}."]
     else:
         rates = f"{limits['macs'][1] / 1e9:.0f} GMAC/s and {limits['bytes'][1] / 1e9:.0f} GB/s"
-        cpu = machine(torch.device("cpu"))["hardware"]["cpu"]
+        cpu = machine("cpu")["hardware"]["cpu"]
         parts = [
             f"Measured on {os.cpu_count()} cores of an {cpu}, with torch "
             f"{facts['torch']}. One thread's limits there were {rates}."

@@ -17,7 +17,7 @@ case "$UIEPLUG_VERSIONS" in
   *) echo "usage: $0 oldest|newest [PYTEST ARGUMENT...]" >&2 && exit 2 ;;
 esac
 shift
-(($#)) || set -- tests/as_installed.py tests/media/photo \
+(($#)) || set -- tests/as_installed.py tests/test_without_torch.py tests/media/photo \
   tests/media/video/test_changing_formats.py tests/media/video/test_headers.py \
   tests/media/video/test_clips.py::test_what_was_trimmed_away_stays_away
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from uieplug import forks  # noqa: F401 - it acts on import
 from uieplug.errors import UieplugError
+from uieplug.extras import require as _require
 
 if TYPE_CHECKING:
     from uieplug import losses, ops
@@ -46,6 +47,7 @@ _HOMES = {
 
 def __getattr__(name: str) -> Any:
     if name in ("losses", "ops"):
+        _require(f"uieplug.{name}", "torch")
         return import_module(f"uieplug.{name}")
     if name == "Correction":
         return import_module("uieplug.pipeline.applying").EditedCorrection

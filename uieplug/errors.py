@@ -9,6 +9,10 @@ class UsageError(UieplugError, ValueError):
     """A wrong name, option or argument."""
 
 
+class MissingLibraryError(UsageError, ImportError):
+    """A library that is not installed, or does not load."""
+
+
 class FileError(UieplugError):
     """A file that cannot be read or written as asked."""
 

@@ -55,7 +55,7 @@ def test_the_choice_belongs_to_one_thread(cpu_kernels):
 
 
 def test_unknown_backend():
-    with pytest.raises(UsageError, match="auto, native, torch"), ops.use_backend("fast"):
+    with pytest.raises(UsageError, match="auto, native, plain"), ops.use_backend("fast"):
         pass
 
 

@@ -1,13 +1,16 @@
 import json
 
+import numpy as np
 import pytest
 import torch
 
+import uieplug
 from tests.ops.twins import kfsa_inputs
 from tests.support import cli
 from uieplug import ops
 from uieplug.plugin import EnhancerSpec
 from uieplug.profiling.arithmetic import counting_macs
+from uieplug.profiling.cost import cost, parts_of
 
 pytestmark = pytest.mark.usefixtures("one_thread")
 
@@ -78,7 +81,7 @@ def test_a_plugins_row(tmp_path, add_plugin):
 
 
 def test_several_methods_sizes_and_backends(tmp_path, cpu_kernels):
-    backends = "--backend", "native", "--backend", "torch"
+    backends = "--backend", "native", "--backend", "plain"
     methods = "--method", "identity", "--method", "balance"
     rows, _ = profiled(tmp_path, *methods, "--size", "64x48", "--size", "32x32", *backends)
     assert len({(row["method"], row["size"], row["backend"]) for row in rows}) == 8
@@ -95,6 +98,17 @@ def test_several_methods_sizes_and_backends(tmp_path, cpu_kernels):
         "write",
     ]
     assert "mcfr (compact)" in said and "backbone.mffd" in said and "…" not in said
+
+
+@pytest.mark.parametrize("method", ["mcfr", "utr"])
+@pytest.mark.parametrize("size", [(40, 24), (150, 200)])  # under and over the grid of keys
+def test_a_plan_counts_as_its_torch_modules_do(cpu_kernels, method, size):
+    def counts(backend):
+        network = uieplug.load(method, backend=backend, device="cpu").network
+        parts = parts_of(network, seen := np.zeros((3, *size), np.float32))
+        return cost(network, seen), {p.name: (p.parameters, p.macs) for p in parts if p.parameters}
+
+    assert counts("native") == counts("plain")
 
 
 @pytest.mark.parametrize("words", [("--preset", "paper"), ("--option", "afae=false")])

@@ -6,16 +6,8 @@ import click
 
 from uieplug import __version__
 from uieplug.errors import UieplugError
+from uieplug.extras import EXTRAS, how_to_get
 from uieplug.plugin.registry import registry
-
-EXTRAS = {
-    "heic": "pillow_heif",
-    "raw": "rawpy",
-    "cluster": "distributed",
-    "onnx": "onnxruntime",
-    "report": "jinja2 matplotlib",
-    "train": "tensorboard huggingface_hub",
-}
 
 
 @click.command()
@@ -29,31 +21,22 @@ def doctor() -> None:
       uieplug doctor
     """
     import numpy as np
-    import torch
 
-    from uieplug.ops import native
     from uieplug.pipeline import load
-    from uieplug.pipeline.devices import card_fault
+    from uieplug.runtime import native, threads
 
     def line(topic: str, finding: str) -> None:
         click.echo(f"{topic:<9} {finding}")
 
-    line("uieplug", f"{__version__}, Python {platform.python_version()}, torch {torch.__version__}")
+    line("uieplug", f"{__version__}, Python {platform.python_version()}")
     if "cpu" in native.kernels:
-        threads = f"threads: {torch.get_num_threads()}"
-        line("CPU", f"native kernels, {next(iter(native.INSTRUCTION_SETS))}, {threads}")
+        instruction_set = next(iter(native.INSTRUCTION_SETS))
+        line("CPU", f"native kernels, {instruction_set}, threads: {threads.count()}")
     else:
-        line("CPU", f"torch backend, with no kernels: {native.missing['cpu']}")
-    if not torch.cuda.is_available():
-        line("GPU", "none that PyTorch sees" if torch.version.cuda else "this PyTorch has no CUDA")
-    elif fault := card_fault("cuda"):
-        line("GPU", f"not used, since a trial on it failed: {fault}")
-    elif "cuda" in native.kernels:
-        line("GPU", f"{torch.cuda.get_device_name()}, native kernels")
-    else:
-        line("GPU", f"{torch.cuda.get_device_name()}, torch backend: {native.missing['cuda']}")
+        line("CPU", f"plain backend, with no kernels: {native.missing['cpu']}")
+    line("GPU", _gpu() if find_spec("torch") else f"using one needs {how_to_get('torch')}")
 
-    present = {extra: all(map(find_spec, modules.split())) for extra, modules in EXTRAS.items()}
+    present = {extra: all(map(find_spec, libraries)) for extra, libraries in EXTRAS.items()}
     line(
         "Extras",
         ", ".join(f"{extra} {'yes' if there else 'no'}" for extra, there in present.items()),
@@ -68,3 +51,20 @@ def doctor() -> None:
         sys.exit(1)
     line("Check", f"{enhancer.method.label} ran on {enhancer.device}, {enhancer.backend} backend")
     sys.exit(1 if problems else 0)
+
+
+def _gpu() -> str:
+    import torch
+
+    from uieplug.ops import native
+    from uieplug.pipeline.devices import card_fault
+
+    pytorch = f"PyTorch {torch.__version__}"
+    if not torch.cuda.is_available():
+        return f"none that {pytorch} sees" if torch.version.cuda else f"{pytorch} has no CUDA"
+    if fault := card_fault("cuda"):
+        return f"not used by {pytorch}, since a trial on it failed: {fault}"
+    card = f"{torch.cuda.get_device_name()}, {pytorch}"
+    if "cuda" in native.kernels:
+        return f"{card}, native kernels"
+    return f"{card}, plain backend: {native.missing['cuda']}"

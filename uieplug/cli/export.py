@@ -4,6 +4,7 @@ import click
 
 from uieplug.cli import options
 from uieplug.cli.shell import say
+from uieplug.extras import require
 from uieplug.output_file import OutputFile
 
 
@@ -30,6 +31,7 @@ def export(
     """
     file = OutputFile(out, overwrite, inputs=[weights])
     file.check()
+    require("exporting", "torch", "onnx", "onnxscript")
 
     from uieplug.pipeline.export import to_onnx
     from uieplug.pipeline.method import Method

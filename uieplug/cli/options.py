@@ -105,13 +105,14 @@ machine = together(
         "--threads", type=click.IntRange(1, 1024), help="CPU threads.  [default: all cores]"
     ),
 )
-BACKENDS = click.Choice(["auto", "native", "torch"])
+BACKENDS = click.Choice(["auto", "native", "plain", "torch"])
 backend = click.option(
     "--backend",
     type=BACKENDS,
+    metavar="auto|native|plain",
     default="auto",
     show_default=True,
-    help="native is the C++ and CUDA code, and torch is plain PyTorch.",
+    help="native is the C++ and CUDA code; plain, or torch, is NumPy and PyTorch.",
 )
 running = together(variant, strength, resolution, backend, machine)
 seed = click.option("--seed", type=click.IntRange(0, 2**32), default=0, show_default=True)

@@ -48,6 +48,7 @@ EARLIER = "an earlier profile", rb'\[\s*(\]\s*\Z|\{\s*"label": .*"peak_memory_mb
     "--backend",
     "backends",
     type=options.BACKENDS,
+    metavar="auto|native|plain",
     multiple=True,
     default=["auto"],
     show_default=True,

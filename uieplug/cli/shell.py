@@ -17,6 +17,7 @@ import click
 
 from uieplug.cli.memory import limited_to_free_memory
 from uieplug.errors import UieplugError, UsageError
+from uieplug.extras import is_optional, unimportable
 
 SECONDS_TO_START = 1.0
 
@@ -104,6 +105,11 @@ class MainCommand(click.Group):
         except (UieplugError, OSError) as error:
             say(f"Error: {error}")
             sys.exit(2 if isinstance(error, UsageError) else 1)
+        except ImportError as error:
+            if not is_optional(error):
+                raise
+            say(f"Error: {unimportable(f'uieplug {ctx.invoked_subcommand}', error)}")
+            sys.exit(2)
         except MemoryError:
             say("Error: out of memory")
             sys.exit(1)

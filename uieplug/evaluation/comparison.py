@@ -2,7 +2,6 @@
 
 import json
 from dataclasses import dataclass, field
-from importlib.util import find_spec
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
@@ -13,6 +12,7 @@ from uieplug.evaluation.gallery import Gallery
 from uieplug.evaluation.merging import merge
 from uieplug.evaluation.results import Evaluation
 from uieplug.evaluation.writers import latex, markdown, spreadsheet
+from uieplug.extras import EXTRAS, require
 from uieplug.output_file import STANDARD_OUTPUT, OutputFile
 
 FIGURE_MARK = "uieplug evaluate --figure"
@@ -105,5 +105,4 @@ def figure_kind(path: Path) -> str:
 
 
 def need_report_extra(what: str) -> None:
-    if not (find_spec("jinja2") and find_spec("matplotlib")):
-        raise UsageError(f"{what} needs Jinja2 and matplotlib, from uieplug's `report` extra")
+    require(what, *EXTRAS["report"])

@@ -38,14 +38,14 @@ class RunningMethod:
         """The parameters, and the MACs for a picture of that size."""
         parameters = macs = None
         if self.enhancer.method.spec.arrays == "torch":
-            from uieplug.profiling.cost import cost, with_modules
+            from uieplug.profiling.cost import cost
 
             picture = np.random.default_rng(0).integers(
                 0, 256, (size.height, size.width, 3), np.uint8
             )
             with suppress(UieplugError):  # a fault is named where it costs a score
                 seen = self.enhancer.preview(picture).planes
-                parameters, macs = cost(with_modules(self.enhancer), seen)
+                parameters, macs = cost(self.enhancer.network, seen)
         return {"parameters": parameters, "macs": macs}
 
 

@@ -9,7 +9,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from uieplug.errors import FileError, TooLargeError, UieplugError, UsageError
+from uieplug.errors import FileError, TooLargeError, UieplugError
+from uieplug.extras import require
 from uieplug.jobs.making import make
 from uieplug.jobs.pools import Work, work_through
 from uieplug.jobs.settings import Enhancers, Settings
@@ -29,10 +30,9 @@ SECONDS_TO_CLOSE = 2
 def make_on_cluster(
     address: str, waiting: Iterator[Work], check: Callable[[], None]
 ) -> Iterator[Draft]:
-    try:
-        from distributed import Client, KilledWorker
-    except ImportError as error:
-        raise UsageError("--scheduler needs Dask, from uieplug's `cluster` extra") from error
+    require("--scheduler", "dask", "distributed")
+    from distributed import Client, KilledWorker
+
     with _without_dasks_log():
         try:
             client = Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False)

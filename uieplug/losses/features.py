@@ -9,6 +9,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from uieplug.errors import FileError
+from uieplug.extras import require
 from uieplug.plugin.checkpoints import read_state_dict
 from uieplug.plugin.options import unknown
 
@@ -113,13 +114,14 @@ class FeatureLoss(nn.Module):
 
 
 def from_hub(repository: str, advice: str) -> Path:
-    try:
-        from huggingface_hub import hf_hub_download
+    require(f"downloading {repository}", "huggingface_hub")
+    from huggingface_hub import hf_hub_download
 
+    try:
         return Path(hf_hub_download(repository, "model.safetensors"))
     except Exception as error:  # the hub client raises many unrelated types
         cause = str(error).strip().partition("\n")[0]
         raise FileError(
-            f"cannot get the network {repository} ({cause}). Downloading needs the "
-            f"`train` extra and access to huggingface.co; or {advice}"
+            f"cannot get the network {repository} ({cause}). Downloading needs "
+            f"access to huggingface.co; or {advice}"
         ) from error

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 
 from uieplug.errors import FileError, UsageError
+from uieplug.extras import require
 from uieplug.models.conventions import Adapted, Size
 from uieplug.models.weights import checked_side
 from uieplug.plugin.options import LARGEST_SIDE
@@ -98,13 +99,9 @@ class Graph:
 
 
 def _open(path: Path) -> Any:
-    try:
-        import onnxruntime
-    except ImportError as error:
-        raise UsageError(
-            "this method needs ONNX Runtime, from uieplug's `onnx` extra; "
-            "it may not exist yet for this version of Python"
-        ) from error
+    require("the onnx method", "onnxruntime")
+    import onnxruntime
+
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads, options.log_severity_level = threads.count(), 4
     try:

@@ -20,7 +20,7 @@ def backend_in_use(device: torch.device) -> str:
 
 
 def _wants_kernels() -> bool:
-    return not (choice.backend == "torch" or is_transformed())
+    return not (choice.backend == "plain" or is_transformed())
 
 
 def is_transformed() -> bool:

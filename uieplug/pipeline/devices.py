@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from uieplug.errors import BackendError, TooLargeError, UsageError
+from uieplug.extras import require
 
 if TYPE_CHECKING:
     import torch
@@ -29,6 +30,7 @@ class Machine:
 
 def choose_device(name: str) -> "torch.device":
     """For torch. It takes a card only once something has run on it."""
+    require("a GPU" if name.startswith("cuda") else "this", "torch")
     import torch
 
     if name == "auto":

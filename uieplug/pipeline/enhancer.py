@@ -17,6 +17,7 @@ from uieplug.correction import Correction, PhotoCorrection, Preview, Scene, prev
 from uieplug.correction.operators.arrays import Floats, Pixels
 from uieplug.correction.preview import Mask
 from uieplug.errors import FileError, PluginError, UsageError
+from uieplug.extras import require
 from uieplug.files import states_of
 from uieplug.media.colour.space import ColourSpace
 from uieplug.media.pixels import checked_image, enlarged
@@ -107,6 +108,7 @@ class Enhancer:
 
     def to_module(self) -> "EnhancerModule":
         """A torch module that does the same to batches, on any device and with gradients."""
+        require("to_module()", "torch")
         from uieplug.pipeline.module import EnhancerModule
 
         self._require_same_files()

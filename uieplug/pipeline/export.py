@@ -3,7 +3,6 @@
 import logging
 import warnings
 from collections.abc import Sequence
-from importlib.util import find_spec
 from typing import Any, ClassVar
 
 import torch
@@ -74,8 +73,6 @@ class _AnySize(nn.Module):
 
 def to_onnx(method: Method) -> bytes:
     """From `picture`, RGB float32 (1, 3, H, W) in [0, 1], to `enhanced`."""
-    if not (find_spec("onnx") and find_spec("onnxscript")):
-        raise UsageError("exporting needs onnx and onnxscript, from uieplug's `onnx` extra")
     if method.spec.arrays == "numpy":
         raise UsageError(f"{method.label} is no torch network, so it cannot be exported")
     method, network = method.load()

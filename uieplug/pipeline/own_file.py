@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 from uieplug.errors import UsageError
+from uieplug.extras import require
 from uieplug.models.weights import Record
 from uieplug.plugin import EnhancerSpec
 from uieplug.plugin.options import Options
@@ -86,4 +87,5 @@ def _itself(code: Any) -> Any:
 
 def _authors(function: str, /, *arguments: Any, **named: Any) -> Any:
     """That module imports torch, so it waits until it is needed."""
+    require("a method of your own that takes tensors", "torch")
     return resolve(f"uieplug.models.authors:{function}")(*arguments, **named)

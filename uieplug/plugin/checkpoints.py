@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from uieplug.errors import FileError
+from uieplug.extras import require
 
 if TYPE_CHECKING:
     from torch import Tensor, nn
@@ -99,6 +100,7 @@ def _flat(tree: Tree, prefix: str = "") -> Iterator[tuple[str, "Tensor"]]:
 
 
 def _read(path: Path) -> Tree:
+    require("reading a checkpoint", "torch")
     from safetensors.torch import load_file
 
     try:
@@ -107,7 +109,7 @@ def _read(path: Path) -> Tree:
         if start.startswith(b"version https://git-lfs"):
             raise FileError(f"{path} is only a Git LFS pointer; `git lfs pull` fetches the file")
         tree = load_file(path) if start[8:9] == b"{" else _unpickled(path)
-    except (FileError, MemoryError):
+    except (FileError, ImportError, MemoryError):
         raise
     except OSError as error:
         raise FileError(f"cannot read {path}: {error.strerror or error}") from error

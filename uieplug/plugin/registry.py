@@ -14,6 +14,7 @@ import pluggy
 from uieplug import __version__
 from uieplug.errors import PluginError
 from uieplug.plugin import hooks
+from uieplug.plugin.failures import explained
 from uieplug.plugin.options import unknown
 from uieplug.plugin.specs import EnhancerSpec, MetricSpec
 
@@ -96,7 +97,7 @@ class Registry:
             try:
                 self.register(point.load(), *package)
             except (Exception, SystemExit) as error:
-                self._report(f"plugin {package[0]} failed: {type(error).__name__}: {error}")
+                self._report(f"plugin {package[0]} failed: {explained(error)}")
 
     def register(self, plugin: object, package: str, version: str = "") -> None:
         """Adds all that the plugin's hooks offer or, if one of them fails, nothing."""

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, Literal, get_args
 
 from uieplug.errors import PluginError
+from uieplug.extras import is_optional, unimportable
 from uieplug.plugin.options import Options, check_defaults, unknown
 
 Code = Callable[..., Any] | str
@@ -25,6 +26,8 @@ def resolve(code: Code) -> Callable[..., Any]:
     try:
         return pkgutil.resolve_name(code)
     except Exception as error:
+        if isinstance(error, ImportError) and is_optional(error):
+            raise unimportable(code, error) from error
         raise PluginError(f"cannot import {code}: {type(error).__name__}: {error}") from error
 
 

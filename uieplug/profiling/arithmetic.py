@@ -9,8 +9,7 @@ import torch
 from torch.utils.flop_counter import FlopCounterMode
 
 from uieplug import ops
-
-FLOPS_A_MAC = 2  # a multiplication and an addition
+from uieplug.profiling.meters import FLOPS_A_MAC
 
 Shape = Sequence[int]
 

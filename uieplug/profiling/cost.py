@@ -1,48 +1,32 @@
 """What a method costs wherever it runs: its parameters, and its MACs for one picture."""
 
-import logging
-
-from torch import nn
-
 from uieplug.correction.operators.arrays import Floats
-from uieplug.models.conventions import Adapted
-from uieplug.models.onnx import OnnxNetwork
-from uieplug.pipeline import Enhancer
-from uieplug.pipeline.networks.loading import load_module
-from uieplug.pipeline.networks.needs import ModuleNetwork
-from uieplug.profiling.arithmetic import counting_macs
-
-log = logging.getLogger(__name__)
+from uieplug.pipeline.networks.loading import PlannedNetwork
+from uieplug.pipeline.networks.needs import ModuleNetwork, Network
+from uieplug.profiling import plans
+from uieplug.profiling.meters import Part
 
 
-def with_modules(enhancer: Enhancer) -> ModuleNetwork:
-    """A plan has no modules to count, so for one the same weights are loaded into torch."""
-    network = enhancer.network
-    return network if isinstance(network, ModuleNetwork) else load_module(enhancer.method, "cpu")
-
-
-def torch_module(network: ModuleNetwork) -> nn.Module | None:
-    """Without our own wrapping. None for a function, or for what runs outside torch."""
-    inner = network.module.network if isinstance(network.module, Adapted) else network.module
-    return inner if isinstance(inner, nn.Module) else None
-
-
-def cost(network: ModuleNetwork, seen: Floats) -> tuple[int | None, int | None]:
+def cost(network: Network, seen: Floats) -> tuple[int | None, int | None]:
     """The parameters, and the MACs for the planes that it sees. None is for unknown."""
-    method = network.method
-    if isinstance(network.module, OnnxNetwork):
-        try:
-            from uieplug.profiling.onnx_counts import count
+    if isinstance(network, PlannedNetwork):
+        parts = plans.parts(network, seen)
+        return sum(part.parameters for part in parts), sum(part.macs for part in parts)
+    if network.method.spec.arrays == "numpy":
+        return None if network.method.weights else 0, None
+    from uieplug.profiling import modules  # it imports torch
 
-            return count(network.module, *map(method.padded, seen.shape[1:]))
-        except Exception as error:  # its errors share no base, and the network runs all the same
-            log.warning("cannot count %s: %s", method.weights, str(error).partition("\n")[0])
-            return None, None
-    macs, module = 0, torch_module(network)
-    if method.spec.arrays == "torch":
-        with counting_macs() as counted:
-            network(seen)
-            macs = counted()
-    if module is None:
-        return None if method.weights else 0, macs or None
-    return sum(parameter.numel() for parameter in module.parameters()), macs
+    assert isinstance(network, ModuleNetwork)
+    return modules.cost(network, seen)
+
+
+def parts_of(network: Network, seen: Floats) -> list[Part]:
+    """Its main parts, from one run. A function has none."""
+    if isinstance(network, PlannedNetwork):
+        return plans.parts(network, seen)
+    if network.method.spec.arrays == "numpy":
+        return []
+    from uieplug.profiling import modules
+
+    assert isinstance(network, ModuleNetwork)
+    return modules.parts(network, seen)

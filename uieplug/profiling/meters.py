@@ -6,22 +6,36 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 
 import psutil
-import torch
 
 SECONDS_OF_WARM_UP, SECONDS_OF_TIMING = 0.2, 1.0
 FEWEST_RUNS, MOST_RUNS = 5, 200
+FLOPS_A_MAC = 2  # a multiplication and an addition
+MOST_OF_IT = 0.7  # a part with more than this share of a network is shown as its own parts
 
 
-def clock(device: torch.device) -> float:
+@dataclass
+class Part:
+    """One row of a network's breakdown."""
+
+    name: str
+    parameters: int = 0
+    macs: int = 0
+    ms: float = 0.0
+
+
+def clock(device: str) -> float:
     """Milliseconds, once the device has finished all that it was given."""
-    if device.type == "cuda":
-        torch.cuda.synchronize(device)
+    if device == "cuda":
+        import torch
+
+        torch.cuda.synchronize()
     return 1000 * time.perf_counter()
 
 
-def time_runs(run: Callable[[], object], device: torch.device, runs: int | None) -> list[float]:
+def time_runs(run: Callable[[], object], device: str, runs: int | None) -> list[float]:
     """Milliseconds for each run after the warm-up; by default as many as fit in a second."""
 
     def repeat(fewest: int, most: int, seconds: float) -> list[float]:
@@ -36,14 +50,16 @@ def time_runs(run: Callable[[], object], device: torch.device, runs: int | None)
     return repeat(runs or FEWEST_RUNS, runs or MOST_RUNS, SECONDS_OF_TIMING)
 
 
-def extra_memory(run: Callable[[], object], device: torch.device) -> int:
+def extra_memory(run: Callable[[], object], device: str) -> int:
     """The most bytes that one run holds on the device, beyond what was held before it."""
     gc.collect()
-    if device.type == "cuda":
-        torch.cuda.reset_peak_memory_stats(device)
-        held = torch.cuda.memory_allocated(device)
+    if device == "cuda":
+        import torch
+
+        torch.cuda.reset_peak_memory_stats()
+        held = torch.cuda.memory_allocated()
         run()
-        return torch.cuda.max_memory_allocated(device) - held
+        return torch.cuda.max_memory_allocated() - held
 
     with suppress(AttributeError, OSError, TypeError):
         ctypes.CDLL(None).malloc_trim(0)  # or glibc would reuse what earlier runs freed

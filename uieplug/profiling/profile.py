@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Callable
-from functools import partial
+from dataclasses import asdict
 from operator import attrgetter
 from pathlib import Path
 from statistics import median
@@ -10,7 +10,6 @@ from typing import Any, TypeVar
 
 import cv2
 import numpy as np
-import torch
 
 from uieplug.correction.operators.arrays import Floats
 from uieplug.files import write_atomically
@@ -18,14 +17,12 @@ from uieplug.media.photo.base import Photo
 from uieplug.media.photo.formats import encode_photo, read_photo
 from uieplug.media.pixels import Pixels
 from uieplug.pipeline import Enhancer
-from uieplug.pipeline.networks.needs import ModuleNetwork
-from uieplug.profiling.arithmetic import FLOPS_A_MAC, counting_macs
-from uieplug.profiling.breakdown import main_parts, spent_in, total
-from uieplug.profiling.cost import cost, torch_module, with_modules
+from uieplug.profiling.cost import cost, parts_of
 from uieplug.profiling.machine import machine
-from uieplug.profiling.meters import clock, extra_memory, time_runs
+from uieplug.profiling.meters import FLOPS_A_MAC, clock, extra_memory, time_runs
 
 BREAKDOWN_RUNS = 3
+BYTES_A_PARAMETER = 4
 
 T = TypeVar("T")
 
@@ -33,21 +30,17 @@ T = TypeVar("T")
 def profile(
     enhancer: Enhancer, width: int, height: int, runs: int | None = None, *, breakdown: bool = True
 ) -> dict[str, Any]:
-    picture, device = murky_picture(width, height), torch.device(enhancer.device)
+    picture, device = murky_picture(width, height), enhancer.device
     times = time_runs(lambda: enhancer(picture), device, runs)
-    seen, network = enhancer.preview(picture).planes, with_modules(enhancer)
-    (parameters, macs), module = cost(network, seen), torch_module(network)
-    weights = [] if module is None else list(module.parameters())
-    memory = (
-        extra_memory(lambda: enhancer(picture), device)
-        + picture.nbytes
-        + sum(w.nbytes for w in weights)
-    )
+    seen = enhancer.preview(picture).planes
+    parameters, macs = cost(enhancer.network, seen)
+    held = picture.nbytes + BYTES_A_PARAMETER * (parameters or 0)
+    memory = held + extra_memory(lambda: enhancer(picture), device)
     return {
         **enhancer.describe(),
         "size": f"{width}x{height}",
         "network_size": f"{seen.shape[2]}x{seen.shape[1]}",
-        "device": device.type,
+        "device": device,
         "backend": enhancer.backend,
         "parameters": parameters,
         "macs": macs,
@@ -59,7 +52,7 @@ def profile(
         },
         "frames_per_second": 1000 / median(times),
         "peak_memory_mb": memory / 2**20,
-        "modules": _modules(enhancer, network, seen) if breakdown else [],
+        "modules": _modules(enhancer, seen) if breakdown else [],
         "stages_ms": _stages(enhancer, picture) if breakdown else {},
         **machine(device),
     }
@@ -74,29 +67,19 @@ def murky_picture(width: int, height: int) -> Pixels:
     return picture
 
 
-def _modules(enhancer: Enhancer, network: ModuleNetwork, seen: Floats) -> list[dict[str, Any]]:
-    if (module := torch_module(network)) is None:
-        return []
-    run, meter = partial(network, seen), partial(clock, torch.device(network.device))
+def _modules(enhancer: Enhancer, seen: Floats) -> list[dict[str, Any]]:
     with enhancer.running():
-        times = [spent_in(module, run, meter) for _ in range(BREAKDOWN_RUNS)]
-        with counting_macs() as count:
-            macs = spent_in(module, run, count)
+        runs = [parts_of(enhancer.network, seen) for _ in range(BREAKDOWN_RUNS)]
     return [
-        {
-            "name": name,
-            "parameters": sum(parameter.numel() for parameter in part.parameters()),
-            "macs": int(total(part, macs)),
-            "ms": median(total(part, spent) for spent in times),
-        }
-        for name, part in main_parts(module)
+        asdict(alike[0]) | {"ms": median(part.ms for part in alike)}
+        for alike in zip(*runs, strict=True)
     ]
 
 
 def _stages(enhancer: Enhancer, picture: Pixels) -> dict[str, float]:
     """From one JPEG file to another."""
     times: dict[str, list[float]] = {}
-    device = torch.device(enhancer.device)
+    device = enhancer.device
 
     def timed(stage: str, work: Callable[..., T], *arguments: Any) -> T:
         start = clock(device)

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from uieplug.errors import BackendError, UsageError
 from uieplug.runtime import native
 
-BACKENDS = ("auto", "native", "torch")
+BACKENDS = ("auto", "native", "plain")
 
 
 class _Choice(threading.local):
@@ -21,9 +21,10 @@ choice = _Choice()
 def use_backend(name: str) -> Iterator[None]:
     """Chooses, for this thread, between kernels and twins.
 
-    "auto" takes a kernel wherever one can run, "native" raises where it cannot, and "torch"
-    always takes the twin.
+    "auto" takes a kernel wherever one can run, "native" raises where it cannot, and "plain"
+    always takes the twin. "torch" is another name for that.
     """
+    name = "plain" if name == "torch" else name
     if name not in BACKENDS:
         raise UsageError(f"unknown backend {name!r}; choose from {', '.join(BACKENDS)}")
     previous, choice.backend = choice.backend, name
@@ -34,7 +35,7 @@ def use_backend(name: str) -> Iterator[None]:
 
 
 def takes_kernels() -> bool:
-    return choice.backend != "torch" and has_kernels("cpu")
+    return choice.backend != "plain" and has_kernels("cpu")
 
 
 def has_kernels(device: str) -> bool:

@@ -98,6 +98,11 @@ class Program:
         self._calls.run()
         return self.result.copy(), None if self.maps is None else self.maps.copy()
 
+    def take_calls(self) -> Any:
+        """Those that were added so far, to be run apart from the rest."""
+        calls, self._calls = self._calls, type(self._calls)()
+        return calls
+
     def call(self, kernel: str, *arguments: object) -> None:
         self._calls.add(
             getattr(self.weights.kernels, kernel), ((0, self._threads, 0, 0), *arguments)

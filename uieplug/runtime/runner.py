@@ -1,7 +1,7 @@
 """Runs a plan on the CPU's kernels."""
 
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from types import ModuleType
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from uieplug.runtime import glue, layers, native, threads  # noqa: F401 - they fill LAYERS
-from uieplug.runtime.plan import Plan, PlanError, require
+from uieplug.runtime.plan import Plan, PlanError, Step, require
 from uieplug.runtime.program import LAYERS, Map, PackedWeights, Program
 
 MOST_THREADS = 8  # a preview's maps are too small for more
@@ -25,7 +25,7 @@ class Runner:
     """
 
     def __init__(self, plan: Plan, tensors: Mapping[str, NDArray[Any]]) -> None:
-        self.plan, self._tensors = plan, tensors
+        self.plan, self.tensors = plan, tensors
         self._weights: dict[ModuleType, PackedWeights] = {}
         self._idle: list[tuple[object, Program]] = []
         self._lock = threading.Lock()
@@ -36,10 +36,10 @@ class Runner:
     def with_maps(self, picture: Map) -> tuple[Map, Map | None]:
         """The result, and the Scene's maps if the plan gives them."""
         _, height, width = picture.shape
-        key = native.kernels["cpu"], height, width, min(threads.count(), MOST_THREADS)
+        key = native.kernels["cpu"], height, width, threads.count()
         with self._lock:
             places = [place for place, (known, _) in enumerate(self._idle) if known == key]
-            program = self._idle.pop(places[-1])[1] if places else self._program(*key)
+            program = self._idle.pop(places[-1])[1] if places else self._program(height, width)
         result = program.run(picture)
         with self._lock:
             self._idle.append((key, program))
@@ -52,11 +52,23 @@ class Runner:
         """Most of a first call's extra work. Any `side` that the plan takes will do."""
         with self._lock:
             if not self._weights:
-                self._program(native.kernels["cpu"], side, side, 1)
+                self._program(side, side)
 
-    def _program(self, kernels: ModuleType, height: int, width: int, threads: int) -> Program:
-        weights = self._weights.setdefault(kernels, PackedWeights(self._tensors, kernels))
-        program, steps = Program(weights, height, width, threads), self.plan.steps
+    def _program(self, height: int, width: int) -> Program:
+        program = self.new_program(height, width)
+        for _ in self.lay_out(program):
+            pass
+        return program
+
+    def new_program(self, height: int, width: int) -> Program:
+        """An empty one, for the kernels and threads that are now in use."""
+        kernels = native.kernels["cpu"]
+        weights = self._weights.setdefault(kernels, PackedWeights(self.tensors, kernels))
+        return Program(weights, height, width, min(threads.count(), MOST_THREADS))
+
+    def lay_out(self, program: Program) -> Iterator[tuple[Step, Any]]:
+        """Adds each step's calls to the program, and yields the step with what it will make."""
+        steps = self.plan.steps
         last_use = {i: number for number, step in enumerate(steps, 1) for i in step.inputs}
         last_use[self.plan.maps] = len(steps) + 1
         live: dict[int, Any] = {0: program.picture}
@@ -68,11 +80,11 @@ class Runner:
                 live = {i: x for i, x in live.items() if last_use.get(i, 0) > number}
                 live[number] = made
                 program.keep_only(live.values())
+                yield step, made
             program.result = program.planar(live[len(steps)])
             if self.plan.maps:
                 program.maps = program.planar(live[self.plan.maps])
                 require(len(program.maps) == 3, "a Scene has three maps")
         except MISFITS as error:
             raise PlanError(f"step {max(live) + 1}: {error}") from error
-        require(program.result.shape == (3, height, width), "its result is not a picture")
-        return program
+        require(program.result.shape == program.picture.shape, "its result is not a picture")

@@ -43,7 +43,7 @@ class TrainingConfig(Struct, kw_only=True, forbid_unknown_fields=True):
     val_size: Count | Text | None = None
     log_every: Count = 100
     skip_bad: bool = False
-    backend: Literal["auto", "native", "torch"] = "auto"
+    backend: Literal["auto", "native", "plain", "torch"] = "auto"
     device: Literal["auto", "cpu", "cuda"] = "auto"
     threads: Annotated[int, Meta(ge=1, le=1024)] | None = None
     workers: Annotated[int, Meta(ge=0, le=256)] | None = None

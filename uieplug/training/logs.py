@@ -7,6 +7,8 @@ from pathlib import Path
 
 from torch import Tensor
 
+from uieplug.extras import how_to_get
+
 log = logging.getLogger(__name__)
 
 
@@ -27,7 +29,7 @@ class TensorBoardLog:
         try:
             from torch.utils.tensorboard import SummaryWriter
         except ImportError:
-            log.info("no curves will be written: they need the `train` extra (TensorBoard)")
+            log.info("no curves will be written: they need %s", how_to_get("tensorboard"))
         else:
             self._writer = SummaryWriter(str(folder), purge_step=first_step + 1)
 

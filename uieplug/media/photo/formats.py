@@ -10,6 +10,7 @@ from types import ModuleType
 import numpy as np
 
 from uieplug.errors import FileError
+from uieplug.extras import unimportable
 from uieplug.media.bayer import demosaiced, refuse_mosaic
 from uieplug.media.photo.base import FileBytes, Photo, Pieces
 from uieplug.media.photo.metadata import without_stale_pictures
@@ -74,6 +75,8 @@ def decode_photo(
         photo = replace(_module(name).decode(data, *hints), format=name)
     except MemoryError:
         raise
+    except ImportError as error:
+        raise _lacking(name, error) from error
     except Exception as error:  # each decoder, and each of TIFF's codecs, has its own types
         if re.search("(?i)(insufficient|out of) ?memory", str(error)):
             raise MemoryError(f"the {name.upper()} decoder ran out of memory") from error
@@ -99,7 +102,10 @@ def encode_pieces(photo: Photo, suffix: str, quality: int | None = None) -> Piec
         raise FileError("PGM cannot hold colour; use PPM")
     if suffix.lower() == ".ppm":
         current = current.in_colour()
-    encoded = _module(WRITERS[suffix.lower()]).encode(current)
+    try:
+        encoded = _module(name := WRITERS[suffix.lower()]).encode(current)
+    except ImportError as error:
+        raise _lacking(name, error) from error
     return encoded if isinstance(encoded, list) else [encoded]
 
 
@@ -141,9 +147,9 @@ def format_of(start: bytes) -> str:
 
 
 def _module(name: str) -> ModuleType:
-    try:
-        return import_module(f"uieplug.media.photo.{name}")
-    except ModuleNotFoundError as error:
-        raise FileError(
-            f"{name.upper()} needs {error.name}, from uieplug's `{name}` extra"
-        ) from error
+    return import_module(f"uieplug.media.photo.{name}")
+
+
+def _lacking(name: str, error: ImportError) -> FileError:
+    """This one file fails, and the run goes on."""
+    return FileError(str(unimportable(name.upper(), error)))

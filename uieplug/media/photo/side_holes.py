@@ -56,7 +56,7 @@ def _masked(photo: Photo, mask: Path) -> Photo:
         with tifffile.TiffFile(mask) as file:
             check_size(file.pages.first.imagewidth, file.pages.first.imagelength)
             coverage = read_mask(file.pages.first)
-    except MemoryError:
+    except (ImportError, MemoryError):
         raise
     except Exception as error:  # each of TIFF's codecs has its own types
         raise FileError(f"its mask, {mask.name}, cannot be read: {error}") from error

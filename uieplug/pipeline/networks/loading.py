@@ -7,9 +7,12 @@ import numpy as np
 
 from uieplug.correction.operators.arrays import Floats
 from uieplug.errors import FileError, PluginError
+from uieplug.extras import require
 from uieplug.pipeline.devices import choose_device
 from uieplug.pipeline.method import Method
 from uieplug.pipeline.networks.needs import ModuleNetwork, Network, wrong_shape
+from uieplug.runtime import native
+from uieplug.runtime.backend import choice
 from uieplug.runtime.plan import PlanError
 from uieplug.runtime.runner import Runner
 
@@ -28,16 +31,27 @@ def load_module(method: Method, device: str, *, untrained_ok: bool = False) -> M
     """What the method's factory makes, even if it has a plan."""
     if method.spec.arrays == "numpy":
         return NumpyNetwork(method, untrained_ok=untrained_ok)
+    require(_why_torch(method, device), "torch")
     from uieplug.pipeline.networks.torch_network import TorchNetwork
 
     return TorchNetwork(method, device, untrained_ok=untrained_ok)
+
+
+def _why_torch(method: Method, device: str) -> str:
+    if device.startswith("cuda"):
+        return "a GPU"
+    if choice.backend == "plain":
+        return f"{method.label} on the plain backend"
+    if "cpu" in native.missing:
+        return f"there are no native kernels ({native.missing['cpu']}), so {method.label}"
+    return method.label
 
 
 class PlannedNetwork(Network):
     backend = "native"
 
     def __init__(self, method: Method, runner: Runner) -> None:
-        self.method, self._runner = method, runner
+        self.method, self.runner = method, runner
         self.finds_scene = runner.plan.maps is not None
         # A user's damaged file is refused now, and not once for each picture.
         if method.weights and all(
@@ -46,7 +60,7 @@ class PlannedNetwork(Network):
             self(np.zeros((3, 1, 1), np.float32))
 
     def warm_up(self) -> None:
-        self._runner.pack_weights(self.method.padded(1))
+        self.runner.pack_weights(self.method.padded(1))
 
     def run(self, batch: Floats) -> Floats:
         (picture,) = batch
@@ -54,7 +68,7 @@ class PlannedNetwork(Network):
 
     def run_with_maps(self, picture: Floats) -> tuple[Floats, Any]:
         try:
-            return self._runner.with_maps(picture)
+            return self.runner.with_maps(picture)
         except PlanError as error:
             cause = str(error).partition("\n")[0][:200]
             if self.method.weights:
