@@ -7,6 +7,7 @@ from uieplug import Grade
 from uieplug.pipeline.edit import Edit, MethodChoice
 from uieplug.studio.choices import Sharing
 from uieplug.studio.journal import Journal
+from uieplug.studio.start.recent import read_recent
 
 
 def test_edits_1(tmp_path):
@@ -43,3 +44,10 @@ def test_edits_2():
     stored = Path(__file__).parent / "v2"
     (edit,) = Journal(stored / "site", stored / "edited").edits_of(["cup.png"])
     assert edit == Edit(MethodChoice("utr"), grade=Grade(warmth=0.3))
+
+
+def test_recent_folders_1():
+    assert read_recent(Path(__file__).parent / "studio/recent-1.json") == {
+        Path("/trips/Red Sea"): None,
+        Path("/trips/Café"): Path("/shared"),
+    }

@@ -2,8 +2,10 @@
 
 import io
 import json
+import os
 import signal
 import subprocess
+import sys
 import time
 from contextlib import closing, contextmanager
 from http.client import HTTPConnection
@@ -100,6 +102,26 @@ def started(*words, **settings):
 
 def studio(folder, out, *options):
     return started(*COMMAND, "studio", folder, "-o", out, "--no-browser", *options)
+
+
+def browsing(home, drives=()):
+    """`--browse`, for a user of its own. Its `drives` stand for what the system has mounted, and
+    a stand-in for the file manager notes in `home/opened` what it is asked to show."""
+    (opener := home / ".bin/xdg-open").parent.mkdir(parents=True, exist_ok=True)
+    opener.write_text(f'#!/bin/sh\necho "$1" >> "{home}/opened"\n')
+    opener.chmod(0o755)
+    own = {key: value for key, value in os.environ.items() if not key.startswith("XDG_")}
+    own |= {"HOME": str(home), "PATH": f"{opener.parent}{os.pathsep}{own['PATH']}"}
+    code = f"""if True:
+        import psutil, types
+        from uieplug.cli import main
+        from uieplug.studio.start import drives
+        drives.MOUNTED_IN = {[str(each.parent) for each in drives]}
+        mounts = [types.SimpleNamespace(mountpoint=each, fstype="exfat")
+                  for each in {["/proc", *map(str, drives)]}]
+        psutil.disk_partitions = lambda all: mounts
+        main(["studio", "--browse", "--no-browser"])"""
+    return started(sys.executable, "-c", code, env=own)
 
 
 def contents(folder):

@@ -1,7 +1,5 @@
 """A diver's jobs, done in Chromium on a real studio."""
 
-import base64
-import io
 import os
 import re
 import time
@@ -9,82 +7,15 @@ import time
 import numpy as np
 import pytest
 from PIL import Image
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tests.media.video.conftest import FFmpeg, read_frames
 from tests.studio.support import contents, studio
+from tests.studio.using import button, export, press, shown, slider, tile
 from tests.support import COMMAND, cli, delta_e, files_in, pixels_of, run, save, scene, wait_until
 from uieplug.media.pixels import resize
 
 MARKUP = "<img src=x onerror=alert(1)> & \"#%?'.png"
-OWN = r"(blob:)?http://127\.0\.0\.1:"
-expect.set_options(timeout=90_000)
-
-
-@pytest.fixture(scope="module")
-def browser(program):
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program("chromium"))
-
-
-@pytest.fixture
-def page(browser):
-    """Any error of its own, dialog, or request to another place fails the test."""
-    page, faults = (
-        browser.new_page(viewport={"width": 1000, "height": 760}, reduced_motion="reduce"),
-        [],
-    )
-    page.set_default_timeout(90_000)
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on("dialog", lambda dialog: faults.append(dialog.message) or dialog.dismiss())
-    page.on("request", lambda request: re.match(OWN, request.url) or faults.append(request.url))
-    yield page
-    page.close()
-    assert not faults
-
-
-@pytest.fixture
-def trip(tmp_path):
-    save(tmp_path / "trip/a.jpg", scene(1500, 1000), quality=95)
-    save(tmp_path / "trip/b.png", scene(300, 200, "cat"))
-    save(tmp_path / "trip/day 2/c.png", scene(300, 200))
-    return tmp_path / "trip"
-
-
-def tile(page, name):
-    return page.get_by_role("option", name=name, exact=True)
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=True)
-
-
-def slider(page, name):
-    return page.get_by_role("slider", name=name, exact=True)
-
-
-def press(page, *keys):
-    for key in keys:
-        page.keyboard.press(key)
-
-
-def settle(page):
-    expect(page.locator("#facts")).to_contain_text("×")
-    expect(page.locator("#stage")).to_have_attribute("aria-busy", "false")
-
-
-def shown(page):
-    """The picture on the stage, without its surroundings."""
-    settle(page)
-    png = page.evaluate("document.getElementById('canvas').toDataURL()")
-    image = Image.open(io.BytesIO(base64.b64decode(png.partition(",")[2])))
-    return np.array(image.crop(image.getbbox()).convert("RGB"))
-
-
-def export(page, summary):
-    button(page, "Export…").click()
-    button(page, "Export").click()
-    expect(page.locator("#progress-text")).to_have_text(summary)
 
 
 def test_a_trip_from_opening_to_export(page, trip, tmp_path):

@@ -2,13 +2,14 @@ import threading
 from pathlib import Path
 
 import click
+from click.core import ParameterSource
 
 from uieplug.cli import options
-from uieplug.cli.shell import say
+from uieplug.cli.shell import on_terminal, say
 
 
 @click.command()
-@click.argument("folder", default=".", type=options.EXISTING_FOLDER)
+@click.argument("folder", required=False, type=options.EXISTING_FOLDER)
 @click.option(
     "-o",
     "--out",
@@ -19,6 +20,11 @@ from uieplug.cli.shell import say
     help="The folder for exports, which also keeps the edits.",
 )
 @click.option(
+    "--browse",
+    is_flag=True,
+    help="Open a start page, on which to choose the folder and where its results go.",
+)
+@click.option(
     "--port",
     type=click.IntRange(0, 65535),
     default=0,
@@ -26,30 +32,40 @@ from uieplug.cli.shell import say
     help="The port on 127.0.0.1.  [default: any free one]",
 )
 @click.option("--no-browser", is_flag=True, help="Only print the address.")
-def studio(folder: Path, out: Path, port: int, no_browser: bool) -> None:
+def studio(folder: Path | None, out: Path, browse: bool, port: int, no_browser: bool) -> None:
     """See, adjust and export a folder's pictures in the browser.
 
-    FOLDER is the current one by default. The first line printed is the page's address, with its
-    token. Edits are saved as they are made, and Ctrl-C ends the studio.
+    FOLDER is the current one by default. With --browse, it is where browsing begins. The first line
+    printed is the page's address, with its token. Edits are saved as they are made, and Quit in the
+    page or Ctrl-C ends the studio.
 
     \b
-    Example:
+    Examples:
+      uieplug studio --browse
       uieplug studio dive -o enhanced
     """
     from uieplug.studio.address import PageAddress, listen
-    from uieplug.studio.studio import Studio
+    from uieplug.studio.trips import Trips
 
-    opened = Studio(folder, out)
+    if browse:
+        from uieplug.studio.start.places import Places
+
+        if click.get_current_context().get_parameter_source("out") is not ParameterSource.DEFAULT:
+            raise click.UsageError("with --browse, the start page asks where results go; drop -o")
+        trips = Trips(Places(folder))
+    else:
+        (trips := Trips()).open(folder or Path(), out)
     with listen(port) as listener:
         address = PageAddress(listener.getsockname()[1])
         click.echo(address.page)
-        say(f"Edits and exports go into {out.absolute()}. Ctrl-C ends the studio.")
+        where = "" if browse else f"Edits and exports go into {out.absolute()}. "
+        say(f"{where}Ctrl-C ends the studio.")
         if not no_browser:
             threading.Thread(target=_open_browser, args=[address.entrance], daemon=True).start()
 
         from uieplug.studio.server import Server  # while the browser starts
 
-        Server(opened, address).serve_on(listener)
+        Server(trips, address, is_unseen=browse and not on_terminal()).serve_on(listener)
 
 
 def _open_browser(address: str) -> None:

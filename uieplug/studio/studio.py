@@ -5,6 +5,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from uieplug.errors import UsageError
+from uieplug.files import hash_of
+from uieplug.media.folders import real
 from uieplug.pipeline.edit import Edit
 from uieplug.studio.choices import RANGES, Sharing, by_name
 from uieplug.studio.journal import Journal
@@ -18,8 +20,13 @@ class Studio:
     def __init__(self, folder: Path, out: Path) -> None:
         self.library = Library(folder, out)
         self.journal = Journal(self.library.root, out)
+        self.key = hash_of(f"{self.library.root}\0{real(out)}")
         self._export: Export | None = None
         self._starting = threading.Lock()
+
+    @property
+    def is_exporting(self) -> bool:
+        return bool(self._export and not self._export.is_over)
 
     def listing(self) -> dict[str, Any]:
         library, (items, passed_over) = self.library, self.library.scan()
@@ -86,6 +93,12 @@ class Studio:
     def news(self, since: int) -> dict[str, Any]:
         return self._export.news(since) if self._export else {"phase": "idle", "outcomes": []}
 
+    def reveal(self, message: object) -> None:
+        """Opens the output folder, or a subfolder of it, in the file manager."""
+        from uieplug.studio.start.file_manager import show_folder
+
+        show_folder(self.library.out / (Sharing.from_dict(message).subfolder or ""))
+
     def close(self) -> None:
         if self._export:
             self._export.cancel()
@@ -98,7 +111,7 @@ class Studio:
         from uieplug.studio.export_job import ExportOrder
 
         with self._starting:
-            if self._export and not self._export.is_over:
+            if self.is_exporting:
                 raise UsageError("an export is running already")
             self.journal.save_sharing(sharing)
             saved = self.journal.edits_of(item.name for item in items)

@@ -18,3 +18,12 @@ export function icon(name) {
 }
 
 export const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
+
+// A menu hangs below its button, or as near to that as fits. A click beside it closes it.
+export function openMenu(menu, button) {
+  menu.showModal();
+  const { left, bottom } = button.getBoundingClientRect();
+  menu.style.left = `${clamp(left, 8, innerWidth - menu.offsetWidth - 8)}px`;
+  menu.style.top = `${clamp(bottom + 4, 8, innerHeight - menu.offsetHeight - 8)}px`;
+  menu.onclick = ({ target }) => target === menu && menu.close();
+}

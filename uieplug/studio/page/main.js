@@ -7,6 +7,7 @@ import { $, element, icon } from "./dom.js";
 import { useDefaults } from "./edits.js";
 import { prepareExport } from "./export.js";
 import { listFolders } from "./grid/folders.js";
+import { prepareMenu } from "./menu.js";
 import "./viewer/histogram.js";
 import { buildPanel } from "./panel.js";
 import "./viewer/pointer.js";
@@ -19,7 +20,8 @@ function explain(symbol, heading, ...paragraphs) {
   $("empty").replaceChildren(icon(symbol), element("h2", { textContent: heading }), ...texts);
 }
 
-function start({ folder, name, out, files, passed_over: passedOver, defaults, ranges, sharing }) {
+function start(library) {
+  const { folder, name, out, files, passed_over: passedOver, defaults, ranges, sharing } = library;
   document.title = `${name} – uieplug studio`;
   Object.assign($("title"), { textContent: name, title: folder });
   const remarks = Object.entries(passedOver).map(
@@ -28,6 +30,7 @@ function start({ folder, name, out, files, passed_over: passedOver, defaults, ra
   $("passed-over").textContent = $("passed-over").title = remarks.join("\n");
   useDefaults(defaults);
   buildPanel(ranges);
+  prepareMenu(library);
   prepareExport(out, sharing);
   update({ files });
   listFolders();

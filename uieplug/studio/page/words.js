@@ -10,3 +10,6 @@ export function clock(seconds) {
   const tenths = Math.round(seconds * 10);
   return `${Math.floor(tenths / 600)}:${((tenths % 600) / 10).toFixed(1).padStart(4, "0")}`;
 }
+
+export const photosAndClips = (photos, clips) =>
+  [photos && counted(photos, "photo"), clips && counted(clips, "clip")].filter(Boolean).join(" · ");

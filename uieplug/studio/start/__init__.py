@@ -1,0 +1,1 @@
+"""The start page: finding a trip's folder without a terminal."""
