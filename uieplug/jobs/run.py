@@ -66,11 +66,9 @@ class Job:
             )
         if self.survey and self.listed.tasks and all(task.is_clip for task in self.listed.tasks):
             raise UsageError("--survey is for photos, and there are none among the inputs")
-        shared = self.settings.strip_metadata, self.settings.consistent
-        if any(
-            (own.strip_metadata, own.consistent) != shared for own in self.own_settings.values()
-        ):
-            raise UsageError("--strip-metadata and --consistent hold for all of a job's files")
+        is_stripped = self.settings.strip_metadata
+        if any(own.strip_metadata != is_stripped for own in self.own_settings.values()):
+            raise UsageError("--strip-metadata holds for all of a job's files")
 
 
 def run(
@@ -212,8 +210,10 @@ class _FolderRun:
         """Raises FileError for a photo that has no place in the survey."""
         settings = shared = self.settings
         if own := self.job.own_settings.get(task.source):
-            photos, clips = shared.photo_correction, shared.video_correction
-            settings = replace(own, photo_correction=photos, video_correction=clips)
+            photos = own.photo_correction or shared.photo_correction
+            settings = replace(
+                own, photo_correction=photos, video_correction=shared.video_correction
+            )
         if self.survey and not task.is_clip:
             return replace(settings, photo_correction=self.survey.correction_of(task.source))
         return settings

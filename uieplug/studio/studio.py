@@ -13,7 +13,7 @@ from uieplug.studio.journal import Journal
 from uieplug.studio.library import Library, LibraryFile
 
 if TYPE_CHECKING:
-    from uieplug.studio.export import Export
+    from uieplug.studio.exporting.export import Export
 
 
 class Studio:
@@ -48,7 +48,7 @@ class Studio:
 
     def flags(self) -> dict[str, str]:
         """Of the results in the output folder, and in the last export's subfolder."""
-        from uieplug.studio.flagged import flags_of  # the first thumbnails do without
+        from uieplug.studio.exporting.results import flags_of  # the first thumbnails do without
 
         out = self.library.out
         latest = out / (self.journal.sharing.subfolder or "")
@@ -107,8 +107,8 @@ class Studio:
     def _start(
         self, items: list[LibraryFile], sharing: Sharing, is_confirmed: bool = False
     ) -> None:
-        from uieplug.studio.export import Export  # the first thumbnails do without
-        from uieplug.studio.export_job import ExportOrder
+        from uieplug.studio.exporting.export import Export  # the first thumbnails do without
+        from uieplug.studio.exporting.job import ExportOrder
 
         with self._starting:
             if self.is_exporting:

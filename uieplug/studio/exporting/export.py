@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from uieplug.outputs import events
-from uieplug.studio.export_job import ExportOrder, work
+from uieplug.studio.exporting.job import ExportOrder, work
 from uieplug.studio.library import LibraryFile
 
 REMEDIES = {

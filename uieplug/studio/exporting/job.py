@@ -22,9 +22,9 @@ from uieplug.outputs.manifest import MadeWith
 from uieplug.outputs.tasks import list_tasks
 from uieplug.pipeline.edit import Edit
 from uieplug.studio.choices import Sharing
+from uieplug.studio.exporting.renewing import costs_nothing
 from uieplug.studio.library import Library, LibraryFile
 from uieplug.studio.methods import Methods, installed
-from uieplug.studio.renewing import costs_nothing
 
 NICENESS = 5
 

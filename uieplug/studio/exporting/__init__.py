@@ -1,0 +1,1 @@
+"""Making the results, and knowing which are there."""
