@@ -90,8 +90,8 @@ $(BIN)/python:
 # Without torch, which only the tests and the other plugins need.
 $(INSTALLED): requirements-dev.txt setup.py pyproject.toml $(PLUGINS:%=%/pyproject.toml) $(shell find csrc -type f) | $(BIN)/python
 	@echo "Installing into .venv. The first time, this takes a few minutes."
-	$(PIP) -c requirements-dev.txt setuptools pybind11 ninja
-	$(PIP) -c requirements-dev.txt --no-build-isolation -e ".[heic,raw]" -e plugins/uieplug-classic
+	$(PIP) -c requirements-dev.txt setuptools ninja
+	$(PIP) -c requirements-dev.txt -e ".[heic,raw]" -e plugins/uieplug-classic
 	touch $@
 
 $(TOOLS): $(INSTALLED)

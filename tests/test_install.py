@@ -1,6 +1,8 @@
 """Real installs, outside the checkout. Each borrows only this environment's dependencies."""
 
 import json
+import os
+import re
 import shutil
 import sys
 import sysconfig
@@ -118,16 +120,36 @@ def test_from_a_git_url(source, program, tmp_path):
     environment.assert_enhances("native")
 
 
-def test_the_sdist_without_a_compiler(built, tmp_path):
-    environment, no_compiler = (
-        Environment(tmp_path / "env"),
-        {"CXX": "no-such-compiler", **CPU_ONLY},
-    )
-    environment.install(built[0], env=no_compiler | {"UIEPLUG_REQUIRE_NATIVE": "1"}, status=1)
-    environment.install(built[0], env=no_compiler | {"UIEPLUG_REQUIRE_NATIVE": "0"})
+def test_a_failed_build_is_an_error_or_else_is_told_of(source, program, tmp_path):
+    program("c++")
+    broken = shutil.copytree(source, tmp_path / "broken", ignore=NOT_SOURCE)
+    shutil.rmtree(broken / "csrc/cpu/kernels")
+    (broken / "csrc/cpu/module.cpp").write_text("#error on purpose")
+    environment = Environment(tmp_path / "env")
+    failed = environment.install(broken, env=CPU_ONLY | {"UIEPLUG_REQUIRE_NATIVE": ""}, status=1)
+    assert "on purpose" in failed.stderr and "UIEPLUG_REQUIRE_NATIVE=0" in failed.stderr
+
+    environment.install(broken, env=CPU_ONLY | {"UIEPLUG_REQUIRE_NATIVE": "0"})
     environment.assert_enhances("auto")
-    assert "install a C++17 compiler" in environment.uieplug("doctor").stdout
-    assert (
-        "not built"
-        in environment.uieplug("enhance", "photo.jpg", "--backend", "native", status=1).stderr
-    )
+    said = environment.uieplug("enhance", "photo.jpg", "--backend", "native", status=1).stderr
+    assert "on purpose" in Path(re.search(r"for the reason in (.*\.log)", said)[1]).read_text()
+
+
+@pytest.mark.parametrize("compiler", ["c++", "no-such-compiler"])
+def test_zig_is_fetched_only_where_there_is_no_compiler(source, program, compiler):
+    program("c++")
+    code = """if True:
+        import sys, setuptools.build_meta as backend
+        sys.modules["ziglang"] = None
+        print(backend.get_requires_for_build_wheel())"""
+    wanted = run(sys.executable, "-c", code, cwd=source, env={"CXX": compiler}).stdout
+    assert ("'ziglang==" in wanted) == (compiler != "c++" or sys.platform != "linux")
+
+
+@pytest.mark.skipif(
+    os.environ.get("UIEPLUG_SLOW_TESTS") != "1", reason="zig is slow; UIEPLUG_SLOW_TESTS=1 runs it"
+)
+def test_the_sdist_without_a_compiler(built, tmp_path):
+    environment = Environment(tmp_path / "env")
+    environment.install(built[0], env={"CXX": "", "PATH": str(Path(sys.executable).parent)})
+    environment.assert_enhances("native")

@@ -24,7 +24,7 @@ arm_python() { # the Pi 4's processor, so that an instruction that it lacks is a
 echo torch >"$arm/left-out.txt"
 uv pip install -q --target "$arm/packages" --only-binary :all: --python-version "$version" \
   --python-platform aarch64-manylinux_2_36 --excludes "$arm/left-out.txt" -c requirements-dev.txt \
-  -r pyproject.toml setuptools pybind11 ninja pytest scikit-image
+  -r pyproject.toml setuptools ninja pytest scikit-image
 
 # Arm's Python runs the usual build, which calls this computer's ninja and cross-compiler.
 rm -rf "$arm/run"

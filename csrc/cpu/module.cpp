@@ -1,6 +1,9 @@
 // The `_cpu` module: one submodule of kernels for each instruction set that this processor has.
 #include "../shared/bind.h"
 
+#ifdef __x86_64__
+#include "processor.h"
+#endif
 #ifdef _OPENMP
 #include <omp.h>
 #endif
@@ -17,38 +20,103 @@ namespace uieplug::avx512 {
 }
 #undef KERNEL
 
-#define KERNEL(name, ...) uieplug::bind(kernels, #name, &isa::name);
+namespace uieplug {
+namespace {
 
-PYBIND11_MODULE(_cpu, module) {
-  pybind11::dict sets;  // fastest first
-  const auto add = [&](const char* name) {
-    auto kernels = module.def_submodule(name);
-    sets[name] = kernels;
-    return kernels;
+// Kernel calls that are put by, to be made again and again with no Python between them.
+struct Calls {
+  std::vector<std::function<void()>> list;
+  std::vector<Owned> owners;  // of the memory that the calls point into
+};
+
+Calls* calls_in(PyObject* capsule) {
+  void* const calls = PyCapsule_GetPointer(capsule, "Calls");
+  return calls ? static_cast<Calls*>(calls) : throw PythonError();
+}
+
+PyObject* new_calls(PyObject*, PyObject* const*, Py_ssize_t) {
+  const auto destroy = [](PyObject* capsule) { delete calls_in(capsule); };
+  return answer([&] { return own(PyCapsule_New(new Calls, "Calls", destroy)); });
+}
+
+// Takes the calls, a kernel, and a tuple of its arguments.
+PyObject* add_call(PyObject*, PyObject* const* values, Py_ssize_t count) {
+  return answer([&] {
+    expect_arguments(count, 3);
+    Calls* const calls = calls_in(values[0]);
+    Py_IncRef(values[2]);
+    calls->owners.push_back(Owned(values[2]));
+    recording = &calls->list;
+    PyObject* const result = PyObject_CallObject(values[1], values[2]);
+    recording = nullptr;
+    return own(result);
+  });
+}
+
+PyObject* run_calls(PyObject*, PyObject* const* values, Py_ssize_t count) {
+  return answer([&] {
+    expect_arguments(count, 1);
+    const Calls* const calls = calls_in(values[0]);
+    {
+      const WithoutGil unlocked;
+      for (const auto& call : calls->list) call();
+    }
+    return none();
+  });
+}
+
+#ifdef _OPENMP
+void end_idle_threads() { omp_pause_resource_all(omp_pause_soft); }
+#endif
+
+PyMethodDef functions[] = {{"new_calls", new_calls},
+                           {"add_call", add_call},
+                           {"run_calls", run_calls},
+#ifdef _OPENMP
+                           {"end_idle_threads", bound<end_idle_threads>},
+#endif
+                           {}};
+
+// Fastest first.
+Owned instruction_sets() {
+  Owned sets = own(PyDict_New());
+  const auto add = [&](const char* name, PyMethodDef* kernels) {
+    const Owned module = own(PyModule_New(name));
+    checked(PyModule_AddFunctions(module.get(), kernels));
+    checked(PyDict_SetItemString(sets.get(), name, module.get()));
   };
 #ifdef __x86_64__
-  if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
-      __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl")) {
-    namespace isa = uieplug::avx512;
-    auto kernels = add("avx512");
+  static PyMethodDef avx512_kernels[] = {
+#define KERNEL(name, ...) {#name, bound<avx512::name>},
 #include "kernels.inc"
-  }
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
-    namespace isa = uieplug::avx2;
-    auto kernels = add("avx2");
+#undef KERNEL
+      {}};
+  static PyMethodDef avx2_kernels[] = {
+#define KERNEL(name, ...) {#name, bound<avx2::name>},
 #include "kernels.inc"
-  }
+#undef KERNEL
+      {}};
+  const Processor processor;
+  if (processor.has_avx512) add("avx512", avx512_kernels);
+  if (processor.has_avx2) add("avx2", avx2_kernels);
 #endif
-  namespace isa = uieplug::base;
-  auto kernels = add("base");
+  static PyMethodDef base_kernels[] = {
+#define KERNEL(name, ...) {#name, bound<base::name>},
 #include "kernels.inc"
+#undef KERNEL
+      {}};
+  add("base", base_kernels);
+  return sets;
+}
 
-  module.attr("instruction_sets") = sets;
-  pybind11::class_<uieplug::Calls>(module, "Calls", pybind11::module_local())
-      .def(pybind11::init())
-      .def("add", &uieplug::Calls::add)
-      .def("run", &uieplug::Calls::run);
-#ifdef _OPENMP
-  module.def("end_idle_threads", [] { omp_pause_resource_all(omp_pause_soft); });
-#endif
+}  // namespace
+}  // namespace uieplug
+
+EXPORTED PyObject* PyInit__cpu() {
+  using namespace uieplug;
+  return answer([] {
+    Owned module = new_module("_cpu", functions);
+    checked(PyModule_AddObjectRef(module.get(), "instruction_sets", instruction_sets().get()));
+    return module;
+  });
 }

@@ -1,7 +1,9 @@
-// Threads for builds without OpenMP, such as macOS's.
+// Threads for builds without OpenMP, such as zig's.
 #pragma once
 
+#ifndef _WIN32
 #include <pthread.h>
+#endif
 
 #include <algorithm>
 #include <atomic>
@@ -34,7 +36,9 @@ class Pool {
   // Never destroyed: its threads outlive main. A forked child has none of them, and starts anew.
   static Pool* current() {
     static Pool* pool = new Pool;
+#ifndef _WIN32
     [[maybe_unused]] static const int once = pthread_atfork(nullptr, nullptr, [] { pool = new Pool; });
+#endif
     return pool;
   }
 

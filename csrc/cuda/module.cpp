@@ -5,9 +5,13 @@ namespace uieplug::cuda {
 #define KERNEL(name, ...) void name(Call, __VA_ARGS__);
 #include "../shared/kernels.inc"
 #undef KERNEL
+
+PyMethodDef kernels[] = {
+#define KERNEL(name, ...) {#name, bound<name>},
+#include "../shared/kernels.inc"
+    {}};
 }  // namespace uieplug::cuda
 
-PYBIND11_MODULE(_cuda, module) {
-#define KERNEL(name, ...) uieplug::bind(module, #name, &uieplug::cuda::name);
-#include "../shared/kernels.inc"
+EXPORTED PyObject* PyInit__cuda() {
+  return uieplug::answer([] { return uieplug::new_module("_cuda", uieplug::cuda::kernels); });
 }

@@ -1,87 +1,134 @@
 // Exposes a kernel to Python without a torch header: an array crosses as its address.
 #pragma once
 
-#include <pybind11/pybind11.h>
-
 #include <functional>
+#include <memory>
+#include <stdexcept>
 #include <tuple>
 #include <type_traits>
 #include <vector>
 
 #include "call.h"
+#include "python_abi.h"
 
 namespace uieplug {
 
-namespace py = pybind11;
+// Python has set its own exception already.
+struct PythonError {};
+
+struct Release {
+  void operator()(PyObject* object) const { Py_DecRef(object); }
+};
+using Owned = std::unique_ptr<PyObject, Release>;
+
+inline Owned own(PyObject* made) { return made ? Owned(made) : throw PythonError(); }
 
 template <typename T>
-T unwrap(py::handle value) {
-  const auto item = [&](int i) { return py::reinterpret_borrow<py::sequence>(value)[i]; };
+T checked(T result) {
+  return PyErr_Occurred() ? throw PythonError() : result;
+}
+
+inline Owned none() {
+  Py_IncRef(&_Py_NoneStruct);
+  return Owned(&_Py_NoneStruct);
+}
+
+// Gives Python what `work` returns, or what it throws.
+template <typename Work>
+PyObject* answer(const Work& work) {
+  try {
+    return work().release();
+  } catch (const PythonError&) {
+  } catch (const std::bad_alloc& error) {
+    PyErr_SetString(PyExc_MemoryError, error.what());
+  } catch (const std::logic_error& error) {
+    PyErr_SetString(PyExc_ValueError, error.what());
+  } catch (const std::exception& error) {
+    PyErr_SetString(PyExc_RuntimeError, error.what());
+  }
+  return nullptr;
+}
+
+inline void expect_arguments(Py_ssize_t given, Py_ssize_t wanted) {
+  if (given != wanted) throw std::invalid_argument("the wrong number of arguments");
+}
+
+struct WithoutGil {
+  void* const state = PyEval_SaveThread();
+  ~WithoutGil() { PyEval_RestoreThread(state); }
+};
+
+inline void* address_of(PyObject* array) {
+  if (array == &_Py_NoneStruct) return nullptr;
+  if (PyObject_CheckBuffer(array)) {
+    Py_buffer view;
+    if (PyObject_GetBuffer(array, &view, kPyBufStrides)) throw PythonError();
+    void* const start = view.start;
+    PyBuffer_Release(&view);
+    return start;
+  }
+  static PyObject* const method = PyUnicode_InternFromString("data_ptr");
+  return checked(PyLong_AsVoidPtr(own(PyObject_CallMethodObjArgs(array, method, nullptr)).get()));
+}
+
+template <typename T>
+T unwrap(PyObject* value);
+
+template <typename T>
+T item(PyObject* values, int index) {
+  return unwrap<T>(own(PySequence_GetItem(values, index)).get());
+}
+
+template <typename T>
+T unwrap(PyObject* value) {
   if constexpr (std::is_pointer_v<T>) {
-    if (value.is_none()) return nullptr;
-    if (PyObject_CheckBuffer(value.ptr())) {
-      Py_buffer view;
-      if (PyObject_GetBuffer(value.ptr(), &view, PyBUF_STRIDES)) throw py::error_already_set();
-      void* const start = view.buf;
-      PyBuffer_Release(&view);
-      return static_cast<T>(start);
-    }
-    static PyObject* const method = PyUnicode_InternFromString("data_ptr");
-    const auto address =
-        py::reinterpret_steal<py::object>(PyObject_CallMethodNoArgs(value.ptr(), method));
-    if (!address) throw py::error_already_set();
-    return reinterpret_cast<T>(address.cast<std::uintptr_t>());
+    return static_cast<T>(address_of(value));
   } else if constexpr (std::is_same_v<T, Call>) {
-    return {Element(unwrap<int>(item(0))), unwrap<int>(item(1)), unwrap<int>(item(2)),
-            unwrap<std::uintptr_t>(item(3))};
+    return {Element(item<int>(value, 0)), item<int>(value, 1), item<int>(value, 2),
+            item<std::uintptr_t>(value, 3)};
   } else if constexpr (std::is_same_v<T, Dims> || std::is_same_v<T, Place>) {
-    return {unwrap<Index>(item(0)), unwrap<Index>(item(1)), unwrap<Index>(item(2)),
-            unwrap<Index>(item(3))};
+    return {item<Index>(value, 0), item<Index>(value, 1), item<Index>(value, 2),
+            item<Index>(value, 3)};
   } else if constexpr (std::is_same_v<T, Gate>) {
-    return {unwrap<void*>(item(0)), unwrap<void*>(item(1)), unwrap<void*>(item(2)),
-            unwrap<void*>(item(3))};
+    return {item<void*>(value, 0), item<void*>(value, 1), item<void*>(value, 2),
+            item<void*>(value, 3)};
+  } else if constexpr (std::is_floating_point_v<T>) {
+    return checked(PyFloat_AsDouble(value));
   } else {
-    return value.cast<T>();
+    const long long number = checked(PyLong_AsLongLong(value));
+    if (static_cast<long long>(T(number)) != number) throw std::out_of_range("too large a number");
+    return T(number);
   }
 }
 
-// Kernel calls that are put by, to be made again and again with no Python between them.
-class Calls {
- public:
-  static inline thread_local Calls* recording = nullptr;
-
-  void add(py::function kernel, py::tuple arguments) {
-    owners_.push_back(arguments);
-    struct Stop {
-      ~Stop() { recording = nullptr; }
-    } stop;
-    recording = this;
-    kernel(*arguments);
-  }
-
-  void record(std::function<void()> call) { calls_.push_back(std::move(call)); }
-
-  void run() const {
-    py::gil_scoped_release unlocked;
-    for (const auto& call : calls_) call();
-  }
-
- private:
-  std::vector<std::function<void()>> calls_;
-  std::vector<py::tuple> owners_;  // of the memory that the calls point into
-};
-
-template <typename>
-using Handle = py::handle;
+// While this is set, a kernel's call is put by here, and not made.
+inline thread_local std::vector<std::function<void()>>* recording = nullptr;
 
 template <typename... Parameters>
-void bind(py::module_& module, const char* name, void (*kernel)(Parameters...)) {
-  module.def(name, [kernel](Handle<Parameters>... values) {
-    const std::tuple<Parameters...> arguments{unwrap<Parameters>(values)...};
-    if (Calls::recording) return Calls::recording->record([=] { std::apply(kernel, arguments); });
-    py::gil_scoped_release unlocked;
-    std::apply(kernel, arguments);
+PyObject* call_from_python(void (*kernel)(Parameters...), PyObject* const* values,
+                           Py_ssize_t count) {
+  return answer([&] {
+    expect_arguments(count, sizeof...(Parameters));
+    const std::tuple<Parameters...> arguments{unwrap<Parameters>(*values++)...};
+    if (recording) {
+      recording->push_back([=] { std::apply(kernel, arguments); });
+    } else {
+      const WithoutGil unlocked;
+      std::apply(kernel, arguments);
+    }
+    return none();
   });
+}
+
+template <auto kernel>
+PyObject* bound(PyObject*, PyObject* const* values, Py_ssize_t count) {
+  return call_from_python(kernel, values, count);
+}
+
+// `functions` ends with an empty entry.
+static Owned new_module(const char* name, PyMethodDef* functions) {
+  static PyModuleDef definition{{1, nullptr}, nullptr, 0, nullptr, name, nullptr, -1, functions};
+  return own(PyModule_Create2(&definition, kPythonAbiVersion));
 }
 
 }  // namespace uieplug

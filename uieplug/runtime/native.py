@@ -1,9 +1,11 @@
 """The compiled modules: finding them, and calling the CPU's kernels on NumPy arrays."""
 
 import importlib
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -28,6 +30,9 @@ def find_module(device: str, tool: str) -> ModuleType | None:
         return importlib.import_module(f"uieplug.runtime._{device}")
     except ModuleNotFoundError:
         missing[device] = f"they were not built; install {tool}, then install uieplug again"
+        if (report := Path(__file__).with_name(f"_{device}.log")).exists():
+            missing[device] = f"they were not built, for the reason in {report}"
+            logging.getLogger(__name__).warning("no %s kernels: %s", device, missing[device])
     except ImportError as error:
         missing[device] = f"they failed to load ({error}); install uieplug again"
     return None

@@ -86,7 +86,7 @@ class Program:
     def __init__(self, weights: PackedWeights, height: int, width: int, threads: int) -> None:
         assert native.cpu is not None
         self.weights, self.floats = weights, 0
-        self._calls, self._threads = native.cpu.Calls(), threads
+        self._cpu, self._calls, self._threads = native.cpu, native.cpu.new_calls(), threads
         self._most_floats = MOST_FLOATS_A_PIXEL * height * width + (1 << 24)
         self._free: list[Map] = []
         self._taken: list[Map] = []
@@ -95,7 +95,7 @@ class Program:
 
     def run(self, picture: Map) -> tuple[Map, Map | None]:
         self.picture[:] = picture
-        self._calls.run()
+        self._cpu.run_calls(self._calls)
         return self.result.copy(), None if self.maps is None else self.maps.copy()
 
     def take_calls(self) -> Any:
@@ -104,9 +104,8 @@ class Program:
         return calls
 
     def call(self, kernel: str, *arguments: object) -> None:
-        self._calls.add(
-            getattr(self.weights.kernels, kernel), ((0, self._threads, 0, 0), *arguments)
-        )
+        function = getattr(self.weights.kernels, kernel)
+        self._cpu.add_call(self._calls, function, ((0, self._threads, 0, 0), *arguments))
 
     def new(self, channels: int, height: int, width: int, *, planar: bool = False) -> Map:
         """In the smallest free block that fits; of several the last, which may be in the cache."""

@@ -5,11 +5,9 @@ import re
 import shutil
 import subprocess
 import sys
-import sysconfig
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import pybind11
 import pytest
 
 ROOT = Path(__file__).parents[3]
@@ -45,13 +43,8 @@ class Emulator:
             self.objects = dict(zip(names, pool.map(self.compile, names), strict=True))
 
     def compile(self, name):
-        includes = (
-            Path(__file__).parent / "include",
-            pybind11.get_include(),
-            sysconfig.get_path("include"),
-        )
         checks = ["-O1", "-fsanitize=address"] if name.endswith(".cu") else []
-        flags = ["-std=c++17", "-fPIC", *checks, *(f"-I{path}" for path in includes)]
+        flags = ["-std=c++17", "-fPIC", *checks, f"-I{Path(__file__).parent / 'include'}"]
         target = self.folder / f"{name}.o"
         run(
             self.compiler, *flags, "-x", "c++", "-c", self.folder / "csrc/cuda" / name, "-o", target
