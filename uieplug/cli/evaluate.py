@@ -89,6 +89,11 @@ if TYPE_CHECKING:
 @click.option("--report", type=options.FILE, help="One HTML file, with pictures and plots.")
 @options.overwrite
 @options.running
+@click.option(
+    "--batch-size",
+    type=click.IntRange(1),
+    help="Pictures that a torch network takes at once.  [default: 16 on a GPU, else 1]",
+)
 @click.pass_context
 def evaluate(
     ctx: click.Context,

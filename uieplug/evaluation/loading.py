@@ -34,6 +34,7 @@ class RowLoader:
     strength: float
     size: Size | None
     """Of the picture for which MACs are counted, if they are."""
+    batch_size: int | None
     _rows: dict[tuple[str, tuple[Path, ...]], list[RunningMethod]] = field(default_factory=dict)
     _metrics: dict[str, Callable[..., Any]] = field(default_factory=dict)
 
@@ -81,7 +82,7 @@ class RowLoader:
         if (row.name, weights) in self._rows:
             return self._rows[row.name, weights]
         if isinstance(chosen, Enhancer):
-            seeds = [RunningMethod(row.name, chosen)]
+            seeds = [RunningMethod(row.name, chosen, self.batch_size)]
         else:
             label = (
                 chosen[0].label.replace(chosen[0].spec.name, row.name, 1) if chosen else row.name
@@ -101,9 +102,8 @@ class RowLoader:
     def running(
         self, label: str, method: Method, resolution: int | str, strength: float
     ) -> RunningMethod:
-        return RunningMethod(
-            label, Enhancer(method, self.device, self.backend, resolution, strength)
-        )
+        enhancer = Enhancer(method, self.device, self.backend, resolution, strength)
+        return RunningMethod(label, enhancer, self.batch_size)
 
     def metrics(
         self, evaluation: Evaluation, specs: Sequence[MetricSpec]

@@ -51,6 +51,7 @@ def evaluate(
     backend: str = "auto",
     device: str = "auto",
     threads: int | None = None,
+    batch_size: int | None = None,
     costs: bool = True,
     figure: bool = False,
     pictures: str | Sequence[str] = (),
@@ -75,6 +76,8 @@ def evaluate(
     asked_size = None if size is None else parse_size(size)
     if resize not in (None, "before", "after"):
         raise UsageError(f"resize must be before or after, not {resize!r}")
+    if batch_size is not None and batch_size < 1:
+        raise UsageError(f"batch_size must be at least 1, not {batch_size}")
 
     sets = [*configured.sets, *_named_sets(_texts(data), _texts(reference or ()), earlier)]
     sets = sets or [PictureSet(each.name, each.data) for each in earlier.values()]
@@ -101,7 +104,7 @@ def evaluate(
     refuse_repeats("row", [row.name for row in rows])
     first = next(iter(earlier.values()), Evaluation("", "", None, "before", []))
     counted_size = (asked_size or first.size or USUAL_SIZE) if costs else None
-    loader = RowLoader(device, backend, resolution, strength, counted_size)
+    loader = RowLoader(device, backend, resolution, strength, counted_size, batch_size)
     shown = share_out(_texts(pictures), sets, found) if figure or pictures else {}
 
     # Everything is loaded first, so that a slip in the last row does not cost the whole run.

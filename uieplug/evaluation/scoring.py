@@ -1,20 +1,41 @@
 """Runs every source on every picture of a set, and every metric on every result."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import chain
+from typing import NamedTuple
 
 from uieplug.data.pairs import dimensions, read_rgb
 from uieplug.data.sets import Item
 from uieplug.errors import FileError, UieplugError
 from uieplug.evaluation.gallery import Gallery
 from uieplug.evaluation.panels import Panels
-from uieplug.evaluation.results import Evaluation, ScoredPicture, Scores
+from uieplug.evaluation.results import Evaluation, MethodScores, ScoredPicture, Scores
 from uieplug.evaluation.sources import ResultFolder, ResultSource
 from uieplug.media.pixels import Pixels, resize
 from uieplug.plugin.failures import explained
 from uieplug.plugin.options import Size
 
 Metrics = Mapping[str, Callable[..., float | None]]
+MOST_PIXELS_HELD = 2**25
+
+
+class _Run(NamedTuple):
+    """One seed of one row."""
+
+    key: str
+    source: ResultSource
+    scores: MethodScores
+    is_first: bool
+
+
+class _Waiting(NamedTuple):
+    """A picture that has been read, and the runs that lack it."""
+
+    item: Item
+    raw: Pixels
+    scored: ScoredPicture
+    runs: list[_Run]
 
 
 def score(
@@ -29,47 +50,81 @@ def score(
 
     A row has a source for each of its seeds. The figure and the report show the first.
     """
-    for item in items:
-        work = [
-            (key, source, run, seed == 0)
-            for key, seeds in sources.items()
-            for seed, (source, run) in enumerate(
-                zip(seeds, evaluation.entries[key].runs, strict=True)
-            )
-            if item.name not in run.images
-            or metrics.keys() - run.images[item.name].keys()
-            or (seed == 0 and panels.lacks(item.name, key))
+    runs = [
+        _Run(key, source, scores, source is seeds[0])
+        for key, seeds in sources.items()
+        for source, scores in zip(seeds, evaluation.entries[key].runs, strict=True)
+    ]
+
+    def waiting(item: Item) -> Iterator[_Waiting]:
+        lacking = [
+            run
+            for run in runs
+            if item.name not in run.scores.images
+            or metrics.keys() - run.scores.images[item.name].keys()
+            or (run.is_first and panels.lacks(item.name, run.key))
         ]
-        if not work:
-            continue
+        if not lacking:
+            return
         try:
             raw, reference = _read(item, evaluation.size)
         except FileError as error:
             evaluation.complain(str(error))
-            continue
+            return
         scored = ScoredPicture(item.name, _sized(raw, evaluation.size), reference, {}, {})
-        given = scored.raw if evaluation.resize == "before" else raw
-        for key, source, run, is_first in work:
-            try:
-                result, milliseconds = source.result(item, given)
-                if caveat := _caveat(evaluation, source, item, raw, result, reference):
-                    run.caveats += [caveat] * (caveat not in run.caveats)
-            except UieplugError as error:
-                evaluation.complain(f"{item.name}: {error}")
-                continue
-            if milliseconds is not None and item.name not in run.images:
-                run.milliseconds.append(milliseconds)
-            result, truth = _of_one_size(_sized(result, evaluation.size), reference)
-            scores = run.images.setdefault(item.name, {})
-            lacking = {name: metric for name, metric in metrics.items() if name not in scores}
-            scores |= _scores(evaluation, lacking, item, result, truth)
-            if is_first and (gallery or panels.lacks(item.name, key)):
-                scored.results[key], scored.scores[key] = result, scores
-        panels.observe(scored)
-        if gallery:
-            gallery.observe(scored)
+        yield _Waiting(item, raw, scored, lacking)
+
+    batch_size = max((run.source.batch_size for run in runs), default=1)
+    for group in _groups(chain.from_iterable(map(waiting, items)), batch_size):
+        for run in runs:
+            pictures = [each for each in group if any(run is other for other in each.runs)]
+            run.source.expect([_given(evaluation, each) for each in pictures])
+            for each in pictures:
+                is_shown = run.is_first and bool(gallery or panels.lacks(each.item.name, run.key))
+                _score_one(evaluation, each, run, metrics, is_shown)
+        for each in group:
+            panels.observe(each.scored)
+            if gallery:
+                gallery.observe(each.scored)
     for entry in evaluation.entries.values():
         entry.average_seeds()
+
+
+def _groups(pictures: Iterable[_Waiting], batch_size: int) -> Iterator[list[_Waiting]]:
+    """Large pictures come in smaller groups, so that memory stays bounded."""
+    group: list[_Waiting] = []
+    for picture in pictures:
+        group.append(picture)
+        if len(group) == batch_size or sum(each.raw.size for each in group) > 3 * MOST_PIXELS_HELD:
+            yield group
+            group = []
+    if group:
+        yield group
+
+
+def _given(evaluation: Evaluation, picture: _Waiting) -> Pixels:
+    return picture.scored.raw if evaluation.resize == "before" else picture.raw
+
+
+def _score_one(
+    evaluation: Evaluation, picture: _Waiting, run: _Run, metrics: Metrics, is_shown: bool
+) -> None:
+    (item, raw, scored, _), row = picture, run.scores
+    try:
+        result, milliseconds = run.source.result(item, _given(evaluation, picture))
+        if caveat := _caveat(evaluation, run.source, item, raw, result, scored.reference):
+            row.caveats += [caveat] * (caveat not in row.caveats)
+    except UieplugError as error:
+        evaluation.complain(f"{item.name}: {error}")
+        return
+    if milliseconds is not None and item.name not in row.images:
+        row.milliseconds.append(milliseconds)
+    result, truth = _of_one_size(_sized(result, evaluation.size), scored.reference)
+    scores = row.images.setdefault(item.name, {})
+    lacking = {name: metric for name, metric in metrics.items() if name not in scores}
+    scores |= _scores(evaluation, lacking, item, result, truth)
+    if is_shown:
+        scored.results[run.key], scored.scores[run.key] = result, scores
 
 
 def _scores(

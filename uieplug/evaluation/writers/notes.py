@@ -67,6 +67,7 @@ def _of_row(entry: MethodScores) -> str:
             f"weights {facts['weights']}" if facts.get("weights") else "no weights",
             f"working size {facts['working_size'] or 'native'}",
             f"strength {facts.get('strength') or 0:g}",
+            f"in batches of up to {facts['batch_size']}" if "batch_size" in facts else "",
         ]
     parts += [f"{len(entry.seeds)} seeds"] * bool(entry.seeds)
     settings = ", ".join(map(str, filter(None, parts)))

@@ -43,7 +43,7 @@ class Network(ABC):
     def with_maps(self, picture: Floats) -> tuple[Floats, Floats]:
         """For one that `finds_scene`: the result, and the maps for `Scene.from_maps`."""
         _, height, width = picture.shape
-        batch = _padded(picture[None], self.method)
+        batch = padded(picture[None], self.method)
         with _blaming(self.method.label):
             result, maps = self.run_with_maps(batch[0])
         rows = -(-height * maps.shape[1] // batch.shape[2])
@@ -72,7 +72,7 @@ class ModuleNetwork(Network):
 
 def run_padded(run: Callable[[Floats], Floats], batch: Floats, method: Method) -> Floats:
     count, _, height, width = batch.shape
-    batch, scale = _padded(batch, method), method.scale
+    batch, scale = padded(batch, method), method.scale
     size = batch.shape[2:]
     result = run(batch)
     if result.shape != (count, 3, size[0] * scale, size[1] * scale):
@@ -80,7 +80,7 @@ def run_padded(run: Callable[[Floats], Floats], batch: Floats, method: Method) -
     return result[..., : height * scale, : width * scale]
 
 
-def _padded(batch: Floats, method: Method) -> Floats:
+def padded(batch: Floats, method: Method) -> Floats:
     below, right = (method.padded(side) - side for side in batch.shape[2:])
     return (
         np.pad(batch, ((0, 0), (0, 0), (0, below), (0, right)), "edge") if below + right else batch

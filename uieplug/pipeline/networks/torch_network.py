@@ -22,10 +22,14 @@ class TorchNetwork(ModuleNetwork):
         self.finds_scene = isinstance(self.module, Seeing)
 
     def run_with_maps(self, picture: Floats) -> tuple[Floats, Floats]:
+        results, maps = self.run_batch_with_maps(picture[None])
+        return results[0], maps[0]
+
+    def run_batch_with_maps(self, batch: Floats) -> tuple[Floats, Floats]:
         assert isinstance(self.module, Seeing)
         with torch.no_grad():
-            result, maps = self.module.with_maps(torch.tensor(picture[None], device=self._device))
-        return result[0].numpy(force=True), maps[0].numpy(force=True)
+            results, maps = self.module.with_maps(torch.tensor(batch, device=self._device))
+        return results.numpy(force=True), maps.numpy(force=True)
 
     def run(self, batch: Floats) -> Floats:
         return run_module(self.module, self._device, batch)
