@@ -96,6 +96,11 @@ KERNEL(shrink, const void* pixels, Index height, Index width, Index channels, In
 KERNEL(shrink_pixels, const void* pixels, Index height, Index width, Index out_height,
        Index out_width, void* out)
 
+// There are one or three channels. `places` is 2×3: it takes a result's (column, row, 1) to the x and
+// y at which `pixels` are sampled, in units of 2^-32 pixels. No whole number goes past `peak`.
+KERNEL(warp, const void* pixels, Dims size, Index step, const Index* places, float peak,
+       Dims out_size, Index out_step, void* out)
+
 // `prior` is the 3×3 matrix that the fit leans towards where a window has too little to say.
 KERNEL(fit_correction, const float* preview, const float* change, const float* weight,
        Index height, Index width, const float* prior, Index radius, float epsilon,

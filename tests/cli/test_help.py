@@ -52,6 +52,6 @@ def test_the_options_of_enhance_are_where_a_user_would_look():
     assert "--sample" in groups["Results"]
     assert "--strip-metadata" in groups["Sharing"]
     assert "--start" in groups["Clips"]
-    assert "--warmth" in groups["Your own adjustments (the Grade, and finishing)"]
+    assert "--warmth" in groups["Your own adjustments (the Grade, finishing and cropping)"]
     assert "--strength" in groups["The method"]
     assert "--scheduler" in groups["Running"]

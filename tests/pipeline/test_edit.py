@@ -7,9 +7,10 @@ from uieplug.finishing import STAGES
 from uieplug.pipeline.edit import Edit, MethodChoice
 
 FULL = Edit(MethodChoice("utr"), 0.5, Grade(tint=0.2), denoise=0.3, start=1, end=2)
+CROPPED = Edit(crop=" 40X30+1+2", straighten=-2)
 
 
-@pytest.mark.parametrize("edit", [Edit(), FULL])
+@pytest.mark.parametrize("edit", [Edit(), FULL, CROPPED])
 def test_an_edit_comes_back_from_its_plain_values(edit):
     assert Edit.from_dict(edit.to_dict()) == edit and len({edit, edit.adjusted()}) == 1
 
@@ -17,6 +18,7 @@ def test_an_edit_comes_back_from_its_plain_values(edit):
 def test_only_the_controls_in_use_are_described():
     assert Edit().describe() == {"strength": 1}
     assert FULL.describe() == {"strength": 0.5, "tint": 0.2, "denoise": 0.3}
+    assert CROPPED.describe() == {"strength": 1, "crop": "40x30+1+2", "straighten": -2}
 
 
 def test_every_stage_has_its_control_and_they_keep_their_order():

@@ -10,7 +10,8 @@ from tests.support import scene
 from uieplug.correction.flat_field import CELLS
 from uieplug.correction.operators import Window
 from uieplug.correction.survey import SurveyCorrection
-from uieplug.media.photo.cropping import cut, stored_window
+from uieplug.media.framing import Crop, Framing
+from uieplug.media.photo.cropping import cropped, cutout_of
 from uieplug.media.photo.display import on_screen
 from uieplug.media.photo.formats import decode_photo
 from uieplug.pipeline.photos import correct_photo, estimate_photo
@@ -27,11 +28,15 @@ def noisy_photo(orientation=1, grey=False):
     return decode_photo(encoded("PNG", pixels[..., 1] if grey else pixels, exif=exif), ".png")
 
 
+def part_of(photo, left, top, width, height):
+    return cutout_of(photo, Framing()).cropped(Crop(width, height, left, top))
+
+
 def assert_parts_match(photo, correction):
     whole = on_screen(correct_photo(photo, correction))
     assert not np.array_equal(whole, on_screen(photo))
     for left, top, width, height in PARTS:
-        found = correct_photo(photo, correction, stored_window(photo, left, top, width, height))
+        found = correct_photo(photo, correction, part_of(photo, left, top, width, height))
         expected = whole[top : top + height, left : left + width]
         assert np.array_equal(on_screen(found), expected)
 
@@ -62,7 +67,7 @@ def test_a_part_of_a_surveys_photo_gets_its_part_of_the_flat_field(grade):
 def test_a_part_is_given_in_the_upright_picture(orientation):
     photo = noisy_photo(orientation)
     for left, top, width, height in PARTS:
-        part = cut(photo, stored_window(photo, left, top, width, height))
+        part = cropped(photo, part_of(photo, left, top, width, height))
         expected = on_screen(photo)[top : top + height, left : left + width]
         assert np.array_equal(on_screen(part), expected)
 

@@ -31,7 +31,7 @@ REMEDIES = {
     cls=Grouped,
     headings={
         "--out": "Results",
-        "--exposure": "Your own adjustments (the Grade, and finishing)",
+        "--exposure": "Your own adjustments (the Grade, finishing and cropping)",
         "--max-size": "Sharing",
         "--start": "Clips",
         "--consistent": "Keeping pictures alike",

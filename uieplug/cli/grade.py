@@ -1,4 +1,4 @@
-"""The options of the Grade and of finishing, and the Edit that a command's options make."""
+"""The options of the Grade, finishing and cropping, and the Edit that a command's options make."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -51,6 +51,18 @@ options = together(
     ),
     click.option("--save-grade", type=FILE, help="Save those settings, as JSON."),
     *(_share(name, help) for name, help in FINISHING.items()),
+    click.option(
+        "--crop",
+        metavar="WxH+X+Y",
+        help="Keep this part, in pixels of the upright picture after any straightening.",
+    ),
+    click.option(
+        "--straighten",
+        type=float,
+        default=0.0,
+        metavar="DEGREES",
+        help="Turn clockwise, from -45 to 45, and cut the empty corners away.",
+    ),
 )
 
 

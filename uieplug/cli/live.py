@@ -27,7 +27,7 @@ NOTHING_SENT = "no frame was sent"
     cls=Grouped,
     headings={
         "--out": "The output",
-        "--exposure": "Your own adjustments (the Grade, and finishing)",
+        "--exposure": "Your own adjustments (the Grade, finishing and cropping)",
         "--method": "The method",
         "--backend": "Running",
     },

@@ -27,7 +27,7 @@ def finished_pixels(whole: WholePicture, stages: Sequence[Stage], part: Window |
     """All of an RGB picture, or a part of it."""
     (pixels,) = whole.samples.planes
     part = part or Window.of(pixels)
-    window = _with_margins(part, stages)
+    window = with_margins(part, stages)
     out = memory.empty((window.height, window.width, 3), pixels.dtype)
     finish(whole, stages, window, Samples([out]))
     return np.ascontiguousarray(out[part.within(window).slices])
@@ -50,7 +50,7 @@ def finish(whole: WholePicture, stages: Sequence[Stage], window: Window, out: Sa
         return
     for top in range(0, window.height, TWIN_ROWS):
         rows = window._replace(top=window.top + top, height=min(TWIN_ROWS, window.height - top))
-        wider = _with_margins(rows, stages)
+        wider = with_margins(rows, stages)
         before = whole.samples.cut(wider)
         picture, after = before.opponents(), before.empty_like()
         for stage, own_measures in zip(stages, measured, strict=True):
@@ -71,5 +71,5 @@ def finished_colours(colours: Floats, space: Space | None, stages: Sequence[Stag
     return after.planes[0]
 
 
-def _with_margins(part: Window, stages: Sequence[Stage]) -> Window:
+def with_margins(part: Window, stages: Sequence[Stage]) -> Window:
     return part.grown(sum(stage.margin for stage in stages), ALIGNMENT)

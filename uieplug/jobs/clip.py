@@ -7,10 +7,12 @@ import math
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import KW_ONLY, dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import av
 from av import VideoFrame
+from av.video.reformatter import VideoReformatter
 
 from uieplug.correction.uniform import UniformCorrection
 from uieplug.errors import FileError
@@ -22,6 +24,7 @@ from uieplug.media.provenance import Provenance
 from uieplug.media.video.comparison import SideBySide
 from uieplug.media.video.damage import Damage
 from uieplug.media.video.excerpt import Excerpt
+from uieplug.media.video.frames import FrameFormat
 from uieplug.media.video.header import ClipHeader
 from uieplug.media.video.interlacing import Fields, deinterlaced
 from uieplug.media.video.marking import fill_in_original
@@ -114,7 +117,7 @@ class _Making:
         self.total: int | None = None
 
     def complete(self) -> MadeClip:
-        job, covering = self.job, self.unfinished.format
+        job, covering, framing = self.job, self.unfinished.format, self.job.enhancer.edit.framing
         span = span_of(job.source, self.settings, self.check)
         if job.consistent and not (job.uniform or job.compared_with):
             self.uniform = fit_to_clip(job.source, job.enhancer, job.settings, self.check)
@@ -129,9 +132,8 @@ class _Making:
                 excerpt = Excerpt(reader, *span)
                 self.total = excerpt.expected_frames
                 try:
-                    return self._write(
-                        excerpt, Target(excerpt, covering, self.settings, job.target.suffix)
-                    )
+                    target = Target(excerpt, covering, self.settings, job.target.suffix, framing)
+                    return self._write(excerpt, target)
                 except Outgrown as outgrown:  # which is rare enough not to search every clip first
                     covering = outgrown.covering
                 except SoundChanges:  # likewise
@@ -194,7 +196,7 @@ class _Making:
         self, excerpt: Excerpt, target: Target, comparison: SideBySide | None, stack: ExitStack
     ) -> tuple[Iterator[Item], ClipMeasures]:
         fields = Fields(target.format) if target.format.is_interlaced else None
-        format = fields.format if fields else target.format
+        format = fields.format if fields else target.enhanced
         enhance = FrameEnhancer(self.job.enhancer, format, self.uniform)
         stack.callback(enhance.close)
         items, measures = target.watching(excerpt), ClipMeasures(enhance, self.unfinished.measures)
@@ -216,8 +218,12 @@ class _Making:
         if target.covering.is_interlaced:
             items = deinterlaced(items)
         if comparison:
+            if cropper := enhance.cropper:
+                items = _each_frame(_conformed(items, format), cropper)
             return comparison.joined(items, excerpt, self._result(excerpt, stack)), measures
-        return enhanced(items), measures
+        # A crop counts in the input's pixels, so it is shrunk last.
+        items = enhanced(items)
+        return _conformed(items, target.format) if enhance.cropper else items, measures
 
     def _result(self, excerpt: Excerpt, stack: ExitStack) -> Excerpt:
         """The part of the finished result that shows `excerpt`."""
@@ -253,3 +259,13 @@ class _Making:
                 yield item
             else:
                 self.check()
+
+
+def _conformed(items: Iterable[Item], format: FrameFormat) -> Iterator[Item]:
+    return _each_frame(items, partial(format.conform, reformatter=VideoReformatter()))
+
+
+def _each_frame(
+    items: Iterable[Item], change: Callable[[VideoFrame], VideoFrame]
+) -> Iterator[Item]:
+    return (change(item) if isinstance(item, VideoFrame) else item for item in items)

@@ -74,7 +74,7 @@ class Stream:
                     format = FrameFormat.of(frame, most_bits=8)
                     enhance = FrameEnhancer(self.enhancer, format, in_background=True)
                     stack.callback(enhance.close)
-                if self.sink.send(enhance(frame, seconds), enhance.format, seconds):
+                if self.sink.send(enhance(frame, seconds), enhance.result_format, seconds):
                     figures.sent += 1
                     figures.recent.append((arrived, time.monotonic()))
                 else:

@@ -9,9 +9,11 @@ from uieplug.files import sync
 from uieplug.jobs.photo_files import start_stamp, write_result
 from uieplug.jobs.settings import Settings
 from uieplug.media.photo.carrying import left_out, ready_for
+from uieplug.media.photo.cropping import cropped, cutout_of
 from uieplug.media.photo.formats import decode_photo, encode_pieces, read_bytes, read_photo
 from uieplug.media.photo.marking import can_be_marked, marked, unmarked
 from uieplug.media.photo.metadata import is_dated, stripped
+from uieplug.media.photo.resizing import shrunk
 from uieplug.media.photo.side_holes import with_side_holes
 from uieplug.media.provenance import Provenance
 from uieplug.media.video.damage import Damage
@@ -62,15 +64,17 @@ def _photo(draft: Draft, settings: Settings, enhancer: Enhancer) -> Draft:
     if settings.strip_metadata:
         # Its side files are left behind.
         before = replace(before, metadata=stripped(before.metadata), has_holes_beside=False)
-    if longest := settings.max_size:
-        from uieplug.media.photo.resizing import shrunk
-
+    framing = enhancer.edit.framing
+    if settings.max_size and not framing:
         # First, so that there is less to correct. A method may enlarge it again.
-        before = shrunk(before, max(1, longest // enhancer.method.scale))
-    raw = sampled(before)  # now, since its pixels are reused
+        before = shrunk(before, max(1, settings.max_size // enhancer.method.scale))
+    cutout = cutout_of(before, framing) if framing else None
+    raw = sampled(before, cutout)  # now, since its pixels are reused
     after, correction = enhance_photo(before, enhancer, settings.photo_correction, reuse=True)
+    if settings.max_size and framing:  # which counts in the input's pixels
+        after = shrunk(after, settings.max_size)
     with enhancer.running():  # with a Grade, the colour of the water is the user's choice
-        measures = measure_photo(raw, after, None if enhancer.edit.grade else correction)
+        measures = measure_photo(raw, after, None if enhancer.edit.grade else correction, cutout)
     del correction  # for a method that sees the picture itself, it is as large as several photos
     if provenance:
         after = marked(after, suffix, provenance._replace(original=source().sha256))
@@ -89,12 +93,13 @@ def _photo(draft: Draft, settings: Settings, enhancer: Enhancer) -> Draft:
 
 def _comparison(draft: Draft, result: Path, settings: Settings) -> Draft:
     from uieplug.media.photo.comparison import LONGEST_SIDE, side_by_side
-    from uieplug.media.photo.resizing import shrunk
 
     status, data = draft.source.stat(), read_bytes(draft.source)
     source = start_stamp(data, status, hashed=draft.is_recorded)
-    before = decode_photo(data, draft.source.suffix, LONGEST_SIDE, settings.edit.bayer)
-    before = with_side_holes(before, draft.source)
+    framing = settings.edit.framing
+    at_least = None if framing else LONGEST_SIDE  # a crop counts in pixels of the full size
+    before = decode_photo(data, draft.source.suffix, at_least, settings.edit.bayer)
+    before = cropped(with_side_holes(before, draft.source), cutout_of(before, framing))
     both = ready_for(before, result.suffix), read_photo(result, at_least=LONGEST_SIDE)
     suffix = draft.path.suffix
     joined = side_by_side(*(shrunk(ready_for(each, suffix), LONGEST_SIDE) for each in both))

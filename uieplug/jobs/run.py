@@ -266,7 +266,7 @@ class _FolderRun:
             return
         is_resized = bool(settings.max_size) or self.enhancers.of(settings).method.scale > 1
         try:
-            fit = fit_to(task, finished.result, settings.video, is_resized)
+            fit = fit_to(task, finished.result, settings.video, settings.edit.framing, is_resized)
             placed = place_side_files(self.folder, task, fit, settings.strip_metadata)
             if not task.compared:
                 self.earlier.clear(task, self._made_with_for(task), finished.is_new)

@@ -1,6 +1,6 @@
 """The files beside a picture or clip that say where it was taken, or where it lies on a map.
 
-No pixel or frame moves, so they hold for its result too.
+Unless pixels or frames move, they hold for its result too.
 """
 
 import os
@@ -19,7 +19,8 @@ AFTER_THE_STEM = (
     *(".gpx", ".srt", ".ass", ".vtt"),  # a vehicle's track, and its telemetry as subtitles
 )
 AFTER_THE_NAME = (".aux.xml", ".msk", ".points", ".xmp")
-SAME_AT_ANY_SIZE = (".xmp", ".prj", ".kml", ".gpx")
+SAME_FOR_ANY_PART = (".prj", ".gpx")
+SAME_AT_ANY_SIZE = (*SAME_FOR_ANY_PART, ".xmp", ".kml")
 
 
 def _endings(old: str, new: str) -> Iterator[tuple[str, str]]:

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from uieplug.files import sync
 from uieplug.media import subtitles
-from uieplug.media.side_files import SAME_AT_ANY_SIZE, for_result
+from uieplug.media.framing import Framing
+from uieplug.media.side_files import SAME_AT_ANY_SIZE, SAME_FOR_ANY_PART, for_result
 from uieplug.media.video.settings import VideoSettings
 from uieplug.outputs.events import Remedy
 from uieplug.outputs.folder import OutputFolder
@@ -25,7 +26,7 @@ Fit = Callable[[str, bytes], bytes | None]
 class PlacedSideFiles:
     written: int = 0
     left_out: list[str] = field(default_factory=list)
-    """Those that cannot be made true of a resized or trimmed result, in words."""
+    """Those that cannot be made true of a resized, cropped or trimmed result, in words."""
     outdated: list[Path] = field(default_factory=list)
     """Earlier copies that no longer apply, and stay because they have been edited."""
 
@@ -91,19 +92,24 @@ def _remove(folder: OutputFolder, path: Path, strip_metadata: bool) -> None:
     path.unlink()
 
 
-def fit_to(task: Task, result: Path, video: VideoSettings, is_resized: bool) -> Fit:
+def fit_to(
+    task: Task, result: Path, video: VideoSettings, framing: Framing, is_resized: bool
+) -> Fit:
     source, names = Path(task.source), [name.lower() for _, name in task.side_files]
     if task.is_clip and any(name.endswith(subtitles.SUFFIXES) for name in names):
         from uieplug.media.video.seeking import gaps_in, span_of
 
         start, end = span_of(source, video)
         return partial(subtitles.retimed_subtitles, start=start, end=end, gaps=gaps_in(source))
-    if is_resized and not (task.is_clip or all(name.endswith(SAME_AT_ANY_SIZE) for name in names)):
+    unmoved = SAME_FOR_ANY_PART if framing else SAME_AT_ANY_SIZE
+    if (is_resized or framing) and not (task.is_clip or all(n.endswith(unmoved) for n in names)):
+        from uieplug.media.photo.cropping import cutout_of
         from uieplug.media.photo.formats import read_photo
         from uieplug.media.photo.resizing import size_of
         from uieplug.media.scaled_side_files import scaled_side_file
 
         # Any pattern lets a mosaic be read, and gives the same size.
-        old, new = size_of(read_photo(source, bayer="RGGB")), size_of(read_photo(result))
-        return partial(scaled_side_file, scale=(new[0] / old[0], new[1] / old[1]))
+        moves = cutout_of(read_photo(source, bayer="RGGB"), framing).pixel_map
+        moves = moves.resized(size_of(read_photo(result))) if is_resized else moves
+        return partial(scaled_side_file, moves=moves)
     return lambda _, data: data

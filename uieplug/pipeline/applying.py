@@ -8,11 +8,12 @@ from numpy.typing import ArrayLike
 
 from uieplug.correction import Correction, Grade, Scene
 from uieplug.correction.operators import YUV, Window
-from uieplug.correction.operators.arrays import WHITE, Pixels, as_rgb
+from uieplug.correction.operators.arrays import WHITE, Floats, Pixels, as_rgb
 from uieplug.correction.operators.yuv import Planes
-from uieplug.finishing import finish, finished_colours, finished_pixels
+from uieplug.finishing import finish, finished_colours, finished_pixels, with_margins
 from uieplug.finishing.picture import WholePicture
 from uieplug.finishing.samples import Samples
+from uieplug.media.framing import Cutout
 from uieplug.media.pixels import checked_image, enlarged
 from uieplug.pipeline.edit import Edit
 from uieplug.runtime.backend import use_backend
@@ -27,6 +28,8 @@ class EditedCorrection:
     backend: str = "auto"
     scale: int = 1
     """Of a method that enlarges. Its Correction is for the bicubic enlargement."""
+    picture: tuple[int, int] | None = None
+    """The height and width in which a crop counts; by default, those of what it is applied to."""
 
     @property
     def scene(self) -> Scene:
@@ -47,12 +50,17 @@ class EditedCorrection:
     def apply_to_array(self, pixels: Pixels, strength: float | None = None) -> Pixels:
         """`apply`, without its pass over the values."""
         own = replace(self, edit=self.edit.adjusted(strength=strength))
+        cutout = self.edit.framing.cutout(*self.picture or pixels.shape[:2])
         pixels = pixels if self.scale == 1 else enlarged(pixels, self.scale)
+        cutout = cutout.at_size(*pixels.shape[:2])
+        part = cutout.source
         if pixels.dtype in WHITE:
-            return own.apply_to_samples(pixels, reuse=self.scale > 1)
+            return cutout.straightened(own.apply_to_samples(pixels, part, reuse=self.scale > 1))
         single = pixels.astype(np.float32)  # only the change is rounded to it, not the picture
-        result = pixels + (own.apply_to_samples(single) - single)
-        return result.clip(np.minimum(pixels, 0), np.maximum(pixels, 1)).astype(pixels.dtype)
+        pixels = pixels[part.slices]
+        result = pixels + (own.apply_to_samples(single, part) - single[part.slices])
+        result = result.clip(np.minimum(pixels, 0), np.maximum(pixels, 1))
+        return cutout.straightened(result.astype(pixels.dtype))
 
     def apply_to_samples(
         self, samples: Pixels, part: Window | None = None, *, reuse: bool = False
@@ -60,6 +68,7 @@ class EditedCorrection:
         """RGB or (H, W, 1) grey, of uint8, uint16 or float32. With `reuse` it may overwrite them.
 
         Given `part`, the result is only that part, exactly as it would be in the whole.
+        Cropping and straightening are left to the caller.
         """
         correction, edit, is_grey = self.correction, self.edit, samples.shape[2] == 1
         with use_backend(self.backend):
@@ -73,6 +82,8 @@ class EditedCorrection:
                 return result[..., 1:2].copy() if is_grey else result
             apply = correction.apply_to_grey if is_grey else correction.apply
             own = samples[part.slices] if part else samples
+            if not own.flags.c_contiguous and samples.flags.c_contiguous:
+                own, reuse = own.copy(), True
             return apply(own, edit.strength, edit.grade, part, reuse=reuse)
 
     def apply_to_colours(self, colours: Pixels) -> Pixels:
@@ -83,7 +94,10 @@ class EditedCorrection:
             finished_colours(graded, self.correction.space, edit.stages) if edit.stages else graded
         )
 
-    def apply_to_planes(self, planes: Planes, yuv: YUV, out: Planes) -> None:
+    def apply_to_planes(
+        self, planes: Planes, yuv: YUV, out: Planes, part: Window | None = None
+    ) -> None:
+        """Given `part`, the rest of `out` may be left unfilled."""
         edit, stages = self.edit, self.edit.stages
         corrected = [np.empty(plane.shape, plane.dtype) for plane in out] if stages else out
         with use_backend(self.backend):
@@ -92,4 +106,12 @@ class EditedCorrection:
             )
             if stages:
                 whole = WholePicture(Samples(corrected, yuv), self.correction.space)
-                finish(whole, stages, Window.of(out[0]), Samples(out, yuv))
+                window = with_margins(part or Window.of(out[0]), stages)
+                finish(whole, stages, window, Samples(out, yuv).cut(window))
+
+
+def water_in(known: Correction | Scene, colours: Floats, cutout: Cutout | None) -> Floats:
+    """For (3, side, side) samples from all over the picture or its cutout: their share of it."""
+    if cutout and (scene := known if isinstance(known, Scene) else known.scene):
+        return cutout.samples_of(scene.water, colours.shape[1])
+    return known.water_in(colours)

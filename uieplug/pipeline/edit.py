@@ -4,12 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from numbers import Real
 from pathlib import Path
-from typing import Any, Self, cast
+from typing import Any, Self
 
 from uieplug.correction.grade import LIMITS, NO_GRADE, Grade
 from uieplug.errors import UsageError
 from uieplug.finishing import STAGES
 from uieplug.finishing.stage import Stage
+from uieplug.media.framing import MOST_DEGREES, Crop, Framing
 from uieplug.media.video.settings import VideoSettings
 from uieplug.pipeline.own_file import Asked
 from uieplug.plugin.options import Options
@@ -42,6 +43,10 @@ class Edit:
     grade: Grade = NO_GRADE
     denoise: float = 0.0
     denoise_luma: float = 0.0
+    crop: str | None = None
+    """WxH+X+Y, in pixels of the upright picture once it is straightened."""
+    straighten: float = 0.0
+    """In degrees, clockwise."""
     start: float | None = None
     end: float | None = None
     """The part of a clip that is kept, in seconds."""
@@ -51,6 +56,10 @@ class Edit:
     def __post_init__(self) -> None:
         for name in SHARES:
             object.__setattr__(self, name, _checked(name, getattr(self, name), 1))
+        degrees = _checked("straighten", self.straighten, MOST_DEGREES, -MOST_DEGREES)
+        object.__setattr__(self, "straighten", degrees)
+        if self.crop is not None:
+            object.__setattr__(self, "crop", str(Crop.parse(self.crop)))
         VideoSettings(start=self.start, end=self.end)  # which checks them
         if not isinstance(self.grade, Grade):
             raise UsageError(f"grade must be a uieplug.Grade, not {self.grade!r:.60}")
@@ -65,6 +74,10 @@ class Edit:
     def grade_by_colour(self) -> Grade:
         """Without the controls that look at a pixel's surroundings, and so are stages."""
         return replace(self.grade, **{s.control: 0 for s in STAGES if s.control in LIMITS})
+
+    @property
+    def framing(self) -> Framing:
+        return Framing(Crop.parse(self.crop) if self.crop else None, self.straighten)
 
     @property
     def needs_scene(self) -> bool:
@@ -84,7 +97,7 @@ class Edit:
         controls: dict[str, Any] = self.grade.to_dict() | {
             stage.control: stage.amount for stage in self.stages
         }
-        controls |= {"bayer": self.bayer}
+        controls |= {"crop": self.crop, "straighten": self.straighten, "bayer": self.bayer}
         return {"strength": self.strength} | {k: v for k, v in controls.items() if v}
 
     def to_dict(self) -> dict[str, Any]:
@@ -115,7 +128,8 @@ CONTROLS = tuple(
 """What `uieplug.load` and `Enhancer.adjusted` take of an Edit, beside the method."""
 
 
-def _checked(name: str, value: Any, most: float) -> float:
-    if isinstance(value, bool) or not (isinstance(value, Real) and 0 <= cast(float, value) <= most):
-        raise UsageError(f"{name} must be a number from 0 to {most:g}, not {value!r:.40}")
+def _checked(name: str, value: Any, most: float, least: float = 0) -> float:
+    is_number = isinstance(value, Real) and not isinstance(value, bool)
+    if not (is_number and least <= value <= most):
+        raise UsageError(f"{name} must be a number from {least:g} to {most:g}, not {value!r:.40}")
     return float(value)

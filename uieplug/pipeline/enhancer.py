@@ -137,9 +137,10 @@ class Enhancer:
     def _estimate(self, pixels: Pixels) -> EditedCorrection:
         preview, scale = self.preview(pixels), self.method.scale
         if scale == 1:
-            return self.edited(self.estimate_from(preview))
-        correction = self.estimate_enlarged(preview, enlarged(pixels, scale))
-        return replace(self.edited(correction), scale=scale)
+            correction = self.estimate_from(preview)
+        else:
+            correction = self.estimate_enlarged(preview, enlarged(pixels, scale))
+        return replace(self.edited(correction), scale=scale, picture=pixels.shape[:2])
 
     def edited(self, correction: Correction) -> EditedCorrection:
         return EditedCorrection(correction, self.edit, self._backend)

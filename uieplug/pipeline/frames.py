@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
-from functools import partial
+from functools import cached_property, partial
 from itertools import starmap
 from typing import TypeVar
 
@@ -12,20 +12,23 @@ from av import VideoFrame
 from av.video.reformatter import VideoReformatter
 
 from uieplug.correction import Correction, Preview
-from uieplug.correction.operators import YUV, change_in_rgb, shrink_plane
+from uieplug.correction.operators import YUV, Window, change_in_rgb, shrink_plane
 from uieplug.correction.operators.arrays import Floats
 from uieplug.correction.operators.yuv import Planes
 from uieplug.correction.temporal.motion import THUMBNAIL
 from uieplug.correction.uniform import UniformCorrection
 from uieplug.media.colour import space as colour
+from uieplug.media.framing import Cutout
+from uieplug.media.video.cropping import FrameCropper
 from uieplug.media.video.frames import FULL_RANGE, FrameFormat, timed_like
+from uieplug.pipeline.applying import water_in
 from uieplug.pipeline.enhancer import Enhancer
 from uieplug.pipeline.steady import ClipSteadier, FrameView, LiveSteadier
 from uieplug.pipeline.uniform import in_srgb, uniform_in
 from uieplug.runtime import threads
 
 T = TypeVar("T")
-Paint = Callable[[Planes, YUV, Planes], None]
+Paint = Callable[[Planes, YUV, Planes, Window | None], None]
 
 MOST_BYTES_AHEAD = 256 << 20  # 21 frames of 4K, or 10 at ten bits
 
@@ -59,6 +62,19 @@ class FrameEnhancer:
             self._fixed = enhancer.edited(self._latest).apply_to_planes
         elif not enhancer.sees_preview:
             self._fixed = self._enhance_whole
+
+    @cached_property
+    def cropper(self) -> FrameCropper | None:
+        framing = self.enhancer.edit.framing
+        return FrameCropper(self.format, framing) if framing else None
+
+    @property
+    def cutout(self) -> Cutout | None:
+        return self.cropper.cutout if self.cropper else None
+
+    @property
+    def result_format(self) -> FrameFormat:
+        return self.cropper.format if self.cropper else self.format
 
     def __call__(self, frame: VideoFrame, seconds: float) -> VideoFrame:
         """For a live stream, whose next frames are not known."""
@@ -102,7 +118,7 @@ class FrameEnhancer:
         since the colour of the water is then the user's choice."""
         if self._latest is None or self.enhancer.edit.grade:
             return None
-        return self._latest.water_in(colours).ravel()
+        return water_in(self._latest, colours, self.cutout).ravel()
 
     def close(self) -> None:
         self._live.close()
@@ -132,11 +148,13 @@ class FrameEnhancer:
         return self._paint(frame, self.enhancer.edited(correction).apply_to_planes)
 
     def _paint(self, frame: VideoFrame, paint: Paint) -> VideoFrame:
-        result = self.format.new_frame((frame.height, frame.width))
-        paint(self.format.planes(frame), self.yuv, self.format.planes(result))
-        return timed_like(frame, result)
+        shape, cropper = (frame.height, frame.width), self.cropper
+        result = timed_like(frame, self.format.new_frame(shape))
+        part = cropper.needed_of(shape) if cropper else None
+        paint(self.format.planes(frame), self.yuv, self.format.planes(result), part)
+        return cropper(result) if cropper else result
 
-    def _enhance_whole(self, planes: Planes, yuv: YUV, out: Planes) -> None:
+    def _enhance_whole(self, planes: Planes, yuv: YUV, out: Planes, _: Window | None) -> None:
         enhancer = self.enhancer
 
         def enhance(rgb: Floats) -> Floats:

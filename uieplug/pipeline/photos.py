@@ -11,8 +11,9 @@ from uieplug.correction.operators.arrays import as_rgb, bands, copy_pixels
 from uieplug.correction.operators.curve import from_perceptual, to_perceptual
 from uieplug.correction.preview import Mask
 from uieplug.media.colour.space import ColourSpace
+from uieplug.media.framing import Cutout
 from uieplug.media.photo.base import Photo
-from uieplug.media.photo.cropping import cut
+from uieplug.media.photo.cropping import cut, cutout_of, straightened
 from uieplug.media.photo.metadata import orientation
 from uieplug.media.photo.spaces import colour_space
 from uieplug.media.pixels import Pixels, white
@@ -38,7 +39,8 @@ def enhance_photo(
     than filling fresh memory.
     """
     with enhancer.running():
-        prepared = _prepared(photo)
+        prepared, framing = _prepared(photo), enhancer.edit.framing
+        cutout = cutout_of(photo, framing) if framing else None
         if uniform is not None:
             from uieplug.pipeline.uniform import uniform_in  # most runs have no use for it
 
@@ -47,7 +49,13 @@ def enhance_photo(
             (prepared, correction), reuse = _enlarged(prepared, enhancer), True
         else:
             correction = _estimate(prepared, enhancer)
-        return _corrected(prepared, enhancer.edited(correction), reuse), correction
+        if cutout is None or cutout.is_whole:
+            return _corrected(prepared, enhancer.edited(correction), reuse), correction
+        from uieplug.media.photo.cut_tags import cut_metadata  # most runs have no use for it
+
+        cutout = cutout.at_size(*prepared.samples.shape[:2])  # a method may have enlarged it
+        result = _cut_out(prepared, enhancer.edited(correction), reuse, cutout)
+        return replace(result, metadata=cut_metadata(result.metadata, cutout.pixel_map)), correction
 
 
 def estimate_photo(photo: Photo, enhancer: Enhancer) -> Correction:
@@ -56,10 +64,12 @@ def estimate_photo(photo: Photo, enhancer: Enhancer) -> Correction:
         return _estimate(_prepared(photo), enhancer)
 
 
-def correct_photo(photo: Photo, correction: EditedCorrection, part: Window | None = None) -> Photo:
-    """The second half, on the same photo at any size. Given `part`, only that is made."""
+def correct_photo(photo: Photo, correction: EditedCorrection, part: Cutout | None = None) -> Photo:
+    """The second half, on the same photo at any size. It makes `part`, or else all of it."""
     with use_backend(correction.backend):
-        return _corrected(_prepared(photo), correction, False, part)
+        if part is None:
+            return _corrected(_prepared(photo), correction, False)
+        return _cut_out(_prepared(photo), correction, False, part)
 
 
 def srgb_preview(photo: Photo, enhancer: Enhancer) -> Preview:
@@ -117,6 +127,12 @@ def _enlarged(prepared: _Prepared, enhancer: Enhancer) -> tuple[_Prepared, Corre
     large = _prepared(enlarged_photo(prepared.photo, enhancer.method.scale))
     preview = enhancer.preview(prepared.pixels, prepared.visible)
     return large, enhancer.estimate_enlarged(preview, large.pixels, large.visible, large.space)
+
+
+def _cut_out(
+    prepared: _Prepared, correction: EditedCorrection, reuse: bool, cutout: Cutout
+) -> Photo:
+    return straightened(_corrected(prepared, correction, reuse, cutout.source), cutout)
 
 
 def _corrected(

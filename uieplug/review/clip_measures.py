@@ -8,6 +8,7 @@ from av import VideoFrame
 from av.video.reformatter import VideoReformatter
 
 from uieplug.correction.operators.arrays import Floats
+from uieplug.media.framing import Cutout
 from uieplug.media.video.reader import Item
 from uieplug.pipeline.frames import FrameEnhancer
 from uieplug.review.measures import Measures, samples_of
@@ -32,7 +33,7 @@ class ClipMeasures:
             if isinstance(item, VideoFrame) and item.time >= due:
                 due = item.time + SECONDS_APART
                 frame = self._enhance.format.conform(item, self._reformatter)
-                self._waiting[item.pts] = self._sampled(frame)
+                self._waiting[item.pts] = self._sampled(frame, self._enhance.cutout)
             yield item
 
     def after(self, items: Iterable[Item]) -> Iterator[Item]:
@@ -46,8 +47,8 @@ class ClipMeasures:
                 self._taken += [(item.time, measures)] if measures else []
             yield item
 
-    def _sampled(self, frame: VideoFrame) -> Floats:
+    def _sampled(self, frame: VideoFrame, cutout: Cutout | None = None) -> Floats:
         enhance = self._enhance
-        planes = np.array([samples_of(plane) for plane in enhance.format.planes(frame)], np.float32)
-        rgb = enhance.yuv.rgb(planes).clip(0, 1)
+        planes = [samples_of(plane, cutout) for plane in enhance.format.planes(frame)]
+        rgb = enhance.yuv.rgb(np.array(planes, np.float32)).clip(0, 1)
         return enhance.space.to_srgb(rgb) if enhance.space else rgb

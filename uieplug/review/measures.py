@@ -10,9 +10,11 @@ import numpy as np
 from uieplug.correction import Correction, Scene
 from uieplug.correction.operators.arrays import Floats, Pixels
 from uieplug.correction.srgb import to_linear
+from uieplug.media.framing import Cutout
 from uieplug.media.photo.base import Photo
 from uieplug.media.photo.spaces import colour_space
 from uieplug.media.pixels import white
+from uieplug.pipeline.applying import water_in
 from uieplug.review.harm import lost_shadows, spoilt_water
 
 SAMPLES = 3000
@@ -87,9 +89,13 @@ class Measures(NamedTuple):
 
 
 def measure_photo(
-    before: Photo | None, after: Photo, known: Correction | Scene | None = None
+    before: Photo | None,
+    after: Photo,
+    known: Correction | Scene | None = None,
+    cutout: Cutout | None = None,
 ) -> Measures | None:
     """`before` is the input's `sampled`, and `known` tells where its open water is.
+    `cutout` is the part of the input that the result shows.
 
     None if nothing of the photo is visible.
     """
@@ -102,19 +108,22 @@ def measure_photo(
     raw = _in_srgb(before)
     # What has changed nothing has spoilt nothing, and need not look for its water.
     is_changed = not np.array_equal(raw[:, shown], result)
-    water = known.water_in(raw)[shown] if known and is_changed else None
+    water = water_in(known, raw, cutout)[shown] if known and is_changed else None
     return Measures.of(raw[:, shown], result, green, white(green.dtype), water)
 
 
-def sampled(photo: Photo) -> Photo:
+def sampled(photo: Photo, cutout: Cutout | None = None) -> Photo:
     """Single pixels, since averages would hide what is clipped."""
-    alpha, coverage = (None if m is None else samples_of(m) for m in (photo.alpha, photo.coverage))
-    return replace(photo, pixels=samples_of(photo.pixels), alpha=alpha, coverage=coverage, bands=())
+    pixels, masks = samples_of(photo.pixels, cutout), (photo.alpha, photo.coverage)
+    alpha, coverage = (None if mask is None else samples_of(mask, cutout) for mask in masks)
+    return replace(photo, pixels=pixels, alpha=alpha, coverage=coverage, bands=())
 
 
-def samples_of(picture: Pixels) -> Pixels:
-    """A copy. They lie at the same places in the picture, whatever its size."""
+def samples_of(picture: Pixels, cutout: Cutout | None = None) -> Pixels:
+    """A copy. They lie at the same places in the picture, or in its cutout, whatever its size."""
     side = math.isqrt(SAMPLES)
+    if cutout:
+        return cutout.samples_of(picture, side)
     rows, columns = (np.arange(1, 2 * side, 2) * n // (2 * side) for n in picture.shape[:2])
     return picture[rows[:, None], columns]
 

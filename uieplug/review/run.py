@@ -12,7 +12,7 @@ from uieplug.output_file import OutputFile
 from uieplug.outputs.manifest import manifest_of
 from uieplug.review import page, table
 from uieplug.review.findings import Finding, judged, results_in
-from uieplug.review.pictures import measured, original_of, thumbnail
+from uieplug.review.pictures import measured, thumbnails
 from uieplug.runtime import threads
 
 T = TypeVar("T")
@@ -49,9 +49,7 @@ def review(
 
 
 def _thumbnails(out: Path, finding: Finding) -> tuple[str, page.Pair]:
-    name = finding.result.entry.result
-    bayer = finding.result.entry.made_with.get("bayer")
-    return name, (thumbnail(original_of(finding.result), bayer), thumbnail(out / name))
+    return finding.result.entry.result, thumbnails(out, finding.result)
 
 
 def _each(work: Callable[[Any], T], items: Sequence[Any], track: Track) -> list[T]:

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 from uieplug.correction import Correction
 from uieplug.correction.grade import NO_GRADE, Grade
-from uieplug.errors import UsageError
+from uieplug.media.framing import Crop, Framing
 from uieplug.media.photo import display
 from uieplug.media.photo.base import Photo
-from uieplug.media.photo.cropping import cut, stored_window
+from uieplug.media.photo.cropping import cropped, cutout_of
 from uieplug.media.photo.formats import read_photo
 from uieplug.media.photo.metadata import orientation
 from uieplug.media.photo.resizing import shrunk
@@ -91,13 +91,12 @@ class Pictures:
         return correct_photo(photo, self._correction(key, still, edit.without_finishing()))
 
     def _part(self, key: Hashable, still: Still, edit: Edit | None, part: display.Part) -> Pixels:
-        window = stored_window(still.photo, *part)
-        if min(window.height, window.width) < 1:
-            raise UsageError("that part lies outside the picture")
+        left, top, width, height = part
+        cutout = cutout_of(still.photo, Framing()).cropped(Crop(width, height, left, top))
         if edit is None:
-            return display.on_screen(cut(still.photo, window))
+            return display.on_screen(cropped(still.photo, cutout))
         correction = self._correction(key, still, edit)
-        return display.on_screen(correct_photo(still.photo, correction, window))
+        return display.on_screen(correct_photo(still.photo, correction, cutout))
 
     def _correction(self, key: Hashable, still: Still, edit: Edit) -> EditedCorrection:
         """From the full size, as an export's is. The method runs once for each picture."""

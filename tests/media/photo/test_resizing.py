@@ -8,6 +8,7 @@ import tifffile
 
 from tests.media.files import encoded, png, written, xmp
 from tests.support import psnr, save, scene
+from uieplug.media.framing import PixelMap
 from uieplug.media.photo.base import Metadata, Photo
 from uieplug.media.photo.formats import decode_photo, encode_photo, read_photo
 from uieplug.media.photo.resizing import shrunk
@@ -91,15 +92,16 @@ def test_a_png_keeps_its_scale(tmp_path):
 
 
 def test_side_files_are_scaled_or_left_out():
-    world = scaled_side_file("a.JGW", b"2\r\n0\r\n0\r\n-2\r\n101\r\n199\r\n", (0.5, 0.25))
+    squeezed = PixelMap.resizing((8, 8), (4, 2))
+    world = scaled_side_file("a.JGW", b"2\r\n0\r\n0\r\n-2\r\n101\r\n199\r\n", squeezed)
     assert world == b"4\n0\n0\n-8\n102\n196\n"
     aux = b"<PAMDataset><GeoTransform>100, 2, 0, 200, 0, -2</GeoTransform></PAMDataset>"
-    numbers = scaled_side_file("a.png.aux.xml", aux, (0.5, 0.25))[26:-28].split(b",")
+    numbers = scaled_side_file("a.png.aux.xml", aux, squeezed)[26:-28].split(b",")
     assert [float(number) for number in numbers] == [100, 4, 0, 200, 0, -8]
     for name, data in [("a.tfw", b"2 0"), ("a.rpb", b"1"), ("a.png.aux.xml", b"<GCPList/>")]:
-        assert scaled_side_file(name, data, (0.5, 0.5)) is None
-        assert scaled_side_file(name, data, (1, 1)) == data
-    assert scaled_side_file("a.prj", b"GEOGCS", (0.5, 0.5)) == b"GEOGCS"
+        assert scaled_side_file(name, data, squeezed) is None
+        assert scaled_side_file(name, data, PixelMap.resizing((8, 8), (8, 8))) == data
+    assert scaled_side_file("a.prj", b"GEOGCS", squeezed) == b"GEOGCS"
 
 
 @pytest.mark.parametrize("suffix", [".jpg", ".webp", ".heic"])

@@ -15,6 +15,7 @@ from uieplug.media.pixels import white
 PLAIN_CHUNKS = {b"pHYs", b"sTER", b"tIME", b"mDCV", b"cLLI"}
 WITHOUT_METADATA, WITHOUT_ALPHA = ("bmp", "pnm"), ("jpeg", "pnm")
 POSITION = "its GeoTIFF position"
+STEREO_MARK, STEREO_CHUNK, STEREO_SEGMENT = "its mark as a stereo pair", b"sTER", b"_JPSJPS_"
 
 
 def ready_for(photo: Photo, suffix: str) -> Photo:
@@ -68,7 +69,7 @@ def left_out(photo: Photo, suffix: str) -> list[str]:
     name, metadata = WRITERS[suffix.lower()], photo.metadata
     segments = [body for _, body in metadata.jpeg_segments]
     chunks = {chunk for chunk, _ in metadata.png_chunks}
-    is_stereo = b"sTER" in chunks or any(body.startswith(b"_JPSJPS_") for body in segments)
+    is_stereo = STEREO_CHUNK in chunks or any(body.startswith(STEREO_SEGMENT) for body in segments)
     # Google's VR photos keep the right eye's picture there, and its portraits the unblurred one.
     has_second = any(b"GImage:Data" in text for text in (metadata.xmp, *segments))
     lost = {
@@ -80,7 +81,7 @@ def left_out(photo: Photo, suffix: str) -> list[str]:
         and any(not chunk.endswith(b"Xt") for chunk in chunks - PLAIN_CHUNKS),
         "its PNM comments": name != "pnm" and metadata.pnm_comments,
         INSTA360: name != "jpeg" and metadata.insta360,
-        "its mark as a stereo pair": is_stereo and name != photo.format,
+        STEREO_MARK: is_stereo and name != photo.format,
         "the correction, to the second picture inside its XMP": has_second,
         "its bands beyond colour and alpha": photo.bands and name != "tiff",
         "its no-data marks": name != "tiff"

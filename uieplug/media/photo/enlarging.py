@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from uieplug.media.framing import PixelMap
 from uieplug.media.photo.base import Photo
 from uieplug.media.photo.resizing import size_of
 from uieplug.media.photo.scaled_tags import scaled_metadata
@@ -23,5 +24,5 @@ def enlarged_photo(photo: Photo, scale: int) -> Photo:
         alpha=None if photo.alpha is None else repeated(photo.alpha),
         bands=tuple(map(repeated, photo.bands)),
         coverage=None if photo.coverage is None else repeated(photo.coverage),
-        metadata=scaled_metadata(photo.metadata, (width, height), size),
+        metadata=scaled_metadata(photo.metadata, PixelMap.resizing((width, height), size)),
     )

@@ -1,12 +1,12 @@
 """TIFF's directories of tags, which are also how EXIF is stored."""
 
 import struct
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
 BYTE, ASCII, SHORT, LONG, RATIONAL, UNDEFINED = 1, 2, 3, 4, 5, 7
-DIRECTORY = 13
+DOUBLE, DIRECTORY = 12, 13
 DIRECTORY_TYPES = (DIRECTORY, 18)  # offsets of further directories
 TYPE_SIZES = {1: 1, 2: 1, 3: 2, 4: 4, 5: 8, 6: 1, 7: 1, 8: 2, 9: 4, 10: 8, 11: 4, 12: 8, 13: 4}
 TYPE_SIZES |= {16: 8, 17: 8, 18: 8, 129: 1}
@@ -97,6 +97,15 @@ class Structure:
             items = len(entry.value) // TYPE_SIZES[entry.type]
             table += struct.pack(f"{self.order}HHI4s", tag, entry.type, items, field)
         return self.append(table + struct.pack(f"{self.order}I", following))
+
+    def remove(self, offset: int, tags: Collection[int]) -> None:
+        """From the directory at `offset` of a structure in a bytearray. No value moves."""
+        if self._big or not isinstance(self.data, bytearray):
+            raise struct.error("it cannot be changed in place")
+        start, end = offset + 2, offset + 2 + 12 * self._unpack("H", offset)
+        kept = [at for at in range(start, end, 12) if self._unpack("H", at) not in tags]
+        table = b"".join(self.data[at : at + 12] for at in kept) + self.data[end : end + 4]
+        struct.pack_into(f"{self.order}H{len(table)}s", self.data, offset, len(kept), table)
 
     def finish(self, first: Mapping[int, Entry], second: int = 0) -> bytes:
         """The whole structure, with `first` as its first directory and any `second` behind it."""

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from uieplug.correction.operators.arrays import WHITE
 from uieplug.correction.operators.shrink import shrink_pixels
+from uieplug.media.framing import PixelMap, Size
 from uieplug.media.photo.base import Photo
-from uieplug.media.photo.scaled_tags import Size, scaled_metadata
 from uieplug.media.pixels import Pixels, nearest, resize, white
 
 
@@ -21,6 +21,8 @@ def shrunk(photo: Photo, longest_side: int) -> Photo:
     old = size_of(photo)
     if max(old) <= longest_side:
         return photo
+    from uieplug.media.photo.scaled_tags import scaled_metadata  # most runs have no use for it
+
     width, height = (max(1, round(side * longest_side / max(old))) for side in old)
     size = width, height
 
@@ -34,7 +36,7 @@ def shrunk(photo: Photo, longest_side: int) -> Photo:
         alpha=None if photo.alpha is None else _averaged(photo.alpha, size),
         bands=tuple(_band(band, size, photo) for band in photo.bands),
         coverage=None if photo.coverage is None else nearest(photo.coverage, size),
-        metadata=scaled_metadata(photo.metadata, old, size),
+        metadata=scaled_metadata(photo.metadata, PixelMap.resizing(old, size)),
     )
 
 

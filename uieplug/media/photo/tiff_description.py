@@ -8,6 +8,7 @@ from typing import Any
 IMAGEJ = b"ImageJ="
 SIGNIFICANT_BITS = re.compile(rb'(?<=SignificantBits=")\d\d?(?=")')
 IMAGEJ_WHITE = re.compile(rb"(?<=\nmax=)\d{1,5}(?=(?:\.0)?(?:[\n\0]|$))")
+OME_SIDE = rb'(?<=\sSize%s=")\d{1,9}(?=")'
 IMAGEJ_STACK = re.compile(rb"\nimages=(?!1\b)[1-9]")
 
 
@@ -42,6 +43,15 @@ def for_shape(text: bytes, height: int, width: int, count: int) -> bytes:
     return text
 
 
+def for_crop(text: bytes, width: int, height: int) -> bytes:
+    """OME's size, which `for_shape` would take to have been resized."""
+    if b"<OME " not in text:
+        return text
+    for axis, side in ((b"X", width), (b"Y", height)):
+        text = re.sub(OME_SIDE % axis, b"%d" % side, text, count=1)
+    return text
+
+
 def _by_tifffile(text: bytes) -> dict[str, Any]:
     with suppress(ValueError, RecursionError):
         if text.startswith(b"{") and "shape" in (facts := json.loads(text.rstrip(b"\0"))):
@@ -50,7 +60,7 @@ def _by_tifffile(text: bytes) -> dict[str, Any]:
 
 
 def _with_ome_side(text: bytes, axis: bytes, side: int) -> bytes:
-    old = re.search(rb'(?<=\sSize%s=")\d{1,9}(?=")' % axis, text)
+    old = re.search(OME_SIDE % axis, text)
     if not old or int(old[0]) == side:
         return text
     factor, text = int(old[0]) / side, text[: old.start()] + b"%d" % side + text[old.end() :]

@@ -131,6 +131,11 @@ class FrameFormat:
         return self if self.matrix in LUMA_SHARES else replace(self, matrix=guessed)
 
     @property
+    def shown_width(self) -> int:
+        """In square pixels."""
+        return round(self.width * (self.aspect or 1))
+
+    @property
     def orientation(self) -> int:
         """The one of EXIF's that comes nearest to the display matrix."""
         a, b, _, c, d, *_ = self.display_matrix or (1, 0, 0, 0, 1)

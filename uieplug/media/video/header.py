@@ -20,7 +20,8 @@ STRUCTURE = {
     bytes.fromhex("50524f4621d24fcebb88695cfac9c740"),
 }
 # Google's and Apple's 360° and 3D boxes, ambisonic sound, and how the picture is to be shown.
-ENTRY_BOXES = b"st3d", b"sv3d", b"vexu", b"hfov", b"SA3D", b"SAND", b"clap", b"amve", b"gama"
+GEOMETRY_BOXES = b"st3d", b"sv3d", b"vexu", b"hfov"
+ENTRY_BOXES = *GEOMETRY_BOXES, b"SA3D", b"SAND", b"clap", b"amve", b"gama"
 LARGEST_BOX = 64 << 20
 APART_IN_TIME = "block_lr", "block_rl"
 
@@ -93,6 +94,19 @@ class ClipHeader:
         kept = [box for box in user if box.name not in (b"HMMT", b"chpl")]
         if len(kept) < len(user):
             self.movie = mp4.merged(self.movie, [Box(b"udta", bmff.join(kept))])
+
+    def forget_geometry(self) -> None:
+        """For a cropped clip, which is no longer the whole of a sphere or of two eyes' views."""
+        entry = self.video.entry
+        is_sphere = bmff.find(entry, b"sv3d") or spatial.apple_projection(entry)
+        self.lost += ["its 360° projection"] * bool(is_sphere or self.spherical_xml)
+        self.lost += ["its 3D layout"] * bool(self.packing not in (None, "mono"))
+        self.lost += ["its field of view"] * bool(bmff.find(entry, b"hfov"))
+        self.packing = None
+        self.video = Track(
+            [box for box in self.video.boxes if box.name != spatial.XML_BOX],
+            [box for box in entry if box.name not in GEOMETRY_BOXES],
+        )
 
     def _read_mp4(self, file: BinaryIO, video_id: int) -> None:
         movie: list[Box] = []

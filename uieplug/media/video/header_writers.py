@@ -100,7 +100,8 @@ class MatroskaHeaderWriter:
         return dict(tags) | marking.as_tags(self._header.provenance)
 
     def video_tags(self, tags: Mapping[str, str]) -> dict[str, str]:
-        added = {key: value for key, value in tags.items() if key.lower() != spatial.XML_TAG}
+        from_header = spatial.XML_TAG, "stereo_mode"
+        added = {key: value for key, value in tags.items() if key.lower() not in from_header}
         if xml := self._header.spherical_xml:
             added[spatial.XML_TAG] = xml.rstrip(b"\0").decode(errors="replace")
         if self._header.packing:

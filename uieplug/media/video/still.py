@@ -32,7 +32,7 @@ def frame_as_photo(
         frame = cast(VideoFrame, next(deinterlaced([frame])))
     pixels = frame.to_ndarray(
         format="rgb48le" if format.bits > 8 else "rgb24",
-        width=round(format.width * (format.aspect or 1)),
+        width=format.shown_width,
         height=format.height,
         src_colorspace=SCALER_MATRICES[format.luma_shares],
         src_color_range=format.range or LIMITED_RANGE,

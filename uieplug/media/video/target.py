@@ -8,6 +8,8 @@ from dataclasses import replace
 
 from av import VideoFrame
 
+from uieplug.media.framing import Framing
+from uieplug.media.video.cropping import cut_format, cutout_in
 from uieplug.media.video.excerpt import Excerpt
 from uieplug.media.video.frames import FrameFormat
 from uieplug.media.video.header import ClipHeader
@@ -29,14 +31,21 @@ class Target:
     """
 
     def __init__(
-        self, excerpt: Excerpt, covering: FrameFormat | None, settings: VideoSettings, suffix: str
+        self,
+        excerpt: Excerpt,
+        covering: FrameFormat | None,
+        settings: VideoSettings,
+        suffix: str,
+        framing: Framing,
     ) -> None:
         self._excerpt, self._first = excerpt, FrameFormat.of(excerpt.first)
         self.covering = covering = covering or self._first
-        self.changes_size = False
+        self.changes_size, self._framing = False, framing
+        self._cutout = cutout_in(covering, framing) if framing else None
+        kept = cut_format(covering, self._cutout) if self._cutout else covering
 
         is_shared = settings.for_viewing or settings.is_for_phones(suffix)
-        format = covering.no_larger_than(settings.max_size or math.inf, even=is_shared)
+        format = kept.no_larger_than(settings.max_size or math.inf, even=is_shared)
         if is_shared:  # lossless coding is a profile that browsers and phones do not play
             settings = replace(settings, crf=max(settings.crf, 1))
         if settings.for_viewing or (is_shared and not covering.is_hdr):
@@ -45,17 +54,23 @@ class Target:
         keeps_fields = covering.is_interlaced and not is_shared
         codec = settings.codec or ("hevc" if is_hevc and not keeps_fields else "h264")
         codec = "h264" if settings.for_viewing else codec
-        # x265 does not interlace, and scaling would mix the fields.
-        can_interlace = codec == "h264" and format == covering and not is_shared
+        # x265 does not interlace, and scaling or cropping would mix the fields.
+        can_interlace = codec == "h264" and format == covering and not (is_shared or framing)
         if not (can_interlace and format.is_subsampled and format.height % 4 == 0):
             format = replace(format, is_interlaced=False)
         self.format, self.settings = format, replace(settings, codec=codec)
+        self.enhanced = format
+        """The format in which frames are enhanced, which is before they are cropped."""
+        if framing:
+            self.enhanced = replace(covering, bits=format.bits, is_interlaced=False)
 
     def header(self, strip_metadata: bool) -> ClipHeader:
         excerpt, first = self._excerpt, self._first
         header = ClipHeader.read(excerpt.clip.path, excerpt.clip.video, excerpt.first)
         if _size(first) != _size(self.format):  # a crop is in pixels of the old size
             header.video.entry = [box for box in header.video.entry if box.name != b"clap"]
+        if self._cutout and not self._cutout.is_whole:
+            header.forget_geometry()
         header.lost_private += ["its camera's settings"] * bool(excerpt.tags)
         if excerpt.is_trimmed:
             header.forget_times()
@@ -64,7 +79,11 @@ class Target:
     def notes(self, changes_size: bool) -> list[str]:
         format = self.format
         size = f"{format.width}×{format.height}"
+        crop = self._framing.crop
         lost = {
+            "the last column or row of its crop, since a clip's sides must be even": (
+                crop and (crop.width % 2 or crop.height % 2)
+            ),
             f"its changes of size (every frame is now {size})": changes_size,
             "its interlacing (every frame is now progressive)": (
                 self.covering.is_interlaced and not format.is_interlaced
