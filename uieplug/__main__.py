@@ -1,4 +1,4 @@
-from uieplug.cli import main
+from uieplug.cli import program
 
 if __name__ == "__main__":
-    main(prog_name="uieplug")
+    program()

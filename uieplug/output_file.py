@@ -5,17 +5,17 @@ import os
 import re
 import sys
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
 from uieplug.errors import FileError
 from uieplug.files import write_atomically
+from uieplug.values import frozen
 
 STANDARD_OUTPUT = Path("-")
 
 
-@dataclass(frozen=True)
+@frozen()
 class OutputFile:
     """It replaces only what uieplug made for the same purpose, unless `overwrite` says otherwise.
 

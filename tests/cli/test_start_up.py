@@ -1,7 +1,10 @@
 """What a run does without. Each is a process in which importing those modules raises."""
 
+import io
+import json
 import os
 import pty
+import subprocess
 import sys
 
 import av
@@ -9,7 +12,7 @@ import numpy as np
 import pytest
 
 import uieplug
-from tests.support import background, pixels_of, psnr, run, save, scene
+from tests.support import COMMAND, background, pixels_of, psnr, run, save, scene
 
 pytestmark = pytest.mark.usefixtures("cpu_kernels")
 
@@ -36,7 +39,7 @@ class Guard:
 
 sys.meta_path.insert(0, Guard())
 """
-MAIN = "from uieplug.cli import main; main()"
+MAIN = "from uieplug.cli import program; program()"
 
 
 def without(modules, code, *words, **settings):
@@ -67,6 +70,47 @@ def test_a_jpeg(tmp_path):
     photo = save(tmp_path / "a.jpg", scene(600, 400), quality=95)
     without(NOT_FOR_A_JPEG, MAIN, "enhance", photo, "-o", tmp_path / "b.jpg")
     assert_is_enhanced(pixels_of(tmp_path / "b.jpg"), pixels_of(photo))
+
+
+COUNTING = """
+from uieplug.jobs import reading
+decode = reading.decode_photo
+def counted(*arguments, **settings):
+    print("decoded", flush=True)
+    return decode(*arguments, **settings)
+reading.decode_photo = counted
+"""
+
+
+@pytest.mark.parametrize("out", ["b.jpg", "folder"])
+def test_a_jpeg_that_is_read_ahead_is_decoded_once_and_not_when_finished(here, out):
+    save(here / "a.jpg")
+    said = [without([], COUNTING + MAIN, "enhance", "a.jpg", "-o", out).stdout for _ in range(2)]
+    assert said == ["decoded\n", ""]
+
+
+def test_a_quick_exit_loses_no_output(here):
+    words = *COMMAND, "enhance", save(here / "a.jpg"), "--save-grade", "-", "--exposure", "0.1"
+    assert json.loads(run(*words).stdout)["exposure"] == 0.1
+    piped = subprocess.run([*words[:-4], "-o", "-"], capture_output=True, check=True).stdout
+    assert pixels_of(io.BytesIO(piped)).shape == scene().shape
+
+
+def test_a_plugins_open_file_is_still_flushed(here):
+    plugin = """
+from uieplug.plugin import EnhancerSpec, hookimpl
+from uieplug.plugin.registry import registry
+log = open("log", "w")
+log.write("kept")
+class Plugin:
+    @hookimpl
+    def uieplug_enhancers(self):
+        return [EnhancerSpec("own", "", lambda: abs, arrays="numpy")]
+registry().register(Plugin(), "own")
+import atexit; atexit.register(log.close)
+"""
+    without([], plugin + MAIN, "enhance", save(here / "a.jpg"), "--method", "own")
+    assert (here / "log").read_text() == "kept"
 
 
 def test_the_guard_does_stop_torch(tmp_path):

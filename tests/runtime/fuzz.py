@@ -10,7 +10,7 @@ import torch
 
 from tests.runtime.conftest import VARIANTS, arrays_of, stirred
 from uieplug.models.tracing import trace
-from uieplug.runtime import native
+from uieplug.runtime import native, program
 from uieplug.runtime.plan import Plan, PlanError
 from uieplug.runtime.program import LAYERS
 from uieplug.runtime.runner import Runner
@@ -62,4 +62,5 @@ def fuzz(count, seed=0):
 
 
 if __name__ == "__main__":
+    program.BLOCK_FLOATS, program.HUGE_PAGE = 0, program.CACHE_LINE  # a guard around each map
     print(dict(fuzz(int(sys.argv[1]))))  # noqa: T201

@@ -1,12 +1,13 @@
 """The command line: the only code that prints. A command imports only what it uses."""
 
+import os
 from collections.abc import Iterator, Mapping
 from importlib import import_module
 
 import click
 
 from uieplug import __version__
-from uieplug.cli.shell import MainCommand
+from uieplug.cli.shell import MainCommand, QuickExit
 
 NAMES = (
     "studio",
@@ -54,3 +55,11 @@ def main() -> None:
       uieplug studio dive
       uieplug enhance dive -o enhanced
     """
+
+
+def program() -> None:
+    """`main` as a process of its own."""
+    try:
+        main(prog_name="uieplug")
+    except QuickExit:
+        os._exit(0)

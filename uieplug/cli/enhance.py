@@ -11,9 +11,9 @@ import click
 
 from uieplug.cli import grade, options
 from uieplug.cli.help import Grouped
-from uieplug.cli.shell import printable, say
+from uieplug.cli.shell import QuickExit, printable, say
 from uieplug.cli.terminal.bars import Bars, progress_bar
-from uieplug.media.photo.suffixes import BAYER_PATTERNS
+from uieplug.media.photo.suffixes import BAYER_PATTERNS, WRITERS
 from uieplug.media.video.settings import CODECS, SPEEDS, VideoSettings
 from uieplug.output_file import STANDARD_OUTPUT, OutputFile
 from uieplug.outputs import events
@@ -194,6 +194,8 @@ def enhance(
     listed = _for_standard_output(listed) if out == "-" else listed
     if (start or end) and listed.tasks and not any(task.is_clip for task in listed.tasks):
         say("--start and --end are for clips, and there are none among the inputs")
+    if not scheduler and arguments["threads"] != 1:
+        _read_ahead(listed, arguments["bayer"], overwrite)
 
     from uieplug.jobs.run import Job, run
     from uieplug.jobs.settings import Settings
@@ -224,7 +226,22 @@ def enhance(
 
         report.counts["flagged"] = count_flagged(listed.folder)
     say(f"{out}: {report.summary()}")
-    sys.exit(1 if report.counts["failed"] or report.counts["not stripped"] else 0)
+    if report.counts["failed"] or report.counts["not stripped"]:
+        sys.exit(1)
+    if not (arguments["method"] or arguments["weights"] or scheduler):
+        raise QuickExit(0)
+
+
+def _read_ahead(listed: TaskList, bayer: str | None, overwrite: bool) -> None:
+    """For a run of one JPEG, most of which is start-up, unless its result may be finished."""
+    photos = [task for task in listed.tasks if not task.compared]
+    if len(photos) != 1 or WRITERS.get(Path(photos[0].source).suffix.lower()) != "jpeg":
+        return
+    if overwrite or not os.path.lexists(listed.folder / photos[0].name):
+        from uieplug.jobs.reading import reading_ahead
+
+        source = Path(photos[0].source).absolute()  # as its draft names it
+        click.get_current_context().with_resource(reading_ahead(source, bayer))
 
 
 def _temporary_folder() -> Path:

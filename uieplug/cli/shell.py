@@ -73,6 +73,13 @@ def _spare_collections() -> None:
     atexit.register(gc.freeze)
 
 
+class QuickExit(SystemExit):
+    """Success, with all output flushed and nobody else's code run that may have left a file open.
+
+    So Python need not take its modules apart, which is a fifteenth of one photo's time.
+    """
+
+
 class MainCommand(click.Group):
     """Turns the user's errors into one line, and status 2 for a wrong call or else 1."""
 

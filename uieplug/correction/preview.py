@@ -1,7 +1,6 @@
 """The small picture that an enhancer sees."""
 
 import math
-from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -9,6 +8,7 @@ from numpy.typing import NDArray
 
 from uieplug.correction.operators import shrink, shrink_plane
 from uieplug.correction.operators.arrays import Floats, Pixels, as_rgb, copy_pixels
+from uieplug.values import frozen
 
 Mask = NDArray[np.bool_]
 
@@ -29,7 +29,7 @@ def preview_size(
     return (new_short, new_long) if height <= width else (new_long, new_short)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Preview:
     planes: Floats
     """float32 (3, h, w), with white at 1."""

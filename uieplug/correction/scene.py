@@ -1,6 +1,5 @@
 """What a network has found in a picture: open water, distances, and what is not the scene."""
 
-from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -9,6 +8,7 @@ from uieplug.correction.maps import greatest_around
 from uieplug.correction.operators.arrays import Floats
 from uieplug.correction.operators.grid import stretched
 from uieplug.correction.preview import Mask
+from uieplug.values import frozen
 
 # A few doubtful cells are more often a highlight than a letter. Once an overlay is sure, though,
 # it does less harm to take in a cell too much all round than to leave a stroke of it.
@@ -16,7 +16,7 @@ SURE, SURE_CELLS, LIKELY = 0.9, 3, 0.3
 MOST_OVERLAID = 0.85  # beyond this the picture is a title or a test card, and is taken as it is
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Scene:
     """Float32 maps of one small size, (h, w), which are laid over the whole picture."""
 

@@ -1,6 +1,5 @@
 """What the stages measure on the whole picture, so that any part is finished as it is there."""
 
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
 
@@ -14,11 +13,12 @@ from uieplug.finishing.pyramid import BANDS, halved, power
 from uieplug.finishing.samples import Samples
 from uieplug.runtime import native
 from uieplug.runtime.backend import takes_kernels
+from uieplug.values import frozen
 
 PATCH, PATCHES = 128, 4  # noise is measured on 4×4 patches of this side
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class WholePicture:
     samples: Samples
     """Corrected and graded."""

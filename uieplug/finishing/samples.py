@@ -1,6 +1,5 @@
 """What is finished, RGB pixels or a frame's planes, and the form in which the stages see either."""
 
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
@@ -10,6 +9,7 @@ from uieplug.correction.operators import YUV, Window
 from uieplug.correction.operators.arrays import WHITE, Floats
 from uieplug.correction.operators.grade_curves import LUMA
 from uieplug.correction.operators.yuv import Planes
+from uieplug.values import frozen
 
 
 class Opponents(NamedTuple):
@@ -22,7 +22,7 @@ class Opponents(NamedTuple):
     """Whether those two are at half the size."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Samples:
     planes: Planes
     """One (H, W, 3) array of RGB or, given `yuv`, Y, U and V. Their rows may lie apart."""

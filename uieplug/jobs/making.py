@@ -7,6 +7,7 @@ from pathlib import Path
 from uieplug.errors import FileError, TooLargeError, cause_of
 from uieplug.files import sync
 from uieplug.jobs.photo_files import start_stamp, write_result
+from uieplug.jobs.reading import read_input
 from uieplug.jobs.settings import Settings
 from uieplug.media.photo.carrying import left_out, ready_for
 from uieplug.media.photo.cropping import cropped, cutout_of
@@ -54,12 +55,10 @@ def make(
 
 
 def _photo(draft: Draft, settings: Settings, enhancer: Enhancer) -> Draft:
-    suffix, status = draft.path.suffix, draft.source.stat()
-    data = read_bytes(draft.source)
+    suffix = draft.path.suffix
     provenance = _provenance(draft, settings) if can_be_marked(suffix) else None
-    source = start_stamp(data, status, hashed=draft.is_recorded or provenance is not None)
-    before = decode_photo(data, draft.source.suffix, bayer=settings.edit.bayer)
-    del data  # an uncompressed file is as large as its pixels
+    is_hashed = draft.is_recorded or provenance is not None
+    before, source, status = read_input(draft.source, settings.edit.bayer, hashed=is_hashed)
     before = ready_for(unmarked(with_side_holes(before, draft.source)), suffix)
     if settings.strip_metadata:
         # Its side files are left behind.

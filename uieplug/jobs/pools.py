@@ -7,6 +7,7 @@ from itertools import islice
 from queue import SimpleQueue
 
 from uieplug.jobs.making import make
+from uieplug.jobs.reading import is_reading_ahead
 from uieplug.jobs.settings import Settings
 from uieplug.outputs.events import FramesDone
 from uieplug.outputs.folder import Draft
@@ -31,7 +32,7 @@ def make_here(
     """The photos side by side, and then the clips in turn: one clip keeps all cores busy."""
     photos = [task for task in tasks if not task.is_clip]
     with photo_threads(enhancer, len(photos)) as (executor, size), ThreadPoolExecutor(1) as aside:
-        if photos:  # while the first photo is decoded, which meets any error again
+        if photos and not is_reading_ahead():  # beside the first photo, which meets any error again
             aside.submit(enhancer.network.warm_up)
         # Any error is tried again, since some codecs report a lack of memory as damage.
         retried = (Exception,) if size > 1 else ()

@@ -9,7 +9,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import closing
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -37,12 +37,13 @@ from uieplug.outputs.side_files import fit_to, place_side_files
 from uieplug.outputs.tasks import Task, TaskList, sample_of
 from uieplug.pipeline import Enhancer
 from uieplug.pipeline.edit import MethodChoice
+from uieplug.values import frozen
 
 if TYPE_CHECKING:
     from uieplug.survey.plan import Survey
 
 
-@dataclass(frozen=True)
+@frozen()
 class Job:
     listed: TaskList
     settings: Settings = field(default_factory=Settings)

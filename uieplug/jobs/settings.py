@@ -1,6 +1,6 @@
 """How a job's results are to be made, and the enhancer that each of its settings calls for."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -11,6 +11,7 @@ from uieplug.outputs.manifest import MadeWith
 from uieplug.pipeline import Enhancer
 from uieplug.pipeline.devices import Machine
 from uieplug.pipeline.edit import Edit
+from uieplug.values import frozen
 
 if TYPE_CHECKING:
     from uieplug.correction.uniform import UniformCorrection
@@ -21,7 +22,7 @@ VIDEO_REVISION = 2
 QUALITIES, CRFS = (1, 50, 95, 100), (45, 30, 18, 12)
 
 
-@dataclass(frozen=True)
+@frozen()
 class Settings:
     edit: Edit = field(default_factory=Edit)
     strip_metadata: bool = False

@@ -1,7 +1,7 @@
 """Weight files: safetensors, whose header records all that is needed to rebuild the network."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +12,13 @@ from uieplug.plugin.options import LARGEST_SIDE
 from uieplug.runtime import native
 from uieplug.runtime.plan import Plan, PlanError
 from uieplug.runtime.runner import Runner
+from uieplug.values import frozen
 
 FORMAT_VERSION = 1
 HEADER_KEY, PLAN_KEY = "uieplug", "uieplug.plan"
 
 
-@dataclass(frozen=True)
+@frozen()
 class Record:
     method: str
     preset: str | None

@@ -1,10 +1,10 @@
 """What a folder run tells its caller. A `source` is an input's path, as it was given or found."""
 
-from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
 
 from uieplug.media.folders import some_of
+from uieplug.values import frozen
 
 
 class Remedy(Enum):
@@ -23,7 +23,7 @@ class Event:
     pass
 
 
-@dataclass(frozen=True)
+@frozen()
 class PassedOver(Event):
     """Pictures and folders that get no result, on purpose."""
 
@@ -34,7 +34,7 @@ class PassedOver(Event):
         return f"Passed over as {self.reason}: {some_of(self.paths)}"
 
 
-@dataclass(frozen=True)
+@frozen()
 class Failed(Event):
     """An input whose result, or one of whose side files, is not there. The run goes on.
 
@@ -46,7 +46,7 @@ class Failed(Event):
     remedy: Remedy | None = None
 
 
-@dataclass(frozen=True)
+@frozen()
 class Finished(Event):
     """A result is there, to its end and under its name."""
 
@@ -59,13 +59,13 @@ class Finished(Event):
     """Where a clip has glitches, in words."""
 
 
-@dataclass(frozen=True)
+@frozen()
 class SideFilesCopied(Event):
     source: str
     count: int
 
 
-@dataclass(frozen=True)
+@frozen()
 class Mixed(Event):
     """The run is about to put its results beside `count` that have other settings."""
 
@@ -75,14 +75,14 @@ class Mixed(Event):
     """How the example differs, in words that follow its name."""
 
 
-@dataclass(frozen=True)
+@frozen()
 class NotBegun(Event):
     """So many missing results are not made, since all finished ones have other settings."""
 
     count: int
 
 
-@dataclass(frozen=True)
+@frozen()
 class Outdated(Event):
     """Files that earlier runs made of these inputs, and that this run's results have outdated."""
 
@@ -94,7 +94,7 @@ class Outdated(Event):
         return f"{what}: {some_of(self.paths)}"
 
 
-@dataclass(frozen=True)
+@frozen()
 class NotStripped(Event):
     """A file that may give a place away, in a folder that was to be stripped of metadata."""
 
@@ -105,7 +105,7 @@ class NotStripped(Event):
         return f"{self.path} may give a place away: {self.why}"
 
 
-@dataclass(frozen=True)
+@frozen()
 class FilesDone(Event):
     """Of the results that were missing. Those that failed count as done."""
 
@@ -113,7 +113,7 @@ class FilesDone(Event):
     total: int
 
 
-@dataclass(frozen=True)
+@frozen()
 class FramesDone(Event):
     name: str
     """The clip's result, within the output folder."""
@@ -121,6 +121,6 @@ class FramesDone(Event):
     total: int | None
 
 
-@dataclass(frozen=True)
+@frozen()
 class Cancelled(Event):
     """The last event of a run that was cancelled. By now it has let go of the output folder."""

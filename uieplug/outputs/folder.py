@@ -6,7 +6,7 @@ import os
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -28,12 +28,13 @@ from uieplug.outputs.manifest import (
 )
 from uieplug.outputs.resuming import InTheWay, difference, finished_entry, is_finished_by_provenance
 from uieplug.outputs.tasks import Task, TaskList
+from uieplug.values import frozen
 
 Renew = Callable[[MadeWith, MadeWith], bool]
 """Whether an input's own untouched result may be replaced, given its settings and the new ones."""
 
 
-@dataclass(frozen=True)
+@frozen()
 class Draft:
     """A result under a temporary name. Whoever makes it fills in the fields from `stamps` on."""
 
@@ -73,6 +74,8 @@ class OutputFolder:
         self.path, self.is_one_file = listed.folder, not listed.keeps_manifest
         self.manifest, self.overwrite, self.renew = manifest, overwrite, renew
         self.drafts, self._unfinished = work.absolute() / "partial", work.absolute() / "unfinished"
+        if self.is_one_file and not listed.tasks[0].is_clip:
+            self.drafts = work.absolute()  # it holds nothing else, and each folder takes time
         sources = [task.source for task in listed.tasks]
         sources += [source for task in listed.tasks for source, _ in task.side_files]
         # By identity, so that no link or other spelling of a path gets past.
@@ -258,7 +261,6 @@ def open_folder(
             manifest = _record_of_one_clip(folder / first.name)
         else:
             work, manifest = temporary_name(folder), None
-            stack.callback(_remove_unless_in_use, work)
         opened = OutputFolder(listed, work, manifest, overwrite, renew)
         shutil.rmtree(opened.drafts, ignore_errors=True)  # what a killed run left
         make_folder(opened.drafts)

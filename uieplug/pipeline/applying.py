@@ -1,6 +1,6 @@
 """Putting a Correction on pixels as an Edit says: at its strength, graded, and then finished."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -17,9 +17,10 @@ from uieplug.media.framing import Cutout
 from uieplug.media.pixels import checked_image, enlarged
 from uieplug.pipeline.edit import Edit
 from uieplug.runtime.backend import use_backend
+from uieplug.values import frozen
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class EditedCorrection:
     """What `Enhancer.estimate` gives, and what programs know as `uieplug.Correction`."""
 

@@ -4,11 +4,11 @@ import logging
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from uieplug.errors import BackendError, TooLargeError, UsageError
 from uieplug.extras import require
+from uieplug.values import frozen
 
 if TYPE_CHECKING:
     import torch
@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 _OUT_OF_MEMORY = ("allocate memory", "out of memory", "bad_alloc", "Insufficient memory")
 
 
-@dataclass(frozen=True)
+@frozen()
 class Machine:
     """How an Edit is carried out, which changes its result by no more than rounding."""
 

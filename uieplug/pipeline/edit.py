@@ -1,7 +1,7 @@
 """All that is to be done to a picture, as one value."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import field, fields, replace
 from numbers import Real
 from pathlib import Path
 from typing import Any, Self
@@ -15,6 +15,7 @@ from uieplug.media.video.settings import VideoSettings
 from uieplug.pipeline.own_file import Asked
 from uieplug.plugin.options import Options
 from uieplug.plugin.registry import DEFAULT_METHOD
+from uieplug.values import frozen
 
 FINISHING = tuple(stage.control for stage in STAGES if stage.control not in LIMITS)
 SHARES = "strength", *FINISHING
@@ -22,7 +23,7 @@ SHARES = "strength", *FINISHING
 LONGEST_CLIP = 1e7  # seconds
 
 
-@dataclass(frozen=True)
+@frozen()
 class MethodChoice:
     """The part of an Edit that needs loading."""
 
@@ -34,7 +35,7 @@ class MethodChoice:
     resolution: int | str = "auto"
 
 
-@dataclass(frozen=True)
+@frozen()
 class Edit:
     """The command line, Python and the studio each make one."""
 

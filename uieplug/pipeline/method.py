@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -19,12 +19,13 @@ from uieplug.plugin.registry import DEFAULT_METHOD, registry
 from uieplug.plugin.specs import Code, resolve
 from uieplug.runtime.backend import takes_kernels
 from uieplug.runtime.runner import Runner
+from uieplug.values import frozen
 
 Module = Callable[[Any], Any]
 """What a spec's factory makes: a torch module, or a function of tensors or of arrays."""
 
 
-@dataclass(frozen=True)
+@frozen()
 class Method:
     """The one description of a method and its needs."""
 

@@ -4,7 +4,7 @@ import logging
 import threading
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 from importlib import import_module
 from typing import Generic, TypeVar
@@ -17,6 +17,7 @@ from uieplug.plugin import hooks
 from uieplug.plugin.failures import explained
 from uieplug.plugin.options import unknown
 from uieplug.plugin.specs import EnhancerSpec, MetricSpec
+from uieplug.values import frozen
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +27,7 @@ BUILT_IN = ("uieplug.models.plugin", "uieplug.metrics.plugin")
 Spec = TypeVar("Spec", EnhancerSpec, MetricSpec)
 
 
-@dataclass(frozen=True)
+@frozen()
 class Registered(Generic[Spec]):
     spec: Spec
     package: str

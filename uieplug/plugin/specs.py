@@ -7,13 +7,14 @@ on first use, so listing the plugins stays instant.
 import pkgutil
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, field
 from pathlib import Path
 from typing import Any, Literal, get_args
 
 from uieplug.errors import PluginError
 from uieplug.extras import is_optional, unimportable
 from uieplug.plugin.options import Options, check_defaults, unknown
+from uieplug.values import frozen
 
 Code = Callable[..., Any] | str
 Better = Literal["higher", "lower", "zero", "unknown"]
@@ -36,7 +37,7 @@ def _check_name(name: str) -> None:
         raise ValueError(f"{name!r} is not a usable name: use letters, digits and . _ + -")
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Weights:
     """A weight file that is downloaded on first use, and kept if it has this hash."""
 
@@ -51,7 +52,7 @@ class Weights:
             raise ValueError(f"sha256 must be 64 hexadecimal digits, not {self.sha256!r}")
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Needs:
     """As an enhancer's attribute `needs`, it replaces these three of its spec's."""
 
@@ -60,7 +61,7 @@ class Needs:
     min_size: int = 1
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Preset:
     """A named variant of an enhancer. What it leaves unset comes from the EnhancerSpec."""
 
@@ -71,7 +72,7 @@ class Preset:
     recipe: Code | None = None
 
 
-@dataclass(frozen=True)
+@frozen()
 class EnhancerSpec:
     """An enhancer maps RGB float32 (N, 3, H, W) in [0, 1] to the same; see `arrays`."""
 
@@ -157,7 +158,7 @@ class EnhancerSpec:
         )
 
 
-@dataclass(frozen=True)
+@frozen()
 class MetricSpec:
     """A metric scores an RGB uint8 (H, W, 3) array, followed by its reference if it needs one.
 

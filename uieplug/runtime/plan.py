@@ -1,8 +1,10 @@
 """A plan: a network as a list of steps, which is data. docs/formats.md describes it."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, field
 from typing import Any, Self
+
+from uieplug.values import frozen
 
 FORMAT_VERSION = 2
 MOST_STEPS = 2000
@@ -12,7 +14,7 @@ class PlanError(ValueError):
     """A plan is damaged, or does not fit its tensors."""
 
 
-@dataclass(frozen=True)
+@frozen()
 class Step:
     layer: str
     """One of `uieplug.runtime.layers.LAYERS`."""
@@ -21,7 +23,7 @@ class Step:
     settings: dict[str, Any] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
+@frozen()
 class Plan:
     steps: list[Step]
     """The last one gives the result."""

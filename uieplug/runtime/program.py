@@ -16,7 +16,8 @@ Map = NDArray[np.float32]
 
 P = ParamSpec("P")
 T = TypeVar("T")
-CACHE_LINE = 16  # floats
+CACHE_LINE, HUGE_PAGE = 16, 1 << 19  # floats
+BLOCK_FLOATS, BLOCK_FLOATS_A_PIXEL = 1 << 22, 64
 MOST_CHANNELS = 1 << 14
 MOST_SLACK = 4  # a small map in a large block would keep a large map out of it
 MOST_FLOATS_A_PIXEL = 1 << 13  # several times what the `paper` presets take
@@ -36,9 +37,21 @@ def whole(value: int, least: int, most: int) -> int:
     return value
 
 
-def aligned(count: int) -> Map:
-    room = np.empty(count + CACHE_LINE, np.float32)
-    return room[-room.ctypes.data // 4 % CACHE_LINE :][:count]
+class Arena:
+    """Hands out aligned memory from large blocks, for which NumPy asks the system for huge pages.
+
+    Faulting in small pages would take longer than the network's first run.
+    """
+
+    def __init__(self, block_floats: int) -> None:
+        self._block_floats, self._rest = block_floats, np.empty(0, np.float32)
+
+    def take(self, count: int) -> Map:
+        if count > len(self._rest):
+            block = np.empty(max(count, self._block_floats) + HUGE_PAGE, np.float32)
+            self._rest = block[-block.ctypes.data // 4 % HUGE_PAGE :]
+        taken, self._rest = self._rest[:count], self._rest[-(-count // CACHE_LINE) * CACHE_LINE :]
+        return np.frombuffer(taken.data, np.float32)  # so that its views have it for their base
 
 
 def is_channels_last(x: Map) -> bool:
@@ -51,6 +64,7 @@ class PackedWeights:
     def __init__(self, tensors: Mapping[str, NDArray[Any]], kernels: ModuleType) -> None:
         self.tensors, self.kernels = tensors, kernels
         self._made: dict[object, Any] = {}
+        self._arena = Arena(BLOCK_FLOATS)
 
     def get(self, name: str, *shape: int | None) -> Map:
         """None stands for any length."""
@@ -60,7 +74,12 @@ class PackedWeights:
             for size, wanted in zip(found.shape, shape, strict=True)
         )
         require(all(fits), f"{name} is {found.shape}, not {shape}")
-        return self.once(name, lambda: np.ascontiguousarray(found, np.float32))
+        return self.once(name, lambda: self._as_floats(found))
+
+    def _as_floats(self, tensor: NDArray[Any]) -> Map:
+        floats = self._arena.take(tensor.size).reshape(tensor.shape)
+        floats[...] = tensor
+        return floats
 
     def once(self, key: object, make: Callable[[], T]) -> T:
         if key not in self._made:
@@ -69,13 +88,13 @@ class PackedWeights:
 
     def packed_matrix(self, weight: Map) -> Map:
         outputs, inputs = len(weight), weight[0].size
-        packed = aligned(inputs * native.padded_columns(outputs))
+        packed = self._arena.take(inputs * native.padded_columns(outputs))
         self.kernels.pack_matrix((0, 1, 0, 0), weight, outputs, inputs, packed)
         return packed
 
     def packed_filter(self, weight: Map) -> Map:
         outputs, inputs = weight.shape[:2]
-        packed = aligned(native.FILTER_PLANES * inputs * native.padded_columns(outputs))
+        packed = self._arena.take(native.FILTER_PLANES * inputs * native.padded_columns(outputs))
         self.kernels.pack_winograd((0, 1, 0, 0), weight, outputs, inputs, 3, packed)
         return packed
 
@@ -88,6 +107,7 @@ class Program:
         self.weights, self.floats = weights, 0
         self._cpu, self._calls, self._threads = native.cpu, native.cpu.new_calls(), threads
         self._most_floats = MOST_FLOATS_A_PIXEL * height * width + (1 << 24)
+        self._arena = Arena(min(BLOCK_FLOATS, BLOCK_FLOATS_A_PIXEL * height * width))
         self._free: list[Map] = []
         self._taken: list[Map] = []
         self.picture = self.result = self.new(3, height, width, planar=True)
@@ -127,14 +147,14 @@ class Program:
     def _allocate(self, count: int) -> Map:
         self.floats += count
         require(self.floats <= self._most_floats, "it takes too much memory")
-        return aligned(count)
+        return self._arena.take(count)
 
     def keep_only(self, values: Iterable[Any]) -> None:
         """Gives up the memory of all maps but these, which may come in tuples."""
         parts = (x for value in values for x in (value if type(value) is tuple else [value]))
         needed = {id(x.base) for x in parts if isinstance(x, np.ndarray)}
-        self._free += [memory for memory in self._taken if id(memory.base) not in needed]
-        self._taken = [memory for memory in self._taken if id(memory.base) in needed]
+        self._free += [memory for memory in self._taken if id(memory) not in needed]
+        self._taken = [memory for memory in self._taken if id(memory) in needed]
 
     def planar(self, x: Map) -> Map:
         if x.flags.c_contiguous:

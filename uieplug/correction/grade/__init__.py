@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from numbers import Real
 from os import PathLike
 from pathlib import Path
@@ -11,6 +11,7 @@ from typing import Any, Self
 from uieplug.correction.grade.curves import FURTHEST, neutralising
 from uieplug.correction.json_files import reading
 from uieplug.errors import UsageError
+from uieplug.values import frozen
 
 FORMAT_VERSION = 2  # 1 had fewer controls, and a shorter reach of warmth and tint
 LARGEST_FILE = 1 << 16
@@ -27,7 +28,7 @@ LIMITS = {
 """Each control runs from minus its limit to its limit."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Grade:
     """Zeros change nothing. Exposure is in stops, and `LIMITS` has each control's range.
 

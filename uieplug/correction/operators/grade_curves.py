@@ -1,15 +1,14 @@
 """A Grade as arithmetic on sRGB, which is quicker than any table."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from uieplug.correction.operators.arrays import Floats, dense_floats
+from uieplug.values import frozen
 
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class GradeCurves:
     """In the order of their steps. None takes a colour past black or white."""
 

@@ -1,12 +1,12 @@
 """A Grade as a colour table, for any colour space and for a correction by colour alone."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from uieplug.correction.operators.arrays import Floats, dense_floats
+from uieplug.values import frozen
 
 SIDE = 33
 PACKED_WHITE = 1 << 15
@@ -16,7 +16,7 @@ def table_points() -> Floats:
     return np.indices((SIDE,) * 3, np.float32).reshape(3, -1) / np.float32(SIDE - 1)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class GradeTable:
     change: Floats
     """What is added to each of `table_points`."""

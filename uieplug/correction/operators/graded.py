@@ -1,7 +1,5 @@
 """A grid of colour matrices and a Grade, applied in one pass."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from uieplug.correction.operators.arrays import (
@@ -19,11 +17,12 @@ from uieplug.correction.operators.knee import KNEE
 from uieplug.correction.operators.window import Window
 from uieplug.runtime import native
 from uieplug.runtime.backend import takes_kernels
+from uieplug.values import frozen
 
 NO_CHANGE = np.zeros((12, 1, 1), np.float32)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Grading:
     mapping: GradeCurves | GradeTable
     water: Floats | None = None

@@ -1,7 +1,7 @@
 """A Correction applied to a video frame's own Y, U and V planes."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -15,12 +15,13 @@ from uieplug.correction.operators.knee import KNEE
 from uieplug.correction.operators.table import apply_table, padded_table
 from uieplug.runtime import native
 from uieplug.runtime.backend import takes_kernels
+from uieplug.values import frozen
 
 Planes = Sequence[NDArray[Any]]
 """Y, U and V, of uint8 or uint16."""
 
 
-@dataclass(frozen=True)
+@frozen()
 class YUV:
     """How a frame's samples stand for RGB."""
 

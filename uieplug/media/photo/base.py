@@ -1,6 +1,6 @@
 """A decoded photo, whatever its format was."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import reduce
 from operator import and_, or_
 from typing import Any, Self
@@ -19,13 +19,14 @@ from uieplug.media.pixels import (
     planes_of,
     white,
 )
+from uieplug.values import frozen
 
 FileBytes = bytes | memoryview
 Pieces = list[bytes | bytearray | memoryview]
 """A file's bytes in order. Joining them would copy all of its pixels."""
 
 
-@dataclass(frozen=True)
+@frozen()
 class Metadata:
     """Kept as bytes: rewriting it field by field damages maker notes."""
 
@@ -47,7 +48,7 @@ class Metadata:
     """The file's metadata that no result can carry, in words for the user."""
 
 
-@dataclass(frozen=True)
+@frozen()
 class Photo:
     pixels: Pixels
     """RGB (H, W, 3) of uint8, uint16 or float, in stored order: orientation is only a tag.

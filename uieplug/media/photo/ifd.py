@@ -2,8 +2,9 @@
 
 import struct
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
 from typing import Literal
+
+from uieplug.values import frozen
 
 BYTE, ASCII, SHORT, LONG, RATIONAL, UNDEFINED = 1, 2, 3, 4, 5, 7
 DOUBLE, DIRECTORY = 12, 13
@@ -13,7 +14,7 @@ TYPE_SIZES |= {16: 8, 17: 8, 18: 8, 129: 1}
 _INTEGER_CODES = {1: "B", 2: "H", 4: "I", 8: "Q"}
 
 
-@dataclass(frozen=True)
+@frozen()
 class Entry:
     type: int
     value: bytes

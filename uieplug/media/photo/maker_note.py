@@ -3,10 +3,10 @@ of the EXIF or TIFF around them, so that a plain copy at another place is unread
 
 import re
 import struct
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from uieplug.media.photo.ifd import DIRECTORY, LONG, TYPE_SIZES, UNDEFINED
+from uieplug.values import frozen
 
 NIKON, NIKON_ORIGIN = b"Nikon\0\2", 10  # it has a TIFF header of its own there
 SELF_CONTAINED = re.compile(
@@ -19,7 +19,7 @@ OVERHANG = 64 << 10  # some notes run on past their stated length
 SLACK = 16  # Nikon puts an empty directory just behind it
 
 
-@dataclass(frozen=True)
+@frozen()
 class MakerNote:
     value: bytes
     offset: int

@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Self
+
+from uieplug.values import frozen
 
 Stretch = tuple[float, float]
 
@@ -11,7 +12,7 @@ NEAR = 0.25  # glitches this close together are named as one
 MOST_NAMED = 8
 
 
-@dataclass(frozen=True)
+@frozen()
 class Damage:
     glitches: tuple[Stretch, ...] = ()
     cut_off_at: float | None = None

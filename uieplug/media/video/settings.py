@@ -1,18 +1,19 @@
 import math
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from uieplug.errors import UsageError
 from uieplug.media.gopro import chapters_of
 from uieplug.media.suffixes import CONTAINERS
+from uieplug.values import frozen
 
 CODECS = {"h264": "libx264", "hevc": "libx265"}
 SPEEDS = ("ultrafast", "superfast", "veryfast", "faster", "fast", "medium", "slow")
 SAMPLE_SECONDS = 4.0
 
 
-@dataclass(frozen=True)
+@frozen()
 class VideoSettings:
     codec: str | None = None
     """By default HEVC for HEVC and 10-bit input that is not interlaced, and otherwise H.264."""
