@@ -13,7 +13,8 @@ STEADY := MALLOC_TRIM_THRESHOLD_=2000000000 MALLOC_MMAP_THRESHOLD_=2000000000 MA
 # ONNX Runtime would report to its makers from the moment it is imported.
 export ORT_DISABLE_TELEMETRY := 1
 
-.PHONY: studio demo test test-versions test-oldest test-newest lint lint-javascript bench test-arm test-gpu docs
+.PHONY: studio demo test test-versions test-oldest test-newest lint lint-javascript bench test-arm test-gpu docs \
+	test-windows wheels
 
 # INPUT is read from the environment, where make puts it, so that any file name is safe.
 EXPAND_HOME := case "$$INPUT" in "~/"*) INPUT="$$HOME/$${INPUT\#??}";; esac
@@ -44,6 +45,17 @@ test-oldest test-newest: test-%: $(TOOLS)
 # Needs Debian's g++-aarch64-linux-gnu and qemu-user, and micromamba.
 test-arm: $(TOOLS)
 	PATH="$(CURDIR)/$(BIN):$$PATH" tools/test_arm.sh
+
+# Needs Debian's wine and wine64, and micromamba.
+test-windows: wheel-win_amd64
+	PATH="$(CURDIR)/$(BIN):$$PATH" tools/windows/test.sh
+
+wheels: $(addprefix wheel-,manylinux_2_28_x86_64 manylinux_2_28_aarch64 win_amd64 macosx_14_0_arm64)
+
+# setuptools would pack whatever an earlier build has left in lib.
+wheel-%: $(TOOLS)
+	rm -rf build/$*/lib.*
+	UIEPLUG_WHEEL=$* $(BIN)/python -m build --quiet --wheel --no-isolation
 
 lint: $(TOOLS) lint-javascript
 	$(BIN)/ruff check .

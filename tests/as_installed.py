@@ -2,7 +2,6 @@
 
 import json
 import os
-import signal
 import socket
 import sys
 import sysconfig
@@ -24,6 +23,7 @@ from tests.support import (
     cli,
     files_in,
     free_port,
+    interrupt,
     paired_set,
     pixels_of,
     psnr,
@@ -81,7 +81,7 @@ def test_live_from_udp_to_udp(ffmpeg, tmp_path):
         camera(ffmpeg, clip, source),
     ):
         assert_restored(watch(sink)[-1], read_frames(clip)[0])
-        live.send_signal(signal.SIGINT)
+        interrupt(live)
         assert live.wait(30) == 0
     assert "p95 delay" in log.read_text() and "Warning" not in log.read_text()
 

@@ -24,6 +24,8 @@ def absent(what, switch):
 
 
 def pytest_runtest_setup(item):
+    if (marker := item.get_closest_marker("posix")) and os.name != "posix":
+        pytest.skip(f"needs POSIX: {marker.args[0]}")
     if item.get_closest_marker("gpu") and not (
         torch.cuda.is_available() and "cuda" in native.kernels
     ):

@@ -1,6 +1,7 @@
 """Pictures to test with, and ways to run the command line."""
 
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -20,6 +21,14 @@ from uieplug.media.pixels import resize
 
 ROOT = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-m", "uieplug"]
+WINDOWS = sys.platform == "win32"
+PRESS_CTRL_C = """
+import ctypes, sys
+kernel = ctypes.windll.kernel32
+kernel.FreeConsole()
+assert kernel.AttachConsole(int(sys.argv[1])) and kernel.SetConsoleCtrlHandler(None, True)
+assert kernel.GenerateConsoleCtrlEvent(0, 0)
+"""
 
 
 @cache
@@ -79,11 +88,21 @@ def run(*words, status=0, env=None, **settings):
 
 @contextmanager
 def background(*words, **settings):
+    if WINDOWS:  # with a console of its own, for `interrupt`
+        settings["creationflags"] = subprocess.CREATE_NO_WINDOW
     with subprocess.Popen(list(map(str, words)), **settings) as process:
         try:
             yield process
         finally:
             process.kill()
+
+
+def interrupt(process):
+    """Ctrl-C, for a process from `background`."""
+    if WINDOWS:
+        run(sys.executable, "-Sc", PRESS_CTRL_C, process.pid)
+    else:
+        process.send_signal(signal.SIGINT)
 
 
 def wait_until(condition, seconds=90):

@@ -1,5 +1,7 @@
 """Failures that are the user's to fix. The command line prints them without a traceback."""
 
+import sys
+
 
 class UieplugError(Exception):
     """Its message names the cause and, where there is one, the way out."""
@@ -31,6 +33,8 @@ class TooLargeError(UieplugError, MemoryError):
 
 def cause_of(error: Exception) -> str:
     """In words for the user, who is told the file's name apart."""
+    if sys.platform == "win32" and isinstance(error, PermissionError) and error.strerror:
+        return "another program has it open, or permission is denied"  # Python cannot tell which
     if isinstance(error, UieplugError | OSError):
         return getattr(error, "strerror", None) or str(error)
     return "out of memory" if isinstance(error, MemoryError) else f"{type(error).__name__}: {error}"

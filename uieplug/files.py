@@ -2,9 +2,20 @@
 
 import hashlib
 import os
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
+
+from uieplug.errors import FileError
+
+if sys.platform == "win32":
+    from uieplug import windows
+
+    windows.allow_long_paths()
+
+IS_CASE_BLIND = sys.platform in ("win32", "darwin")
 
 
 def fingerprint(*paths: Path) -> str:
@@ -29,17 +40,53 @@ def _shortened(digest: bytes) -> str:
     return f"sha256:{digest.hex()[:16]}"
 
 
+class FileStatus(NamedTuple):
+    """Of `os.stat_result`'s fields, those that show a change, with one meaning on every system."""
+
+    st_size: int
+    st_mtime_ns: int
+    st_ctime_ns: int
+    """When it was last written or renamed, which copying an old date onto it does not hide."""
+
+
+def status_of(path: Path) -> FileStatus:
+    found = path.stat()
+    changed = found.st_ctime_ns
+    if sys.platform == "win32":
+        changed = windows.change_time(path) or changed
+    return FileStatus(found.st_size, found.st_mtime_ns, changed)
+
+
+def identity_of(path: Path) -> int | str | None:
+    """The same for every link to a file and spelling of its path. None if it is not there."""
+    try:
+        found = path.stat()
+    except (OSError, ValueError):
+        return None
+    if not found.st_ino:  # some network and cloud drives number no files
+        return name_key(os.path.realpath(path))
+    return found.st_dev << 128 | found.st_ino
+
+
+def is_same_file(one: Path, other: Path) -> bool:
+    return (identity := identity_of(one)) is not None and identity == identity_of(other)
+
+
+def name_key(name: str) -> str:
+    """Equal for names that mean the same file on this system's usual disks."""
+    return name.lower() if IS_CASE_BLIND else name
+
+
 def states_of(paths: Iterable[os.PathLike[str]]) -> tuple[object, ...]:
     """Changes when any of the files is written or replaced, and reads none of them."""
 
-    def state(path: os.PathLike[str]) -> object:
+    def state(path: Path) -> object:
         try:
-            found = os.stat(path)  # noqa: PTH116
+            return identity_of(path), status_of(path)
         except (OSError, ValueError):
             return None
-        return found.st_dev, found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns
 
-    return tuple(map(state, paths))
+    return tuple(state(Path(path)) for path in paths)
 
 
 def at_home(text: str) -> Path:
@@ -55,7 +102,22 @@ def cache_file(*parts: str) -> Path:
     return earlier if earlier.exists() else user_cache_path("uieplug", False).joinpath(*parts)
 
 
+def check_name(path: Path) -> None:
+    """For one that is to be written."""
+    if sys.platform == "win32" and (objection := windows.objection_to(path)):
+        raise FileError(f"cannot write to {path}: {objection}")
+
+
+def put_in_place(finished: Path, path: Path) -> None:
+    """Gives it that name, whatever had it before."""
+    if sys.platform == "win32":
+        windows.replace(finished, path)
+    else:
+        finished.replace(path)
+
+
 def make_folder(folder: Path) -> None:
+    check_name(folder)
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -86,12 +148,13 @@ def append_lines(path: Path, lines: str) -> None:
 @contextmanager
 def staging(path: Path) -> Iterator[Path]:
     """A name to write to, which becomes `path` if all goes well."""
+    check_name(path)
     make_folder(path.parent)
     partial = temporary_name(path.parent)
     try:
         yield partial
         sync(partial)
-        partial.replace(path)
+        put_in_place(partial, path)
     finally:
         partial.unlink(missing_ok=True)
 

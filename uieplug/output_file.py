@@ -9,7 +9,7 @@ from itertools import count
 from pathlib import Path
 
 from uieplug.errors import FileError
-from uieplug.files import write_atomically
+from uieplug.files import check_name, is_same_file, write_atomically
 from uieplug.values import frozen
 
 STANDARD_OUTPUT = Path("-")
@@ -40,9 +40,12 @@ class OutputFile:
     def check(self, data: bytes | None = None) -> None:
         """Raises FileError if another file is in the way. One that holds just `data` is not."""
         path = self.path
-        if self.is_stream or not path.exists():
+        if self.is_stream:
             return
-        if any(source and source.exists() and path.samefile(source) for source in self.inputs):
+        check_name(path)
+        if not path.exists():
+            return
+        if any(source and is_same_file(path, source) for source in self.inputs):
             raise FileError(f"{path} is an input, and is never replaced")
         if not path.is_file():
             raise FileError(f"{path} is not a regular file")
@@ -54,13 +57,6 @@ class OutputFile:
         raise FileError(f"{path} exists already{why}; --overwrite replaces it")
 
     def write(self, data: bytes) -> None:
-        """If a file has come into its way since `check`, the work is kept under another name."""
-        try:
-            self.check(data)
-        except FileError as error:
-            spare = next(path for path in numbered(self.path) if not os.path.lexists(path))
-            write_atomically(spare, data)
-            raise FileError(f"{error}. What was meant for it is in {spare}") from None
         if self.path == STANDARD_OUTPUT:
             sys.stdout.buffer.write(data)
             sys.stdout.buffer.flush()
@@ -68,7 +64,18 @@ class OutputFile:
             with self.path.open("ab") as stream:
                 stream.write(data)
         else:
+            self._write_file(data)
+
+    def _write_file(self, data: bytes) -> None:
+        """If a file has come into its way since `check`, the work is kept under another name."""
+        check_name(self.path)
+        try:
+            self.check(data)
             write_atomically(self.path, data)
+        except (FileError, PermissionError) as error:  # on Windows, Excel may have a table open
+            spare = next(path for path in numbered(self.path) if not os.path.lexists(path))
+            write_atomically(spare, data)
+            raise FileError(f"{error}. What was meant for it is in {spare}") from None
 
     def __str__(self) -> str:
         return "standard output" if self.path == STANDARD_OUTPUT else str(self.path)

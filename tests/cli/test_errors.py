@@ -1,6 +1,7 @@
 """What the program itself prints when things go wrong."""
 
 import gc
+import shutil
 
 import pytest
 
@@ -25,6 +26,7 @@ def test_garbage_is_collected_again_once_the_program_has_started():
     wait_until(gc.isenabled)
 
 
+@pytest.mark.posix("sh")
 def test_a_run_needs_no_standard_error(tmp_path):
     words = "enhance", save(tmp_path / "a.jpg"), "-o", tmp_path / "b.jpg", "--method", "balance"
     run("sh", "-c", '"$@" 2>&-', "sh", *COMMAND, *words)
@@ -33,7 +35,7 @@ def test_a_run_needs_no_standard_error(tmp_path):
 
 def test_a_name_that_starts_with_a_tilde_is_a_name(tmp_path, monkeypatch):
     monkeypatch.chdir(paired_set(tmp_path, 1))
-    (tmp_path / "~old").symlink_to("raw")
+    shutil.copytree("raw", "~old")
     cli("evaluate", ".", "--results", "old=~old", "--metric", "psnr")
     assert "no weight file ~old" in cli("evaluate", ".", "--method", "utr=~old", status=1).output
 

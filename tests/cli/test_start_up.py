@@ -3,7 +3,6 @@
 import io
 import json
 import os
-import pty
 import subprocess
 import sys
 
@@ -167,8 +166,9 @@ with bars.progress_bar() as bar:
 """
 
 
+@pytest.mark.posix("a pseudo-terminal")
 def test_bars_appear_on_a_terminal_only_for_long_work():
-    ours, theirs = pty.openpty()
+    ours, theirs = os.openpty()
     terminal = os.environ | {"TERM": "xterm", "COLUMNS": "80"}
     with background(sys.executable, "-c", BARS, stderr=theirs, env=terminal) as process:
         assert process.wait(60) == 0

@@ -1,10 +1,10 @@
 import json
 import os
-import resource
-import signal
 import subprocess
+from contextlib import suppress
 
 import numpy as np
+import psutil
 import pytest
 
 import uieplug
@@ -13,6 +13,7 @@ from tests.support import (
     background,
     cli,
     files_in,
+    interrupt,
     pixels_of,
     run,
     save,
@@ -171,27 +172,31 @@ def test_a_kill_between_an_entry_and_its_rename(dive, tmp_path):
     assert "2 finished before" in cli("enhance", dive).output
 
 
-@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
+@pytest.mark.parametrize("how", [subprocess.Popen.kill, interrupt])
 def test_an_interrupted_run_goes_on(dive, tmp_path, how):
     for index in range(60):
         save(dive / f"{index}.png", scene(500, 400), compress_level=1)
     out = tmp_path / "enhanced"
     with background(*COMMAND, "enhance", dive, stderr=subprocess.PIPE) as process:
         wait_until(lambda: any(out.glob("*.png")))
-        process.send_signal(signal.SIGSTOP)  # or it could finish before it is interrupted
+        psutil.Process(process.pid).suspend()  # or it could finish before it is interrupted
         assert "another run" in cli("enhance", dive, status=1).output
-        process.send_signal(how)
-        process.send_signal(signal.SIGCONT)
+        how(process)
+        with suppress(psutil.Error):
+            psutil.Process(process.pid).resume()
         assert b"Traceback" not in process.communicate()[1] and process.returncode != 0
     done = [pixels_of(out / name) for name in files_in(out)]
     assert f"{62 - len(done)} written, {len(done)} finished before" in cli("enhance", dive).output
     assert not list(out.rglob("*partial*"))
 
 
+@pytest.mark.posix("a limit on a file's size")
 def test_a_full_disk_leaves_no_partial_file(dive, tmp_path):
     save(dive / "large.png", scene(900, 600))
 
     def limit():
+        import resource
+
         resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
 
     done = run(*COMMAND, "enhance", dive, status=1, preexec_fn=limit)

@@ -3,7 +3,6 @@
 import io
 import json
 import os
-import signal
 import subprocess
 import sys
 import time
@@ -16,7 +15,7 @@ import numpy as np
 import psutil
 from PIL import Image
 
-from tests.support import COMMAND, background, wait_until
+from tests.support import COMMAND, background, interrupt, wait_until
 
 
 class Running:
@@ -84,7 +83,7 @@ class Running:
 
     def stop(self):
         """As a user does. Returns what it said."""
-        self.process.send_signal(signal.SIGINT)
+        interrupt(self.process)
         said = self.process.communicate(timeout=90)[1]
         assert self.process.returncode == 0 and "Traceback" not in said, said
         return said

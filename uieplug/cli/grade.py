@@ -9,6 +9,7 @@ import click
 
 from uieplug.cli.options import EXISTING_FILE, FILE, together
 from uieplug.errors import FileError
+from uieplug.files import is_same_file
 from uieplug.output_file import OutputFile
 
 if TYPE_CHECKING:
@@ -84,7 +85,7 @@ def edit_of(arguments: dict[str, Any], overwrite: bool) -> tuple["Edit", "Machin
         method, grade=replace(Grade.read(source) if source else Grade(), **given), **arguments
     )
     if target:
-        is_updated = bool(source and target.exists() and target.samefile(source))
+        is_updated = bool(source and is_same_file(target, source))
         _save(edit.grade, target, overwrite or is_updated)
     return edit, machine
 

@@ -57,7 +57,7 @@ def live(source: str, sink: str, crf: int, overwrite: bool, **arguments: Any) ->
     """Enhance a live stream, until Ctrl-C.
 
     SOURCE is udp://HOST:PORT with RTP or MPEG-TS, an .sdp file, rtsp://..., http://... with MJPEG,
-    a camera such as /dev/video0, or a video file, which is played in real time.
+    a camera such as 0 or /dev/video0, or a video file, which is played in real time.
 
     An address with a user name and no password takes it from UIEPLUG_SOURCE_PASSWORD or
     UIEPLUG_SINK_PASSWORD, where other users cannot see it.

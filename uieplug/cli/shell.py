@@ -80,6 +80,14 @@ class QuickExit(SystemExit):
     """
 
 
+def _prepare_streams() -> None:
+    """Windows's console takes any letter, but Python gives its pipes and files a code page."""
+    is_coded = sys.platform == "win32" and "PYTHONIOENCODING" not in os.environ
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8" if is_coded else None, errors="backslashreplace")
+
+
 class MainCommand(click.Group):
     """Turns the user's errors into one line, and status 2 for a wrong call or else 1."""
 
@@ -88,8 +96,11 @@ class MainCommand(click.Group):
 
     def __call__(self, *arguments: Any, **settings: Any) -> Any:
         """The program's own entry. Tests call `main`, where an unforeseen error must fail them."""
-        if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows cannot take "↑"
-            sys.stdout.reconfigure(errors="backslashreplace")
+        _prepare_streams()
+        if sys.platform == "win32" and not arguments:
+            from uieplug.windows import expanded
+
+            arguments = ([each for word in sys.argv[1:] for each in expanded(word)],)
         # Or each of NumPy's and OpenCV's BLAS threads spins for a tenth of a second on import.
         os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
         if "OMP_WAIT_POLICY" not in os.environ:  # idle kernel threads would spin beside the encoder

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from uieplug.errors import FileError, TooLargeError, cause_of
-from uieplug.files import sync
+from uieplug.files import status_of, sync
 from uieplug.jobs.photo_files import start_stamp, write_result
 from uieplug.jobs.reading import read_input
 from uieplug.jobs.settings import Settings
@@ -93,7 +93,7 @@ def _photo(draft: Draft, settings: Settings, enhancer: Enhancer) -> Draft:
 def _comparison(draft: Draft, result: Path, settings: Settings) -> Draft:
     from uieplug.media.photo.comparison import LONGEST_SIDE, side_by_side
 
-    status, data = draft.source.stat(), read_bytes(draft.source)
+    status, data = status_of(draft.source), read_bytes(draft.source)
     source = start_stamp(data, status, hashed=draft.is_recorded)
     framing = settings.edit.framing
     at_least = None if framing else LONGEST_SIDE  # a crop counts in pixels of the full size

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import BinaryIO
 
+from uieplug.files import FileStatus, status_of
 from uieplug.media.photo.base import FileBytes, Pieces
 from uieplug.outputs.manifest import Stamp
 from uieplug.runtime import threads
@@ -16,7 +17,7 @@ WORTH_A_THREAD, STRETCH = 1 << 20, 8 << 20  # bytes
 ONE_WRITE = 256 << 10
 
 
-def start_stamp(data: FileBytes, status: os.stat_result, *, hashed: bool) -> Callable[[], Stamp]:
+def start_stamp(data: FileBytes, status: FileStatus, *, hashed: bool) -> Callable[[], Stamp]:
     """Of an input, with its `status` from before it was read. Calling the result waits for it."""
 
     def stamp() -> Stamp:
@@ -46,7 +47,7 @@ def write_result(path: Path, pieces: Pieces, *, hashed: bool) -> Stamp:
         file.flush()
         os.fsync(file.fileno())
         _hand_over(file, 0)  # the next result takes the same pages, and other files stay cached
-    return Stamp.of_status(path.stat(), digest.hexdigest() if hashed else "", is_result=True)
+    return Stamp.of_status(status_of(path), digest.hexdigest() if hashed else "", is_result=True)
 
 
 def _hand_over(file: BinaryIO, start: int) -> None:

@@ -1,12 +1,12 @@
 """Reading an input photo, which a run of one JPEG begins before it has loaded anything else."""
 
-import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+from uieplug.files import FileStatus, status_of
 from uieplug.jobs.photo_files import start_stamp
 from uieplug.media.photo.base import Photo
 from uieplug.media.photo.formats import decode_photo, read_bytes
@@ -16,7 +16,7 @@ from uieplug.outputs.manifest import Stamp
 class InputPhoto(NamedTuple):
     photo: Photo
     stamp: Callable[[], Stamp]
-    status: os.stat_result
+    status: FileStatus
 
 
 _begun: dict[Path, Future[InputPhoto]] = {}
@@ -43,6 +43,6 @@ def is_reading_ahead() -> bool:
 
 
 def _read(path: Path, bayer: str | None, hashed: bool) -> InputPhoto:
-    status, data = path.stat(), read_bytes(path)
+    status, data = status_of(path), read_bytes(path)
     stamp = start_stamp(data, status, hashed=hashed)
     return InputPhoto(decode_photo(data, path.suffix, bayer=bayer), stamp, status)

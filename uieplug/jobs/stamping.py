@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from uieplug.files import status_of
 from uieplug.outputs.manifest import Stamp
 
 CHUNK = 4 << 20
@@ -16,7 +17,7 @@ SECONDS_BETWEEN_CHECKS = 0.5
 class Stamper:
     def __init__(self, path: Path, *, at_once: bool) -> None:
         self._path = path
-        self.so_far = Stamp.of_status(path.stat(), "")
+        self.so_far = Stamp.of_status(status_of(path), "")
         """Its hash is empty until it is known."""
         self._stop = threading.Event()
         self._thread = threading.Thread(target=self._hash_aside)

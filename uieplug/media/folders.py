@@ -7,7 +7,8 @@ from pathlib import Path
 
 STATE_FOLDER = ".uieplug"
 SYSTEM_NAMES = {
-    *("__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information", "lost+found"),
+    *("__MACOSX", "@eaDir", "lost+found"),
+    *("$RECYCLE.BIN", "$Recycle.Bin", "System Volume Information"),
     *(".Trashes", ".Spotlight-V100", ".fseventsd", ".TemporaryItems", ".AppleDouble", ".git"),
 }
 
@@ -19,6 +20,11 @@ def _raise(error: OSError) -> None:
 def real(path: Path) -> Path:
     """`Path.resolve`, which before Python 3.13 raises RuntimeError for a loop of links."""
     return Path(os.path.realpath(path))
+
+
+def folder_name(folder: Path) -> str:
+    """The top of a drive has none but its letter, or its share's. Linux's root has none at all."""
+    return folder.name or folder.drive.rpartition("\\")[2]
 
 
 def holds_results(folder: Path) -> bool:

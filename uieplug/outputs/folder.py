@@ -11,7 +11,16 @@ from pathlib import Path
 from typing import Any
 
 from uieplug.errors import FileError, UieplugError, cause_of
-from uieplug.files import cache_file, hash_of, make_folder, temporary_name
+from uieplug.files import (
+    cache_file,
+    check_name,
+    hash_of,
+    identity_of,
+    make_folder,
+    put_in_place,
+    status_of,
+    temporary_name,
+)
 from uieplug.media.folders import STATE_FOLDER, real
 from uieplug.media.suffixes import INCOMPLETE
 from uieplug.media.video.damage import Damage
@@ -79,9 +88,9 @@ class OutputFolder:
         sources = [task.source for task in listed.tasks]
         sources += [source for task in listed.tasks for source, _ in task.side_files]
         # By identity, so that no link or other spelling of a path gets past.
-        self._inputs = {identity for source in sources if (identity := _identity(Path(source)))}
+        self._inputs = {identity for source in sources if (identity := identity_of(Path(source)))}
         self.side_files = {name for task in listed.tasks for _, name in task.side_files}
-        self._results: set[int | None] = set()
+        self._results: set[int | str | None] = set()
 
     def check(self) -> None:
         """Ends the whole run if the folder has gone, for which no input is to blame."""
@@ -103,17 +112,18 @@ class OutputFolder:
         return {each for each in names if Path(each).parent == Path(name).parent}
 
     def is_input(self, path: Path) -> bool:
-        return _identity(path) in self._inputs
+        return identity_of(path) in self._inputs
 
     def protect(self, path: Path) -> None:
         if self.is_input(path):
             raise FileError(f"{path} is an input, and is never replaced")
-        if (identity := _identity(path)) and identity in self._results:
+        if (identity := identity_of(path)) and identity in self._results:
             raise FileError(f"{path} is another input's result")
 
     def find_finished(self, task: Task, made_with: MadeWith) -> Finished | None:
         """None if the result is to be made. Raises FileError if another file is in the way."""
         source, result = Path(task.source), self.path / task.name
+        check_name(result)
         if not os.path.lexists(result):
             if task.is_clip:
                 self._refuse_if_known_cut_off(_incomplete(task), made_with)
@@ -190,7 +200,7 @@ class OutputFolder:
             except OSError:
                 if not self.is_one_file:  # a full cache folder must not cost a finished clip
                     raise
-        draft.path.replace(path)
+        put_in_place(draft.path, path)
 
     def _name(self, draft: Draft, task: Task) -> bool:
         """False if that very file is there already."""
@@ -203,7 +213,7 @@ class OutputFolder:
             raise InTheWay(path, "has appeared meanwhile")
         elif not filecmp.cmp(draft.path, path, shallow=False):  # it has no provenance to ask
             raise InTheWay(path, "exists already, and is not what this command makes")
-        self._results.add(_identity(path))
+        self._results.add(identity_of(path))
         return is_new
 
     def _finished(
@@ -302,17 +312,9 @@ def _dated(draft: Draft, date: int) -> Draft:
     if draft.stamps is None:
         return draft
     source, result = draft.stamps
-    return replace(draft, stamps=(source, replace(result, time=draft.path.stat().st_ctime_ns)))
+    return replace(draft, stamps=(source, replace(result, time=status_of(draft.path).st_ctime_ns)))
 
 
 def _incomplete(task: Task) -> Task:
     stem, _, suffix = task.name.rpartition(".")
     return task._replace(name=f"{stem}{INCOMPLETE}.{suffix}")
-
-
-def _identity(path: Path) -> int | None:
-    try:
-        status = path.stat()
-    except OSError:
-        return None
-    return status.st_dev << 128 | status.st_ino

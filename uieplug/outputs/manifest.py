@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 from uieplug.errors import newer_format
-from uieplug.files import append_lines, staging
+from uieplug.files import FileStatus, append_lines, name_key, staging, status_of
 from uieplug.media.folders import STATE_FOLDER
 from uieplug.media.suffixes import is_comparison
 from uieplug.media.video.damage import Damage
@@ -36,17 +36,17 @@ class Stamp:
     @classmethod
     def of(cls, path: Path, *, is_result: bool = False) -> Self:
         with path.open("rb") as file:
-            status = os.fstat(file.fileno())
+            status = status_of(path)
             digest = hashlib.file_digest(file, "sha256").hexdigest()
         return cls.of_status(status, digest, is_result=is_result)
 
     @classmethod
-    def of_status(cls, status: os.stat_result, sha256: str, *, is_result: bool = False) -> Self:
+    def of_status(cls, status: FileStatus, sha256: str, *, is_result: bool = False) -> Self:
         """`status` is from before reading the file, or after writing it."""
         return cls(status.st_size, _time(status, is_result), sha256)
 
     def matches(self, path: Path, *, is_result: bool = False) -> bool:
-        status = path.stat()
+        status = status_of(path)
         is_same = _time(status, is_result) == self.time
         if is_result and status.st_mtime_ns < self.time:
             # It has its input's date, as every other result of that input has.
@@ -54,7 +54,7 @@ class Stamp:
         return status.st_size == self.size and (is_same or self.of(path).sha256 == self.sha256)
 
 
-def _time(status: os.stat_result, is_result: bool) -> int:
+def _time(status: FileStatus, is_result: bool) -> int:
     # No program can set the change time back, but renaming a result into place moves it.
     return status.st_mtime_ns if is_result else status.st_mtime_ns ^ status.st_ctime_ns << 1
 
@@ -106,7 +106,7 @@ class Manifest:
         for entry in read_entries(path):
             entry.made_with = shared.setdefault(repr(entry.made_with), entry.made_with)
             entry.measures = None
-            self._entries[entry.result].append(entry)
+            self._entries[name_key(entry.result)].append(entry)
             if owner := entry.made_with.get("side_file_of"):
                 self._side_files[str(owner)].add(entry.result)
 
@@ -115,7 +115,7 @@ class Manifest:
 
         `now` is what it would be made with today, which older formats' entries may need.
         """
-        history = self._entries.get(name, [])
+        history = self._entries.get(name_key(name), [])
         if now is None or all(entry.format > 3 for entry in history):
             return history
         return [each if each.format > 3 else self._with_holes(each, now) for each in history]
@@ -128,12 +128,13 @@ class Manifest:
             holes.pop("mask", None)
             for name in self.side_files_of(entry.result):
                 if name.lower().endswith(".msk"):
-                    holes["mask"] = f"sha256:{self._entries[name][-1].input_stamp.sha256[:16]}"
+                    holes["mask"] = f"sha256:{self.history(name)[-1].input_stamp.sha256[:16]}"
         return replace(entry, made_with=entry.made_with | holes)
 
     def results(self) -> set[str]:
         """The names of all that earlier runs made, apart from side files."""
-        return self._entries.keys() - set[str]().union(*self._side_files.values())
+        names = {history[-1].result for history in self._entries.values()}
+        return names - set[str]().union(*self._side_files.values())
 
     def side_files_of(self, name: str) -> set[str]:
         return self._side_files.get(name, set())

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
+from uieplug.files import name_key
 from uieplug.media.suffixes import CLIP_COMPARISON_SUFFIX, COMPARISON_SUFFIX, INCOMPLETE
 from uieplug.outputs.events import Outdated
 from uieplug.outputs.folder import OutputFolder
@@ -27,8 +28,10 @@ class EarlierFiles:
         self._folder, self._by_stem = folder, defaultdict[str, list[str]](list)
         self._removed, self.kept = list[Path](), list[Path]()
         if folder.manifest:
-            for name in folder.manifest.results() - {task.name for task in tasks}:
-                self._by_stem[_stem(name)].append(name)
+            current = {name_key(task.name) for task in tasks}
+            for name in folder.manifest.results():
+                if name_key(name) not in current:
+                    self._by_stem[_stem(name)].append(name)
         elif len(tasks) == 1:  # a single photo has no record, and is not compared now
             self._by_stem[_stem(tasks[0].name)].append(tasks[0].name + COMPARISON_SUFFIX)
 
@@ -81,8 +84,11 @@ class EarlierFiles:
         copies = folder.side_files_of(name) - folder.side_files
         for each in (name, *sorted(filter(folder.untouched, copies))):
             if not folder.is_input(path := folder.path / each):
-                path.unlink()
-                self._removed.append(path)
+                try:
+                    path.unlink()
+                    self._removed.append(path)
+                except PermissionError:  # on Windows, a viewer may have it open
+                    self.kept.append(path)
 
 
 def _stem(name: str) -> str:

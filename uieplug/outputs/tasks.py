@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from uieplug.errors import UsageError
-from uieplug.media.folders import holds_results, real
+from uieplug.files import name_key
+from uieplug.media.folders import folder_name, holds_results, real
 from uieplug.media.side_files import SideFiles
 from uieplug.media.suffixes import (
     CLIP_COMPARISON_SUFFIX,
@@ -69,7 +70,7 @@ def list_tasks(
     `in_colour` says that grey photos will get colour, which PGM cannot hold.
     """
     suffix = suffix and _checked_suffix("." + suffix.lower().lstrip("."))
-    inputs = list({os.path.abspath(path): path for path in inputs}.values())  # noqa: PTH100
+    inputs = list({os.path.normcase(_whole(path)): path for path in inputs}.values())
     search, given = Search(out), len(inputs)
     inputs = search.without_companions(inputs)
     if (
@@ -93,7 +94,7 @@ def list_tasks(
 
     sources: dict[str, str] = {}
     for task in listed.tasks:
-        if (other := sources.setdefault(task.name, task.source)) != task.source:
+        if (other := sources.setdefault(name_key(task.name), task.source)) != task.source:
             raise UsageError(
                 f"{other} and {task.source} would both become {listed.folder / task.name}; "
                 "name their folders instead, or give each its own -o"
@@ -162,13 +163,18 @@ def _list_folder(
     return listed
 
 
+def _whole(path: Path) -> Path:
+    """With no `..` in it, and no link followed."""
+    return Path(os.path.abspath(path))  # noqa: PTH100
+
+
 def _find(inputs: Sequence[Path], search: Search) -> Iterator[tuple[Path, Path]]:
     """Each input file, with its place among the results."""
     for given in inputs:
         if not given.is_dir():
             yield given, Path(given.name)
             continue
-        within = Path(Path(os.path.abspath(given)).name if len(inputs) > 1 else "")  # noqa: PTH100
+        within = Path(folder_name(_whole(given)).removesuffix(":") if len(inputs) > 1 else "")
         if real(given) == search.out / within:
             raise UsageError(f"the results would replace the inputs in {given}; choose another -o")
         if real(given) == search.out and holds_results(given):  # `uieplug enhance *`, once more

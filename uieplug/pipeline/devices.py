@@ -15,7 +15,13 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_OUT_OF_MEMORY = ("allocate memory", "out of memory", "bad_alloc", "Insufficient memory")
+_OUT_OF_MEMORY = (
+    "allocate memory",
+    "out of memory",
+    "bad_alloc",
+    "Insufficient memory",
+    "not enough memory",
+)
 
 
 @frozen()

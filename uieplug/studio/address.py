@@ -1,5 +1,6 @@
 """Where a studio listens, and its secrets."""
 
+import errno
 import os
 import secrets
 import socket
@@ -8,6 +9,8 @@ from dataclasses import dataclass, field
 from uieplug.errors import UieplugError
 
 LOOPBACK, HTTP_PORT = "127.0.0.1", 80
+# `os.strerror` does not know Windows's numbers for them.
+PORT_FAULTS = {errno.EADDRINUSE: "address already in use", errno.EACCES: "permission denied"}
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,7 @@ def listen(port: int) -> socket.socket:
     try:
         listener = socket.create_server((LOOPBACK, port))
     except OSError as error:
-        cause = os.strerror(error.errno or 0).lower()
+        cause = PORT_FAULTS.get(error.errno or 0) or os.strerror(error.errno or 0).lower()
         raise UieplugError(f"cannot listen on port {port}: {cause}; try another --port") from error
     # Connections inherit it. Otherwise a small answer's body waits 40 ms behind its headers.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from uieplug.errors import FileError, UsageError
-from uieplug.files import hash_of
+from uieplug.files import hash_of, status_of
 from uieplug.media.folders import natural_order, real, some_of
 from uieplug.media.suffixes import VIDEO_SUFFIXES
 from uieplug.outputs.inputs import Search
@@ -75,7 +75,7 @@ class Library:
             raise FileError(
                 "it is not a regular file" if path.exists() else "there is no such file"
             )
-        status = path.stat()
+        status = status_of(path)
         return SourceFile(
             path, item.is_clip, status.st_size, status.st_ctime_ns ^ status.st_mtime_ns << 1
         )

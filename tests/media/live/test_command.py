@@ -1,5 +1,4 @@
 import re
-import signal
 import socket
 import subprocess
 from contextlib import ExitStack, suppress
@@ -10,7 +9,7 @@ import pytest
 
 from tests.media.live.support import request_from, serving
 from tests.media.video.conftest import read_frames, write_frames
-from tests.support import COMMAND, background, cli, free_port, run, scene, wait_until
+from tests.support import COMMAND, background, cli, free_port, interrupt, run, scene, wait_until
 from uieplug.media.live.addresses import Address
 
 QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, "stdin": subprocess.DEVNULL}
@@ -91,7 +90,7 @@ def test_waits_for_its_source_and_resumes_after_a_break(
             assert (
                 frame.shape == (96, 160, 3) and frame[..., 0].mean() > scene()[..., 0].mean() + 15
             )
-        live.send_signal(signal.SIGINT)
+        interrupt(live)
         assert live.wait(30) == 0
     assert "hunter2" not in log.read_text() and "p95 delay" in log.read_text()
 
@@ -102,7 +101,7 @@ def test_ctrl_c_closes_a_recording(ffmpeg, tmp_path):
         *COMMAND, "live", clip, "-o", recording, "--threads", 1, stderr=subprocess.PIPE, text=True
     ) as live:
         wait_until(lambda: recording.exists() and recording.read_bytes().count(b"moof") >= 5)
-        live.send_signal(signal.SIGINT)
+        interrupt(live)
         sent = int(live.communicate()[1].splitlines()[-1].split()[0])
     facts = ffmpeg.probe(recording)
     assert (

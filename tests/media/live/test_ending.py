@@ -13,7 +13,7 @@ import pytest
 
 from tests.media.live.support import request_from, serving
 from tests.media.video.conftest import read_frames, write_frames
-from tests.support import COMMAND, background, scene
+from tests.support import COMMAND, background, interrupt, scene
 from uieplug.errors import FileError
 from uieplug.media.live.addresses import Address
 from uieplug.media.live.sink import RECORDINGS, LiveSink
@@ -74,6 +74,7 @@ def test_a_full_disk_is_an_error(tmp_path, suffix):
         record(tmp_path / f"a{suffix}", 2).close()
 
 
+@pytest.mark.posix("SIGTERM")
 def test_sigterm_with_a_reader_that_has_stopped_reading(tmp_path):
     noise = np.random.default_rng(0).integers(0, 256, (1, 720, 1280, 3), np.uint8)
     source = write_frames(tmp_path / "a.mp4", noise)  # far more than a pipe holds
@@ -88,13 +89,14 @@ def test_ctrl_c_in_a_slow_frame_closes_the_recording(source, tmp_path):
     command = sys.executable, "-c", SLOW_METHOD
     with live(source, tmp_path / "a.mkv", command, stdout=subprocess.PIPE) as process:
         process.stdout.readline()
-        process.send_signal(signal.SIGINT)
+        interrupt(process)
         assert process.wait(PATIENCE) == 0
         sent = int(process.stderr.read().split()[0])
     with av.open(tmp_path / "a.mkv") as file:
         assert file.duration and len(list(file.decode())) == sent
 
 
+@pytest.mark.posix("SIGTERM")
 def test_sigterm_while_a_server_leaves_the_header_unanswered(source):
     stalled, ended = threading.Event(), threading.Event()
 

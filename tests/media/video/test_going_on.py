@@ -123,7 +123,7 @@ def test_a_newer_releases_frames_are_refused_and_left_alone():
 
 
 FREEZING = """
-import os, pathlib, signal
+import pathlib, time
 from uieplug.cli import main
 from uieplug.jobs.unfinished import Unfinished
 
@@ -131,7 +131,7 @@ def add(self, frames, add=Unfinished.add):
     add(self, frames)
     if self.frames > 20:
         pathlib.Path("frozen").touch()
-        os.kill(os.getpid(), signal.SIGSTOP)
+        time.sleep(1000)
 
 Unfinished.add = add
 main()

@@ -1,12 +1,14 @@
 """Where a live stream comes from and goes to."""
 
 import re
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 from urllib.parse import quote, unquote, urlsplit
 
 from uieplug.errors import FileError, UsageError
+from uieplug.files import is_same_file
 
 UDP_SCHEMES = "udp", "rtp"
 NETWORK_SCHEMES = "rtsp", *UDP_SCHEMES, "http", "https"
@@ -41,7 +43,9 @@ class Address:
         if not is_url:
             if re.fullmatch(r"(?:[\d.]*|localhost):\d+", text):
                 raise UsageError(f"to name a UDP port, write udp://{text}")
-            is_camera = re.fullmatch(r"\d+|/dev/video\d+|/dev/v4l/.+", text)
+            is_camera = re.fullmatch(r"\d+|/dev/video\d+|/dev/v4l/.+", text) or (
+                sys.platform == "win32" and text.startswith("video=")
+            )
             return cls(text, "stdout" if text == "-" else "camera" if is_camera else "file")
         if (scheme := scheme.lower()) not in NETWORK_SCHEMES:
             starts = ", ".join(f"{name}://" for name in NETWORK_SCHEMES)
@@ -72,7 +76,7 @@ class Address:
     def feeds(self, source: Self) -> bool:
         """Whether what is sent here would come back in from `source`."""
         if self.scheme == source.scheme == "file":
-            return self.path.exists() and source.path.exists() and self.path.samefile(source.path)
+            return is_same_file(self.path, source.path)
         if self.scheme != "udp" or source.scheme not in UDP_SCHEMES:
             return False
         there, here = urlsplit(self.secret), urlsplit(source.secret)

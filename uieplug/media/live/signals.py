@@ -4,13 +4,16 @@ import faulthandler
 import os
 import signal
 import socket
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, NoReturn
 
-SIGNALS = signal.SIGINT, signal.SIGTERM
+SIGNALS = [signal.SIGINT, signal.SIGTERM]
+if sys.platform == "win32":
+    SIGNALS.append(signal.SIGBREAK)  # which is how another program asks there
 SECONDS_TO_END, SECONDS_AT_MOST = 1.0, 1.7
 
 

@@ -13,6 +13,7 @@ from av import VideoFrame
 from uieplug.errors import FileError, UsageError
 from uieplug.media.live import mjpeg, udp
 from uieplug.media.live.addresses import UDP_SCHEMES, Address, Denied
+from uieplug.media.live.cameras import CAMERA_FORMATS, camera
 from uieplug.media.live.clock import StreamClock
 from uieplug.media.live.coded import QUICK_START, Backlog, Coded, demux
 from uieplug.media.live.login import Refusals
@@ -29,7 +30,6 @@ RTSP_OPTIONS = {
     "protocol_whitelist": "tcp",
     "allowed_media_types": "video",
 }
-CAMERA_FORMATS = {"linux": "v4l2", "darwin": "avfoundation"}
 
 
 class Arrival(NamedTuple):
@@ -144,9 +144,7 @@ class LiveSource:
             refuse_redirect(self.address, self.address.login)
             yield from self._open(self.address.secret, "rtsp", RTSP_OPTIONS)
         else:
-            name = self.address.secret
-            name = f"/dev/video{name}" if sys.platform == "linux" and name.isdecimal() else name
-            yield from self._open(name, CAMERA_FORMATS[sys.platform], {})
+            yield from self._open(*camera(self.address.secret), {})
 
     def _open(self, name: str, format: str, options: dict[str, str]) -> Iterator[Coded]:
         options, timeouts = QUICK_START | options, (SECONDS_TO_ANSWER, SECONDS_OF_SILENCE)

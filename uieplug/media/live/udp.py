@@ -3,6 +3,7 @@
 import errno
 import ipaddress
 import socket
+import sys
 import threading
 import time
 from collections.abc import Hashable, Iterable, Iterator, Mapping
@@ -71,8 +72,9 @@ def _receive(
         with suppress(OSError):  # some systems refuse a size, where others give less
             link.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, BUFFER)
         if host.is_multicast:
-            _join(link, host, port.interface)
-        link.bind(("", port.number) if is_sender else place)
+            _join(link, host, place, port.interface)
+        else:
+            link.bind(("", port.number) if is_sender else place)
         link.settimeout(SECONDS_TO_REORDER)
         reception.wait("nothing has arrived yet")
         heard = time.monotonic()
@@ -105,9 +107,14 @@ def _is_ours(family: socket.AddressFamily, place: tuple[Any, ...]) -> bool:
 
 
 def _join(
-    link: socket.socket, group: ipaddress.IPv4Address | ipaddress.IPv6Address, interface: str
+    link: socket.socket,
+    group: ipaddress.IPv4Address | ipaddress.IPv6Address,
+    place: tuple[Any, ...],
+    interface: str,
 ) -> None:
     link.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)  # a player may listen too
+    # Windows binds to no group's address, and gives a socket only the groups that it has joined.
+    link.bind(("", place[1]) if sys.platform == "win32" else place)
     if group.version == 4:
         request = group.packed + socket.inet_aton(socket.gethostbyname(interface))
         link.setsockopt(socket.IPPROTO_IP, socket.IP_ADD_MEMBERSHIP, request)

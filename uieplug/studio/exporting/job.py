@@ -42,7 +42,11 @@ class ExportOrder:
 def work(order: ExportOrder, studio: Connection) -> None:
     """Sends each event, and last None or else why it all failed. Any word back cancels it."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the studio to pass on
-    if sys.platform != "win32":
+    if sys.platform == "win32":
+        import psutil
+
+        psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
+    else:
         os.nice(NICENESS)
     cancel = threading.Event()
 

@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 import psutil
 from platformdirs import user_pictures_path
 
-from uieplug.media.folders import walk
+from uieplug.media.folders import folder_name, walk
 
 MOUNTED_IN = "/Volumes", "/media", "/run/media", "/mnt"
 ON_A_CARD = "DCIM", "PRIVATE/AVCHD", "PRIVATE/M4ROOT"
@@ -32,8 +32,7 @@ def is_card(drive: Path) -> bool:
 
 
 def name_of(folder: Path) -> str:
-    """The top of a drive has none but its letter, or its share's."""
-    return folder.name or folder.drive.rpartition("\\")[2] or "Computer"
+    return folder_name(folder) or "Computer"
 
 
 def usual_results(trip: Path) -> Path:

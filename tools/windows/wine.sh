@@ -1,0 +1,23 @@
+#!/usr/bin/env bash
+# Runs a Windows program under Wine, with what Wine 8 lacks made up for. None of it ships.
+#
+#   tools/windows/wine.sh PROGRAM [ARGUMENT...]
+set -euo pipefail
+here="$(dirname "$(realpath "$0")")"
+work="$(realpath -m "$here/../../build/windows")"
+
+export WINEPREFIX="$work/wine" WINEARCH=win64 WINEDEBUG=-all LC_ALL=C.UTF-8
+# wbemprox aborts `platform.platform()`, Wine's own C library NumPy, and thread affinity torch.
+export WINEDLLOVERRIDES="mscoree,mshtml,winedbg.exe,winemenubuilder.exe,wbemprox=;ucrtbase=n,b"
+export KMP_AFFINITY=disabled
+unset PYTHONPATH PYTHONPYCACHEPREFIX
+
+system="$WINEPREFIX/drive_c/windows/system32"
+if [[ ! -f "$system/bcryptprimitives.dll" ]]; then
+  wineboot -i && wine winecfg -v win10 && wineserver -w
+  cp --remove-destination "$work/python/ucrtbase.dll" "$system"
+  python -m ziglang cc -target x86_64-windows-gnu -O2 -s -shared "$here/random.c" -ladvapi32 \
+    -o "$system/bcryptprimitives.dll"
+fi
+# Python cannot start if its standard streams are Linux's files or terminal.
+wine "$@" </dev/null 2>&1 | cat
