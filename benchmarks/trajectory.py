@@ -19,6 +19,7 @@ import pycolmap
 import uieplug
 from uieplug.data.jerlov import WATER_TYPES
 from uieplug.data.water import Water, linear, record
+from uieplug.evaluation.sequences import aligned_error
 from uieplug.media.pixels import resize
 
 # From one frame that is used to the next. The green dive shows its seabed only for five seconds.
@@ -134,20 +135,11 @@ def _mapping(seed):
 
 
 def trajectory_error(found, truth):
-    """The RMS distance after the best similarity, in percent of the true path's length.
-
-    None if they share under half of its frames, since a few places fit any path.
-    """
-    shared = sorted(found.keys() & truth.keys())
-    if len(shared) < max(4, len(truth) / 2):
+    """In percent of the true path's length."""
+    if (error := aligned_error(found, truth)) is None:
         return None
-    ours, theirs = (np.array([path[number] for number in shared]) for path in (found, truth))
-    length = np.linalg.norm(np.diff(theirs, axis=0), axis=1).sum()
-    ours, theirs = ours - ours.mean(0), theirs - theirs.mean(0)
-    left, spread, right = np.linalg.svd(ours.T @ theirs)  # Umeyama's solution
-    signs = np.array([1, 1, np.sign(np.linalg.det(left @ right))])
-    fitted = ours @ (left * signs) @ right * (spread @ signs) / (ours**2).sum()
-    return 100 * float(np.sqrt(((fitted - theirs) ** 2).sum(1).mean()) / length)
+    shared = [truth[number] for number in sorted(found.keys() & truth.keys())]
+    return 100 * error / float(np.linalg.norm(np.diff(shared, axis=0), axis=1).sum())
 
 
 def _summary(values, digits=0):

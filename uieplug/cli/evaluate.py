@@ -1,6 +1,6 @@
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 from click.core import ParameterSource
@@ -11,6 +11,7 @@ from uieplug.cli.help import Grouped
 from uieplug.cli.shell import beside, printable, say
 from uieplug.cli.terminal.bars import progress_bar
 from uieplug.cli.terminal.consoles import out, show_table
+from uieplug.cli.train import reporting_steps
 from uieplug.errors import FileError, UsageError
 from uieplug.media.folders import real
 from uieplug.output_file import OutputFile
@@ -18,12 +19,15 @@ from uieplug.output_file import OutputFile
 if TYPE_CHECKING:
     from uieplug.evaluation.results import Evaluation
 
+IN_OUT = {"json": "scores.json", "markdown": "table.md", "latex": "table.tex"}
+
 
 @click.command(
     cls=Grouped,
     headings={
         "--reference": "What to score",
-        "--json": "Outputs",
+        "--check": "A paper's table",
+        "--out": "Outputs",
         "--preset": "The methods",
         "--backend": "Running",
     },
@@ -66,6 +70,16 @@ if TYPE_CHECKING:
     metavar="FILE.json",
     help="Repeatable; start from what --json wrote, and score only what that lacks.",
 )
+@click.option("--check", is_flag=True, help="Only say which data and weights the config lacks.")
+@click.option("--train", is_flag=True, help="First train the config's rows that still need it.")
+@click.option(
+    "--steps", type=click.IntRange(1), help="With --train, stop each run there, as a trial."
+)
+@click.option(
+    "--out",
+    type=options.FOLDER,
+    help="Gets table.md, table.tex and scores.json, from which a later run goes on.",
+)
 @click.option("--json", "json_file", type=options.FILE, help="Means, and every picture's scores.")
 @click.option("--csv", "csv_file", type=options.FILE, help="Every picture's scores.")
 @click.option("--markdown", type=options.FILE, help="A table of means.")
@@ -99,6 +113,7 @@ def evaluate(
     ctx: click.Context,
     /,
     saved: tuple[Path, ...],
+    check: bool,
     json_file: Path | None,
     csv_file: Path | None,
     markdown: Path | None,
@@ -117,10 +132,16 @@ def evaluate(
     Examples:
       uieplug evaluate pairs --method mcfr --method utr --size 256
       uieplug evaluate --config paper.toml --latex table.tex
+      uieplug evaluate --config papers/mcfr-table-1.toml --train --out tables/mcfr-1
     """
+    if check:
+        _check(study["config"], study["train"], study["steps"])
     paths = {"json": json_file, "csv": csv_file, "markdown": markdown, "latex": latex}
     paths |= {"html": report, "figure": figure}
-    outputs = [real(path) for path in paths.values() if path]
+    asked = [(kind, path) for kind, path in paths.items() if path]
+    if folder := study["out"]:
+        asked += [(kind, folder / name) for kind, name in IN_OUT.items()]
+    outputs = [real(path) for _, path in asked]
     if len(set(outputs)) < len(outputs):
         raise UsageError("two of the outputs have the same name")
     for source in filter(None, (*saved, study["config"])):
@@ -130,9 +151,9 @@ def evaluate(
     from uieplug.evaluation.comparison import EARLIER, Comparison, figure_kind, need_report_extra
     from uieplug.evaluation.writers.notes import provenance
 
-    files = {kind: OutputFile(p, overwrite, EARLIER[kind]) for kind, p in paths.items() if p}
+    files = [(kind, OutputFile(path, overwrite, EARLIER[kind])) for kind, path in asked]
     try:
-        for file in files.values():
+        for _, file in files:
             file.check()
     except FileError as error:
         raise UsageError(error) from None
@@ -140,7 +161,8 @@ def evaluate(
         figure_kind(figure)
     if report:
         need_report_extra("--report")
-    is_given = [ctx.get_parameter_source(name) == ParameterSource.COMMANDLINE for name in study]
+    choices = study.keys() - {"out"}
+    is_given = [ctx.get_parameter_source(name) == ParameterSource.COMMANDLINE for name in choices]
     if saved and not (report or any(is_given)):
         scores = Comparison.read(*saved)
         scores.intervals = scores.intervals if intervals is None else intervals
@@ -150,19 +172,22 @@ def evaluate(
                 **study,
                 saved=saved,
                 intervals=intervals,
-                costs=bool(json_file or markdown or latex or report),
+                costs=bool(folder or json_file or markdown or latex or report),
                 figure=bool(figure),
                 report=bool(report),
                 track=lambda items, name: bar.track(items, description=name),
+                on_step=reporting_steps(bar, visible=False),
             )
 
     with beside(*paths.values()):
         for each in scores.sets:
             _show(each, titled=len(scores.sets) > 1)
+            if each.published:
+                _show_beside_published(each)
         for line in (*provenance(scores.sets, intervals=True), ""):
             out.print(printable(line), soft_wrap=True)
     has_failed = bool(scores.problems)
-    for kind, file in files.items():
+    for kind, file in files:
         try:
             file.write(scores.to_bytes(figure_kind(file.path) if kind == "figure" else kind))
             say(f"Wrote {file}")
@@ -170,6 +195,30 @@ def evaluate(
             say(f"Error: {error}")
             has_failed = True
     sys.exit(1 if has_failed else 0)
+
+
+def _check(config: Path | None, train: bool, steps: int | None) -> NoReturn:
+    from uieplug.evaluation.config import read_config
+    from uieplug.evaluation.lacking import find_lacking
+
+    if config is None:
+        raise UsageError("--check needs a --config")
+    lines = find_lacking(read_config(config), train, steps).lines
+    for line in lines or [f"{config} lacks nothing"]:
+        out.print(printable(line), soft_wrap=True)
+    sys.exit(1 if lines else 0)
+
+
+def _show_beside_published(evaluation: "Evaluation") -> None:
+    from uieplug.evaluation.writers import tables
+
+    columns = tables.titled_columns([evaluation], lambda cell: cell.mean, printable)
+    titles = (printable(title).replace(" ", "\n", 1) for title, _ in columns)
+    table = Table("Method", *titles, box=None)
+    for key, label in tables.table_labels([evaluation]).items():
+        table.add_row(printable(label), *(cells.get(key, "") for _, cells in columns))
+    show_table(table)
+    out.print()
 
 
 def _show(evaluation: "Evaluation", titled: bool) -> None:

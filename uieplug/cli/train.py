@@ -1,7 +1,7 @@
 import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import click
 from click.core import ParameterSource
@@ -9,10 +9,13 @@ from click.core import ParameterSource
 from uieplug.cli import options
 from uieplug.cli.help import Grouped
 from uieplug.cli.shell import Several, TakesSeveral, on_terminal, say
-from uieplug.cli.terminal.bars import progress_bar
+from uieplug.cli.terminal.bars import Bars, progress_bar
 from uieplug.errors import UsageError
 from uieplug.plugin.recipe import SETTINGS_HELP, Recipe
 from uieplug.plugin.specs import resolve
+
+if TYPE_CHECKING:
+    from uieplug.training.loop import Report
 
 HEADINGS = {
     "--config": "The run",
@@ -155,23 +158,25 @@ def train(ctx: click.Context, /, config: Path | None, resume: str | None, **valu
         raise UsageError("--resume and --out name different folders; a run goes on in its own")
     chosen = choose_config(given, config, resume is not None)
 
-    from uieplug.ops import use_backend
-    from uieplug.pipeline.devices import choose_device, explaining_memory
-    from uieplug.runtime.threads import use as use_threads
-    from uieplug.training import loop
     from uieplug.training.distributed import is_main_process
-    from uieplug.training.logs import as_text
+    from uieplug.training.loop import train_as_configured
 
-    use_threads(chosen.threads)
-    advice = "try a lower --batch-size or --size"
-    with progress_bar() as bar, use_backend(chosen.backend), explaining_memory(advice):
-        task = bar.add_task("reading the pictures", total=None, visible=is_main_process())
-
-        def report(done: int, total: int, figures: Mapping[str, float]) -> None:
-            bar.update(task, completed=done, total=total, description=as_text(figures))
-            if not on_terminal() and done % max(1, total // 10) == 0:
-                say(f"step {done} of {total}: {as_text(figures)}")
-
-        result = loop.train(chosen, resume is not None, choose_device(chosen.device), report)
+    with progress_bar() as bar:
+        report = reporting_steps(bar, visible=is_main_process())
+        result = train_as_configured(chosen, resume is not None, report)
     if is_main_process():
         say(f"Wrote {result}")
+
+
+def reporting_steps(bar: Bars, visible: bool) -> "Report":
+    """On the bar or, without a terminal, in ten lines."""
+    task = bar.add_task("reading the pictures", total=None, visible=visible)
+
+    def report(done: int, total: int, figures: Mapping[str, float]) -> None:
+        from uieplug.training.logs import as_text
+
+        bar.update(task, completed=done, total=total, description=as_text(figures), visible=True)
+        if not on_terminal() and done % max(1, total // 10) == 0:
+            say(f"step {done} of {total}: {as_text(figures)}")
+
+    return report

@@ -50,9 +50,7 @@ def find_set(where: str, *, within: tuple[str, ...] = (), reference: Path | None
 
     With `reference`, FOLDER holds the raw pictures themselves.
     """
-    folder, split = Path(where), None
-    if not folder.exists() and "@" in where:
-        folder, split = map(Path, where.rsplit("@", 1))
+    folder, split = folder_and_list(where)
     if not folder.is_dir():
         raise FileError(f"{folder} is not a folder")
     listed = _read_list(split) if split else None
@@ -93,6 +91,13 @@ def find_set(where: str, *, within: tuple[str, ...] = (), reference: Path | None
     if not found.items and not found.problems:
         raise FileError(f"there are no photos in {where}")
     return found
+
+
+def folder_and_list(where: str) -> tuple[Path, Path | None]:
+    if Path(where).exists() or "@" not in where:
+        return Path(where), None
+    folder, listed = where.rsplit("@", 1)
+    return Path(folder), Path(listed)
 
 
 def by_stem(folder: Path, *, with_results: bool = True) -> dict[str, list[Path]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +36,7 @@ class RowLoader:
     size: Size | None
     """Of the picture for which MACs are counted, if they are."""
     batch_size: int | None
+    untrained_ok: bool
     _rows: dict[tuple[str, tuple[Path, ...]], list[RunningMethod]] = field(default_factory=dict)
     _metrics: dict[str, Callable[..., Any]] = field(default_factory=dict)
 
@@ -71,8 +73,8 @@ class RowLoader:
                 continue
             stated = {"parameters": row.parameters, "macs": row.macs}
             seeds[0].facts |= {key: round(n) for key, n in stated.items() if n is not None}
-            if row.cite:
-                seeds[0].facts["cite"] = row.cite
+            texts = {"cite": row.cite, "note": row.note}
+            seeds[0].facts |= {key: text for key, text in texts.items() if text}
             sources[row.name] = seeds
         return sources
 
@@ -90,9 +92,8 @@ class RowLoader:
             files: Sequence[Path | None] = [
                 file for pattern in weights for file in matching_files(pattern)
             ]
-            methods = chosen or [
-                Method.choose(row.method, row.preset, file, row.options) for file in files or [None]
-            ]
+            choose = partial(Method.choose, row.method, row.preset, untrained_ok=self.untrained_ok)
+            methods = chosen or [choose(file, row.options) for file in files or [None]]
             resolution = self.resolution if row.resolution is None else row.resolution
             strength = self.strength if row.strength is None else row.strength
             seeds = [self.running(label, method, resolution, strength) for method in methods]
@@ -102,7 +103,9 @@ class RowLoader:
     def running(
         self, label: str, method: Method, resolution: int | str, strength: float
     ) -> RunningMethod:
-        enhancer = Enhancer(method, self.device, self.backend, resolution, strength)
+        enhancer = Enhancer(
+            method, self.device, self.backend, resolution, strength, untrained_ok=self.untrained_ok
+        )
         return RunningMethod(label, enhancer, self.batch_size)
 
     def metrics(

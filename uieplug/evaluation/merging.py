@@ -69,6 +69,7 @@ def add_scores(ours: Evaluation, theirs: Evaluation) -> None:
     known = [metric.name for metric in ours.metrics]
     ours.metrics += [metric for metric in theirs.metrics if metric.name not in known]
     ours.fingerprints = theirs.fingerprints | ours.fingerprints
+    ours.published = ours.published or theirs.published
     for key, entry in theirs.entries.items():
         kept = ours.entries.setdefault(key, entry)
         kept.facts = kept.facts | {k: v for k, v in entry.facts.items() if k not in kept.facts}

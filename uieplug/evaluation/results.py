@@ -10,6 +10,7 @@ from msgspec import Meta, Struct
 from uieplug import __version__
 from uieplug.media.pixels import Pixels
 from uieplug.plugin import MetricSpec
+from uieplug.plugin.documents import Text
 from uieplug.plugin.options import Size
 
 log = logging.getLogger(__name__)
@@ -52,6 +53,20 @@ class MethodScores:
         self.caveats = list({caveat: None for seed in self.seeds for caveat in seed.caveats})
 
 
+class Published(Struct, forbid_unknown_fields=True):
+    """A paper's own figures. They are text, so they keep their digits and enter no arithmetic."""
+
+    source: Text
+    columns: Annotated[list[Text], Meta(min_length=1)]
+    rows: dict[str, list[Text]]
+    notes: list[Text] = []
+
+    def __post_init__(self) -> None:
+        for name, figures in self.rows.items():
+            if len(figures) != len(self.columns):
+                raise ValueError(f"needs {len(self.columns)} figures for {name}, one a column")
+
+
 @dataclass
 class Evaluation:
     """Of one set."""
@@ -69,6 +84,9 @@ class Evaluation:
     version: str = __version__
     fingerprints: dict[str, str] = field(default_factory=dict)
     """Of each picture's files, so that scores of other pictures are never merged in."""
+    published: Published | None = None
+    tracker: str | None = None
+    """For a set of sequences rather than pictures: the SLAM system's file and function."""
 
     def complain(self, problem: str) -> None:
         self.problems.append(problem)

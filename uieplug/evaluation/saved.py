@@ -10,14 +10,14 @@ from msgspec import Meta, Struct, ValidationError, convert, to_builtins
 
 from uieplug.errors import FileError, newer_format
 from uieplug.evaluation.config import BibtexKeys
-from uieplug.evaluation.results import Evaluation, FigureRow, Finite, MethodScores
+from uieplug.evaluation.results import Evaluation, FigureRow, Finite, MethodScores, Published
 from uieplug.evaluation.statistics import median_time, seed_mean, summaries
 from uieplug.plugin import MetricSpec
 from uieplug.plugin.options import parse_size
 from uieplug.plugin.registry import registry
 from uieplug.plugin.specs import Better
 
-FORMAT_VERSION = 3  # the first had no number
+FORMAT_VERSION = 4  # the first had no number
 NOT_FACTS = (
     "label",
     "median_ms",
@@ -60,6 +60,8 @@ class _SavedSet(Struct):
     # Format 2 had neither these nor seeds.
     revisions: dict[str, str | None] = {}
     fingerprints: dict[str, str] = {}
+    published: Published | None = None
+    tracker: str | None = None
 
 
 class _SavedScores(Struct):
@@ -116,6 +118,8 @@ def _set(evaluation: Evaluation) -> dict[str, Any]:
         "problems": evaluation.problems,
         "fingerprints": evaluation.fingerprints,
         "figure": to_builtins(evaluation.figure_rows),
+        "published": to_builtins(evaluation.published),
+        "tracker": evaluation.tracker,
     }
 
 
@@ -124,7 +128,7 @@ def read(path: Path) -> tuple[list[Evaluation], bool]:
     try:
         # Not msgspec's parser, which refuses the escapes of a file name that is not Unicode.
         top = convert(json.loads(path.read_bytes()), dict[str, Any])
-        if (version := top.get("format", 1)) not in (1, 2, FORMAT_VERSION):
+        if (version := top.get("format", 1)) not in (1, 2, 3, FORMAT_VERSION):
             raise newer_format(path, "scores", version)
         top = _from_format_1(top) if version == 1 else top
         saved = convert({"sets": {"": top}} | top, _SavedScores)
@@ -177,4 +181,6 @@ def _read_set(saved: _SavedSet, version: str) -> Evaluation:
         saved.figure,
         version,
         saved.fingerprints,
+        saved.published,
+        saved.tracker,
     )

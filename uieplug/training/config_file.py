@@ -16,7 +16,7 @@ from uieplug.plugin.documents import Text, checked, code_at, path_from, read_tom
 from uieplug.plugin.options import parse_size
 
 FORMAT_VERSION = 1
-STORED = "run.toml"
+STORED, WEIGHTS = "run.toml", "weights.safetensors"
 HEADING = "# Written by `uieplug train`. Its paths start from this folder.\n"
 SHORT_SETTINGS = "steps", "batch_size", "size"
 

@@ -20,15 +20,18 @@ from uieplug.errors import FileError, PluginError, UsageError
 from uieplug.models.state import save_weights
 from uieplug.models.tracing import trace
 from uieplug.models.weights import Record, read_record
+from uieplug.pipeline.devices import choose_device, explaining_memory
 from uieplug.pipeline.method import Method
 from uieplug.pipeline.own_file import asked_for, is_from_a_file, stored_name
 from uieplug.plugin import Recipe
 from uieplug.plugin.options import recorded
 from uieplug.plugin.specs import resolve
+from uieplug.runtime.backend import use_backend
+from uieplug.runtime.threads import use as use_threads
 from uieplug.training.batches import Batches, to_batch
 from uieplug.training.checkpoint import Checkpoint, named, read_checkpoint, save_checkpoint
 from uieplug.training.config import choose_settings, load_data, starting_weights
-from uieplug.training.config_file import TrainingConfig, store_config
+from uieplug.training.config_file import WEIGHTS, TrainingConfig, store_config
 from uieplug.training.data import fingerprint
 from uieplug.training.distributed import ProcessGroup, is_main_process, join_group
 from uieplug.training.learner import DivergedError, Learner
@@ -38,7 +41,7 @@ from uieplug.training.workers import loading
 
 log = logging.getLogger(__name__)
 
-WEIGHTS, BEST, CHECKPOINT = "weights.safetensors", "best.safetensors", "checkpoint.pt"
+BEST, CHECKPOINT = "best.safetensors", "checkpoint.pt"
 LOG, LOCK = "train.log", ".lock"
 SECONDS_BETWEEN_CHECKPOINTS = 30
 MOST_STEPS_BETWEEN_REVIEWS = 1000
@@ -46,6 +49,13 @@ STEPS_BETWEEN_PLOTS = 10
 
 Report = Callable[[int, int, Mapping[str, float]], None]
 """Is told the steps done, the steps in all, and the latest figures."""
+
+
+def train_as_configured(config: TrainingConfig, resume: bool, report: Report) -> Path:
+    """On the config's own device, backend and threads."""
+    use_threads(config.threads)
+    with use_backend(config.backend), explaining_memory("try a lower --batch-size or --size"):
+        return train(config, resume, choose_device(config.device), report)
 
 
 def train(config: TrainingConfig, resume: bool, device: torch.device, report: Report) -> Path:

@@ -9,6 +9,9 @@ from uieplug.evaluation.writers import tables
 from uieplug.evaluation.writers.notes import table_notes
 from uieplug.evaluation.writers.tables import Cell
 
+Group = tuple[str, list[tuple[str, dict[str, Cell]]]]
+"""A title over several columns, each with its heading and its cells by row."""
+
 
 def _greek_name(letter: str) -> str:
     name = unicodedata.name(letter).split()[-1].replace("LAMDA", "LAMBDA")
@@ -30,6 +33,10 @@ SYMBOLS = {
     "*": "{*}",
     "⁺": r"\textsuperscript{+}",
     "−": "$-$",
+    "³": r"\textsuperscript{3}",
+    "↑": r"$\uparrow$",
+    "↓": r"$\downarrow$",
+    "→": r"$\to$",
     "✓": r"$\surd$",
     "≤": r"$\leq$",
     "≥": r"$\geq$",
@@ -49,41 +56,63 @@ def to_latex(sets: Sequence[Evaluation], intervals: bool) -> str:
         return rf"\textsuperscript{{{','.join(map(footnotes.__getitem__, texts))}}}" * bool(texts)
 
     def written(cell: Cell) -> str:
-        text = PLACES[cell.place].format(cell.mean.replace("-", "$-$") or "--")
+        text = PLACES[cell.place].format(escape(cell.mean.replace("-", "−")) or "--")
         spread, more = cell.spreads(intervals)
         text += rf"{{\scriptsize\,$\pm$\,{spread}}}" * bool(spread)
         text += rf"{{\scriptsize\,{more}}}" * bool(more)
         pictures = f"{cell.unscored} picture{'s' * (cell.unscored > 1)}"
         return text + mark([f"without {pictures} that had no score"] * bool(cell.unscored))
 
-    metrics = [(each, metric) for each in sets for metric in each.metrics]
-    columns, costs = [tables.column(*pair) for pair in metrics], tables.costs(sets)
+    has_published, groups = any(each.published for each in sets), list[Group]()
+    for each in sets:
+        if each.published:
+            printed = [
+                (escape(title), {key: Cell(figure) for key, figure in figures.items()})
+                for title, figures in tables.published_columns(each)
+            ]
+            groups.append((f"Published: {each.published.source}", printed))
+        ours = [
+            (
+                f"{escape(metric.name.upper())}\\,{ARROWS[metric.better]}",
+                tables.column(each, metric),
+            )
+            for metric in each.metrics
+        ]
+        groups.append(("Ours: " * has_published + each.name, ours))
+    costs = [
+        (title, {key: Cell(text) for key, text in cells.items()})
+        for title, cells in tables.costs(sets).items()
+    ]
+    groups.append(("Ours: costs" * has_published, costs))
+    columns = [column for _, its in groups for column in its]
     body = [
         [
             escape(label) + _citation(sets, key) + mark(tables.caveats(sets, key)),
-            *(written(cells.get(key, Cell())) for cells in columns),
-            *(cells.get(key) or "--" for cells in costs.values()),
+            *(written(cells.get(key, Cell())) for _, cells in columns),
         ]
-        for key, label in tables.labels(sets).items()
+        for key, label in tables.table_labels(sets).items()
     ]
-    groups, rules, first = [""], [], 2
-    for each in sets:
-        groups.append(rf"\multicolumn{{{len(each.metrics)}}}{{c}}{{{escape(each.name)}}}")
-        rules.append(rf"\cmidrule(lr){{{first}-{first + len(each.metrics) - 1}}}")
-        first += len(each.metrics)
-    names = [f"{escape(metric.name.upper())}\\,{ARROWS[metric.better]}" for _, metric in metrics]
-    used = ", ".join({metric.name: None for _, metric in metrics})
-    legend = f"Metrics: {used}. The best is bold, the second underlined."
-    count = 1 + len(columns) + len(costs)
+    titles, rules, first = [""], [], 2
+    for title, its in groups:
+        if title and its:
+            titles.append(rf"\multicolumn{{{len(its)}}}{{c}}{{{escape(title)}}}")
+            rules.append(rf"\cmidrule(lr){{{first}-{first + len(its) - 1}}}")
+        else:
+            titles += [""] * len(its)
+        first += len(its)
+    notes = table_notes(sets, intervals)
+    if used := ", ".join({metric.name: None for each in sets for metric in each.metrics}):
+        notes.append(f"Metrics: {used}. The best is bold, the second underlined.")
+    count = 1 + len(columns)
     return "\n".join(
         [
             r"% Needs \usepackage{booktabs}.",
-            *(f"% {' '.join(line.split())}" for line in (*table_notes(sets, intervals), legend)),
+            *(f"% {' '.join(line.split())}" for line in notes),
             rf"\begin{{tabular}}{{l{'r' * (count - 1)}}}",
             r"\toprule",
-            _row(groups + [""] * len(costs)),
+            _row(titles),
             " ".join(rules),
-            _row(["Method", *names, *costs]),
+            _row(["Method", *(title for title, _ in columns)]),
             r"\midrule",
             *map(_row, body),
             r"\bottomrule",
@@ -99,7 +128,7 @@ def escape(text: str) -> str:
 
 
 def _citation(sets: Sequence[Evaluation], key: str) -> str:
-    keys = tables.entries_of(sets, key)[0].facts.get("cite")
+    keys = next((entry.facts.get("cite") for entry in tables.entries_of(sets, key)), None)
     return rf"~\cite{{{keys}}}" if keys else ""
 
 

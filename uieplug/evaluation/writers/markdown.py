@@ -4,8 +4,9 @@ import re
 from collections.abc import Sequence
 
 from uieplug.evaluation.results import Evaluation
+from uieplug.evaluation.writers import tables
 from uieplug.evaluation.writers.notes import table_notes
-from uieplug.evaluation.writers.tables import Cell, caveats, column, costs, heading, labels
+from uieplug.evaluation.writers.tables import Cell
 
 
 def to_markdown(sets: Sequence[Evaluation], intervals: bool) -> str:
@@ -18,17 +19,10 @@ def to_markdown(sets: Sequence[Evaluation], intervals: bool) -> str:
         stars = ("", "**", "*")[cell.place]
         return f"{stars}{text}{stars}" + f" ({cell.unscored} unscored)" * bool(cell.unscored)
 
-    columns = [
-        (
-            escape(f"{each.name} " * (len(sets) > 1) + heading(metric)),
-            {key: written(cell) for key, cell in column(each, metric).items()},
-        )
-        for each in sets
-        for metric in each.metrics
-    ] + list(costs(sets).items())
-    rows = [["Method", *(title for title, _ in columns)], ["---"] * (len(columns) + 1)]
-    for key, label in labels(sets).items():
-        name = escape(label) + " †" * bool(caveats(sets, key))
+    columns = tables.titled_columns(sets, written, escape)
+    rows = [["Method", *(escape(title) for title, _ in columns)], ["---"] * (len(columns) + 1)]
+    for key, label in tables.table_labels(sets).items():
+        name = escape(label) + " †" * bool(tables.caveats(sets, key))
         rows.append([name, *(cells.get(key, "") for _, cells in columns)])
     lines = [f"| {' | '.join(row)} |" for row in rows]
     return "\n".join(

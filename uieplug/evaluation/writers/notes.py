@@ -32,7 +32,10 @@ def table_notes(sets: Sequence[Evaluation], intervals: bool) -> list[str]:
     if "MACs (G)" in headings:
         lines.append(f"MACs are for a {size} picture.")
     if "ms" in headings:
-        lines.append(f"ms is the median for a picture of {sets[0].name}.")
+        timed = (entry for entry in sets[0].entries.values() if entry.milliseconds)
+        has_gpu = any(entry.facts.get("device") == "cuda" for entry in timed)
+        where = ", with networks on a GPU" * has_gpu
+        lines.append(f"ms is the median for a picture of {sets[0].name}{where}.")
     return lines
 
 
@@ -48,12 +51,21 @@ def _of_set(evaluation: Evaluation, intervals: bool) -> list[str]:
     size = evaluation.size
     sizing = f"{size}, resized {evaluation.resize} enhancing" if size else "their own size"
     count = max((len(entry.images) for entry in evaluation.entries.values()), default=0)
+    what = ("sequence" if evaluation.tracker else "picture") + "s" * (count != 1)
+    what += f", tracked by {evaluation.tracker}," * bool(evaluation.tracker)
+    figures = f"means{' with 95% intervals' * intervals}" if evaluation.metrics else "costs alone"
     lines = [
-        f"{count} pictures of {evaluation.data} at {sizing}; "
-        f"means{' with 95% intervals' * intervals}; uieplug {evaluation.version}."
+        f"{count} {what} of {evaluation.data} at {sizing}; {figures}; uieplug {evaluation.version}."
     ]
     if problems := len(evaluation.problems):
         lines.append(f"{problems} problem{'s' * (problems > 1)} left scores out.")
+    if table := evaluation.published:
+        lines.append(
+            f"The published figures are copied from {table.source}, and are never ranked with ours."
+        )
+        lines += table.notes
+        if absent := [key for key in table.rows if key not in evaluation.entries]:
+            lines.append(f"Not run here: {', '.join(absent)}.")
     return lines
 
 
@@ -71,4 +83,5 @@ def _of_row(entry: MethodScores) -> str:
         ]
     parts += [f"{len(entry.seeds)} seeds"] * bool(entry.seeds)
     settings = ", ".join(map(str, filter(None, parts)))
-    return f"{entry.label}: {'; '.join([settings, *entry.caveats])}."
+    remarks = filter(None, [*entry.caveats, str(facts.get("note", "")).rstrip(".")])
+    return f"{entry.label}: {'; '.join([settings, *remarks])}."

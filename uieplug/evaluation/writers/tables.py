@@ -1,7 +1,7 @@
 """The rows, columns and cells that all tables share."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from uieplug.evaluation.results import Evaluation, MethodScores
@@ -81,6 +81,23 @@ def labels(sets: Sequence[Evaluation]) -> dict[str, str]:
     return {key: entries_of(sets, key)[0].label for key in keys}
 
 
+def table_labels(sets: Sequence[Evaluation]) -> dict[str, str]:
+    """A paper's rows come first and in its order, whether or not they were scored here."""
+    return {key: key for each in sets if each.published for key in each.published.rows} | labels(
+        sets
+    )
+
+
+def published_columns(evaluation: Evaluation) -> list[tuple[str, dict[str, str]]]:
+    """Each heading with its figures by row, just as the paper prints them."""
+    if not (table := evaluation.published):
+        return []
+    return [
+        (title, {key: figures[index] for key, figures in table.rows.items()})
+        for index, title in enumerate(table.columns)
+    ]
+
+
 def entries_of(sets: Sequence[Evaluation], key: str) -> list[MethodScores]:
     return [each.entries[key] for each in sets if key in each.entries]
 
@@ -133,6 +150,21 @@ def costs(sets: Sequence[Evaluation]) -> dict[str, dict[str, str]]:
         "ms": {key: shown_time(entry) for key, entry in sets[0].entries.items()},
     }
     return {heading: cells for heading, cells in columns.items() if any(cells.values())}
+
+
+def titled_columns(
+    sets: Sequence[Evaluation], written: Callable[[Cell], str], escape: Callable[[str], str]
+) -> list[tuple[str, dict[str, str]]]:
+    """For a table with one line of headings, each of which must say whose figures it is over."""
+    our, columns = "Our " * any(each.published for each in sets), []
+    for each in sets:
+        name = f"{each.name} " * (len(sets) > 1)
+        for title, figures in published_columns(each):
+            columns.append((f"Published {name}{title}", {k: escape(v) for k, v in figures.items()}))
+        for metric in each.metrics:
+            cells = {key: written(cell) for key, cell in column(each, metric).items()}
+            columns.append((our + name + heading(metric), cells))
+    return columns + [(our + title, cells) for title, cells in costs(sets).items()]
 
 
 def caveats(sets: Sequence[Evaluation], key: str) -> list[str]:
