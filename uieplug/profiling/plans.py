@@ -6,6 +6,7 @@ from typing import Any
 from uieplug.correction.operators.arrays import Floats
 from uieplug.pipeline.networks.loading import PlannedNetwork
 from uieplug.profiling.meters import MOST_OF_IT, Part, clock
+from uieplug.runtime import native
 from uieplug.runtime.plan import Step
 from uieplug.runtime.program import Map
 
@@ -43,7 +44,7 @@ class _Stepwise(PlannedNetwork):
         for step, macs, calls in steps:
             group = self._groups.get(step.settings.get("name", ""), NAMELESS)
             part, start = self.parts.setdefault(group, Part(group)), clock("cpu")
-            calls.run()
+            native.cpu.run_calls(calls)
             part.ms += clock("cpu") - start
             part.macs += macs
         return picture, None

@@ -120,7 +120,7 @@ class Program:
 
     def take_calls(self) -> Any:
         """Those that were added so far, to be run apart from the rest."""
-        calls, self._calls = self._calls, type(self._calls)()
+        calls, self._calls = self._calls, self._cpu.new_calls()
         return calls
 
     def call(self, kernel: str, *arguments: object) -> None:
