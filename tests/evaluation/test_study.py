@@ -128,12 +128,13 @@ def test_python_gives_what_json_does():
     assert own == saved and round(own["methods"]["utr"]["parameters"], -4) == 1_710_000
 
 
-@pytest.mark.parametrize("version", [1, 2, 3])
+@pytest.mark.parametrize("version", [1, 2, 3, 4])
 def test_scores_of_each_format_still_make_a_table(version):
     path = ROOT / f"tests/formats/scores-{version}.json"
     scores, stored = Comparison.read(path), json.loads(path.read_text())["methods"]["balance"]
     assert scores.to_dict()["methods"]["balance"].items() >= stored.items()
     assert f"{stored['mean']['psnr']:.2f}" in scores.to_markdown()
+    assert ("| balance | 20.10 |" in scores.to_markdown()) == (version > 3)
     if version > 1:
         scores.save_figure("f.pdf")
 

@@ -132,7 +132,7 @@ def evaluate(
     Examples:
       uieplug evaluate pairs --method mcfr --method utr --size 256
       uieplug evaluate --config paper.toml --latex table.tex
-      uieplug evaluate --config papers/mcfr-table-1.toml --train --out tables/mcfr-1
+      uieplug evaluate --config paper.toml --train --out table
     """
     if check:
         _check(study["config"], study["train"], study["steps"])

@@ -18,7 +18,7 @@ UNFINISHED = "the run had not reached its end"
 TIMED_WITH = "device", "backend", "batch_size"
 
 
-class Progress:
+class KeptScores:
     """Without a folder, it does nothing."""
 
     def __init__(self, folder: Path | None, comparison: Comparison) -> None:

@@ -23,7 +23,7 @@ from uieplug.evaluation.lacking import find_lacking
 from uieplug.evaluation.loading import Chosen, RowLoader, scores_for
 from uieplug.evaluation.panels import Panels, share_out
 from uieplug.evaluation.preparing import OnStep, make_data, note_training, train_rows
-from uieplug.evaluation.progress import Progress
+from uieplug.evaluation.progress import KeptScores
 from uieplug.evaluation.results import Evaluation
 from uieplug.evaluation.resuming import load_saved_row, resume
 from uieplug.evaluation.scoring import score
@@ -99,7 +99,7 @@ def evaluate(
     tracked = {each.name: each.tracker for each in configured.sets if each.tracker}
     if tracked and (metrics or figure or pictures or report or results):
         raise UsageError("a set with a tracker takes no --metric, --results, --figure or --report")
-    progress = Progress(at_home(fspath(out)) if out else None, comparison)
+    progress = KeptScores(at_home(fspath(out)) if out else None, comparison)
     configured, left_out = _prepared(configured, train, steps)
 
     sets = [*configured.sets, *_named_sets(_texts(data), _texts(reference or ()), earlier)]

@@ -20,7 +20,7 @@ Metrics = Mapping[str, Callable[..., float | None]]
 MOST_PIXELS_HELD = 2**25
 
 
-class _Run(NamedTuple):
+class _Seed(NamedTuple):
     """One seed of one row."""
 
     key: str
@@ -35,7 +35,7 @@ class _Waiting(NamedTuple):
     item: Item
     raw: Pixels
     scored: ScoredPicture
-    runs: list[_Run]
+    runs: list[_Seed]
 
 
 def score(
@@ -51,7 +51,7 @@ def score(
     A row has a source for each of its seeds. The figure and the report show the first.
     """
     runs = [
-        _Run(key, source, scores, source is seeds[0])
+        _Seed(key, source, scores, source is seeds[0])
         for key, seeds in sources.items()
         for source, scores in zip(seeds, evaluation.entries[key].runs, strict=True)
     ]
@@ -107,7 +107,7 @@ def _given(evaluation: Evaluation, picture: _Waiting) -> Pixels:
 
 
 def _score_one(
-    evaluation: Evaluation, picture: _Waiting, run: _Run, metrics: Metrics, is_shown: bool
+    evaluation: Evaluation, picture: _Waiting, run: _Seed, metrics: Metrics, is_shown: bool
 ) -> None:
     (item, raw, scored, _), row = picture, run.scores
     try:
