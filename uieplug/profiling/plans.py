@@ -6,7 +6,6 @@ from typing import Any
 from uieplug.correction.operators.arrays import Floats
 from uieplug.pipeline.networks.loading import PlannedNetwork
 from uieplug.profiling.meters import MOST_OF_IT, Part, clock
-from uieplug.runtime import native
 from uieplug.runtime.plan import Step
 from uieplug.runtime.program import Map
 
@@ -41,10 +40,10 @@ class _Stepwise(PlannedNetwork):
             (step, self._macs(step, made), program.take_calls())
             for step, made in self.runner.lay_out(program)
         ]
-        for step, macs, calls in steps:
+        for step, macs, run_calls in steps:
             group = self._groups.get(step.settings.get("name", ""), NAMELESS)
             part, start = self.parts.setdefault(group, Part(group)), clock("cpu")
-            native.cpu.run_calls(calls)
+            run_calls()
             part.ms += clock("cpu") - start
             part.macs += macs
         return picture, None

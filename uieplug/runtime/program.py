@@ -118,10 +118,10 @@ class Program:
         self._cpu.run_calls(self._calls)
         return self.result.copy(), None if self.maps is None else self.maps.copy()
 
-    def take_calls(self) -> Any:
+    def take_calls(self) -> Callable[[], None]:
         """Those that were added so far, to be run apart from the rest."""
         calls, self._calls = self._calls, self._cpu.new_calls()
-        return calls
+        return lambda: self._cpu.run_calls(calls)
 
     def call(self, kernel: str, *arguments: object) -> None:
         function = getattr(self.weights.kernels, kernel)
