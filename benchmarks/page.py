@@ -19,6 +19,7 @@ TITLES = {
     "benchmarks/test_formats.py": "Photo formats",
     "benchmarks/test_graded_jobs.py": "The Grade and denoising",
     "benchmarks/test_finishing.py": "Finishing",
+    "benchmarks/test_cropping.py": "Cropping and straightening",
     "benchmarks/test_stopped_clip.py": "A stopped clip",
     "benchmarks/test_networks.py": "Networks",
     "benchmarks/test_kernels.py": "Kernels",
