@@ -35,6 +35,7 @@ def doctor() -> None:
     else:
         line("CPU", f"plain backend, with no kernels: {native.missing['cpu']}")
     line("GPU", _gpu() if find_spec("torch") else f"using one needs {how_to_get('torch')}")
+    line("Video", _video())
 
     present = {extra: all(map(find_spec, libraries)) for extra, libraries in EXTRAS.items()}
     line(
@@ -51,6 +52,20 @@ def doctor() -> None:
         sys.exit(1)
     line("Check", f"{enhancer.method.label} ran on {enhancer.device}, {enhancer.backend} backend")
     sys.exit(1 if problems else 0)
+
+
+def _video() -> str:
+    from fractions import Fraction
+
+    from uieplug.media.video.encoders import HARDWARE, Encoding, working_hardware
+    from uieplug.media.video.frames import BT709, LIMITED_RANGE, FrameFormat
+    from uieplug.media.video.settings import VideoSettings
+
+    format = FrameFormat(1280, 720, 8, BT709, LIMITED_RANGE, BT709, BT709, None)
+    rate, usual = Fraction(30), VideoSettings()
+    encoding = Encoding(format, "mp4", rate, 1 / rate, usual.crf, usual.speed)
+    names = [encoder.name for codec in HARDWARE for encoder in working_hardware(codec, encoding)]
+    return f"--encoder auto can use {', '.join(names)}" if names else "no hardware encoder works"
 
 
 def _gpu() -> str:

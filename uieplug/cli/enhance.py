@@ -104,13 +104,14 @@ REMEDIES = {
     type=click.IntRange(0, 51),
     help=f"Video quality; lower is better.  [default: from --quality, or {VideoSettings.crf}]",
 )
+@options.encoder
 @click.option(
     "--encoder-speed",
     type=click.Choice(SPEEDS),
     default=VideoSettings.speed,
     show_default=True,
     metavar="NAME",
-    help="x264's or x265's preset.",
+    help="x264's or x265's preset, or the nearest that another encoder has.",
 )
 @click.option(
     "--consistent",
@@ -154,6 +155,7 @@ def enhance(
     scheduler: str | None,
     codec: str | None,
     crf: int | None,
+    encoder: str | None,
     encoder_speed: str,
     **arguments: Any,
 ) -> None:
@@ -175,12 +177,16 @@ def enhance(
         raise click.UsageError(
             "--consistent makes a correction and --correction names one; choose one"
         )
+    if codec and encoder not in (None, "auto"):
+        raise click.UsageError("--encoder NAME decides the codec, so it cannot go with --codec")
     saved = str(save_correction or "-").lower()
     if saved != "-" and not saved.endswith((".json", ".cube")):
         raise click.UsageError("--save-correction takes a name that ends in .json or .cube")
     if [str(path) for path in (out, save_correction, arguments["save_grade"])].count("-") > 1:
         raise click.UsageError("only one file can go to standard output")
-    video = VideoSettings(codec, speed=encoder_speed, start=start, end=end, sample=bool(sample))
+    video = VideoSettings(
+        codec, speed=encoder_speed, start=start, end=end, sample=bool(sample), encoder=encoder
+    )
     sources, is_folder = [Path(each) for each in inputs], out.endswith(("/", os.sep))
     folder = _temporary_folder() if out == "-" else Path(out)
     listed = list_tasks(

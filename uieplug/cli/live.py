@@ -49,11 +49,14 @@ NOTHING_SENT = "no frame was sent"
     show_default=True,
     help="Quality; lower is better.",
 )
+@options.encoder
 @click.option("--overwrite", is_flag=True, help="Replace an existing recording.")
 @grade.options
 @options.method
 @options.running
-def live(source: str, sink: str, crf: int, overwrite: bool, **arguments: Any) -> None:
+def live(
+    source: str, sink: str, crf: int, encoder: str | None, overwrite: bool, **arguments: Any
+) -> None:
     """Enhance a live stream, until Ctrl-C.
 
     SOURCE is udp://HOST:PORT with RTP or MPEG-TS, an .sdp file, rtsp://..., http://... with MJPEG,
@@ -76,7 +79,7 @@ def live(source: str, sink: str, crf: int, overwrite: bool, **arguments: Any) ->
     from uieplug.pipeline import Enhancer
 
     enhancer = Enhancer.of(*grade.edit_of(arguments, overwrite))
-    stream = Stream(origin, target, enhancer, crf=crf, overwrite=overwrite)
+    stream = Stream(origin, target, enhancer, crf=crf, overwrite=overwrite, encoder=encoder)
     status = Live(console=err, transient=True, auto_refresh=False, redirect_stdout=False)
     shown = time.monotonic()
 

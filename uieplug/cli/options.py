@@ -114,5 +114,21 @@ backend = click.option(
     show_default=True,
     help="native is the C++ and CUDA code; plain, or torch, is NumPy and PyTorch.",
 )
+
+
+def _known_encoder(ctx: click.Context, param: click.Parameter, name: str | None) -> str | None:
+    if name not in (None, "auto"):
+        from uieplug.media.video.encoders import codec_of
+
+        codec_of(name)
+    return name
+
+
+encoder = click.option(
+    "--encoder",
+    metavar="auto|NAME",
+    callback=_known_encoder,
+    help="auto takes a hardware encoder that works; NAME is FFmpeg's.  [default: x264 or x265]",
+)
 running = together(variant, strength, resolution, backend, machine)
 seed = click.option("--seed", type=click.IntRange(0, 2**32), default=0, show_default=True)

@@ -53,13 +53,14 @@ class Stream:
         *,
         crf: int = 23,
         overwrite: bool = False,
+        encoder: str | None = None,
     ) -> None:
         if target.feeds(origin):
             rest = "; choose another port" if target.is_network else ", and is never replaced"
             raise UsageError(f"{target} is the input{rest}")
         self.enhancer, self.figures, self.stop = enhancer, Figures(), threading.Event()
         self.source = LiveSource(origin, self.stop)
-        self.sink = LiveSink(target, crf, threads.count(), overwrite)
+        self.sink = LiveSink(target, crf, threads.count(), overwrite, encoder)
 
     def run(self, report: Callable[[Figures], None]) -> None:
         """Until `stop` is set, or a file has been played."""

@@ -1,4 +1,4 @@
-"""H.264 with no look-ahead and a keyframe every second, to a stream or a recording."""
+"""Video with no look-ahead and a keyframe every second, to a stream or a recording."""
 
 import logging
 import math
@@ -20,12 +20,13 @@ from uieplug.media.live.rtsp import SECONDS_TO_ANSWER, refuse_redirect
 from uieplug.media.live.signals import fatal_signals
 from uieplug.media.suffixes import CONTAINERS
 from uieplug.media.video.coding import TS_PACKET
+from uieplug.media.video.encoders import Encoding, VideoEncoder, choose_encoder
 from uieplug.media.video.frames import FrameFormat
 from uieplug.output_file import OutputFile, numbered
 
 log = logging.getLogger(__name__)
 
-CLOCK = Fraction(1, 90_000)
+CLOCK, RATE = Fraction(1, 90_000), Fraction(25)
 DATAGRAM = 7 * TS_PACKET  # as many as fit an Ethernet frame
 RECORDINGS = CONTAINERS | {".ts": "mpegts"}
 # A recording is written in pieces of this length, so that it survives a kill or a power cut.
@@ -45,7 +46,9 @@ MUXER_OPTIONS = {
 
 
 class LiveSink:
-    def __init__(self, address: Address, crf: int, threads: int, overwrite: bool) -> None:
+    def __init__(
+        self, address: Address, crf: int, threads: int, overwrite: bool, encoder: str | None = None
+    ) -> None:
         if address.scheme not in ("udp", "rtsp", "stdout", "file") or (
             address.scheme == "file" and address.path.suffix.lower() not in RECORDINGS
         ):
@@ -55,7 +58,8 @@ class LiveSink:
         if address.scheme == "file":
             OutputFile(address.path, overwrite).check()
         self.address, self._crf, self._threads, self._overwrite = address, crf, threads, overwrite
-        self._output: tuple[OutputContainer, VideoStream] | None = None
+        self._wanted = encoder
+        self._output: tuple[OutputContainer, VideoStream, VideoEncoder] | None = None
         self._keyframe_at = self._tried_at = -math.inf
         self._is_waiting, self._refusals = False, Refusals(address)
         self._in_use, self._closed = threading.Lock(), threading.Event()
@@ -86,11 +90,12 @@ class LiveSink:
                     return False
                 self._tried_at, self._keyframe_at = seconds, -math.inf
                 self._output = self._open(format)
-            frame = format.between_bars(frame)
+            container, stream, encoder = self._output
+            frame = encoder.converted(format.between_bars(frame))
             frame.pts, frame.time_base, frame.duration = round(seconds / CLOCK), CLOCK, 0
             if seconds - self._keyframe_at > 0.99:
                 frame.pict_type, self._keyframe_at = PictureType.I, seconds
-            self._output[0].mux(self._output[1].encode(frame))
+            container.mux(stream.encode(frame))
         except (av.FFmpegError, OSError) as error:
             cause = cause_of(error)
             with suppress(av.FFmpegError, OSError):
@@ -111,7 +116,7 @@ class LiveSink:
 
     def _finish(self) -> None:
         if self._output:
-            (container, stream), self._output = self._output, None
+            (container, stream, _), self._output = self._output, None
             with self._waiting_for_peer(), container:
                 container.mux(stream.encode(None))
 
@@ -140,11 +145,17 @@ class LiveSink:
             log.warning("%s has appeared meanwhile, so this recording is %s", wanted, path)
             self.address = Address(str(path), "file")
 
-    def _open(self, format: FrameFormat) -> tuple[OutputContainer, VideoStream]:
+    def _open(self, format: FrameFormat) -> tuple[OutputContainer, VideoStream, VideoEncoder]:
         name, kind = self.address.secret, "rtsp" if self.address.scheme == "rtsp" else "mpegts"
         if self.address.scheme == "file":
+            kind = RECORDINGS[self.address.path.suffix.lower()]
+        # RTSP is no file that a trial could be read from. MPEG-TS carries much the same.
+        tried_as = "mpegts" if kind == "rtsp" else kind
+        encoding = Encoding(format, tried_as, RATE, CLOCK, self._crf, "superfast", is_live=True)
+        encoder = choose_encoder(self._wanted, "h264", encoding)
+        if self.address.scheme == "file":
             self._claim_file()
-            name, kind = f"file:{self.address.secret}", RECORDINGS[self.address.path.suffix.lower()]
+            name = f"file:{self.address.secret}"
         elif self.address.scheme == "stdout":
             name = "pipe:1"
         elif self.address.scheme == "rtsp":
@@ -152,18 +163,10 @@ class LiveSink:
         elif "pkt_size" not in name:
             name += f"{'&' if '?' in name else '?'}pkt_size={DATAGRAM}"
         container = av.open(name, "w", kind, container_options=MUXER_OPTIONS.get(kind, {}))
-        options = {
-            "preset": "superfast",
-            "tune": "zerolatency",
-            "crf": str(self._crf),
-            "forced-idr": "1",
-        }
-        stream = container.add_stream("libx264", 25, options)
-        format.set_up(stream)
+        stream = encoder.add_to(container)
         stream.codec_context.thread_type, stream.codec_context.thread_count = "SLICE", self._threads
-        stream.time_base = stream.codec_context.time_base = CLOCK
         with self._waiting_for_peer():
             container.start_encoding()
         if self.address.scheme == "file" and self.address.path.is_file():
             threading.Thread(target=self._keep_on_disk, daemon=True).start()
-        return container, stream
+        return container, stream, encoder

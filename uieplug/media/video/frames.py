@@ -211,6 +211,18 @@ class FrameFormat:
             dst_color_trc=transfer,
         )
 
+    def repacked(self, frame: VideoFrame, name: str, is_full: bool) -> VideoFrame:
+        """A frame of this format in another of FFmpeg's, which may be RGB."""
+        matrix = SCALER_MATRICES[self.luma_shares]
+        return frame.reformat(
+            format=name,
+            src_colorspace=matrix,
+            dst_colorspace=matrix,
+            interpolation=Interpolation.BICUBIC | EXACT,
+            src_color_range=self.range or LIMITED_RANGE,
+            dst_color_range=FULL_RANGE if is_full else LIMITED_RANGE,
+        )
+
     def _under_its_plain_name(self, frame: VideoFrame) -> VideoFrame:
         """H.264's decoder keeps the name for full range after it ends, and the scaler trusts it."""
         plain = VideoFrame(frame.width, frame.height, frame.format.name.replace("yuvj", "yuv"))

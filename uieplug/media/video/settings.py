@@ -30,6 +30,8 @@ class VideoSettings:
     """What any browser plays: progressive 8-bit 4:2:0 H.264, AAC sound, and no other track."""
     recodes_sound: bool = False
     """For a clip whose sound has turned out to change its codec."""
+    encoder: str | None = None
+    """By default x264 or x265. It may be "auto", or one of FFmpeg's, which decides the codec."""
 
     def __post_init__(self) -> None:
         for name, seconds in (("--start", self.start), ("--end", self.end)):

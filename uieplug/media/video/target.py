@@ -10,11 +10,12 @@ from av import VideoFrame
 
 from uieplug.media.framing import Framing
 from uieplug.media.video.cropping import cut_format, cutout_in
+from uieplug.media.video.encoders import codec_of
 from uieplug.media.video.excerpt import Excerpt
 from uieplug.media.video.frames import FrameFormat
 from uieplug.media.video.header import ClipHeader
 from uieplug.media.video.reader import Item
-from uieplug.media.video.settings import VideoSettings
+from uieplug.media.video.settings import CODECS, VideoSettings
 
 
 class Outgrown(Exception):
@@ -53,12 +54,16 @@ class Target:
         is_hevc = excerpt.clip.video.codec_context.name == "hevc" or format.bits > 8
         keeps_fields = covering.is_interlaced and not is_shared
         codec = settings.codec or ("hevc" if is_hevc and not keeps_fields else "h264")
-        codec = "h264" if settings.for_viewing else codec
-        # x265 does not interlace, and scaling or cropping would mix the fields.
-        can_interlace = codec == "h264" and format == covering and not (is_shared or framing)
+        if settings.for_viewing:
+            codec, encoder = "h264", "auto" if settings.encoder == "auto" else None
+        elif (encoder := settings.encoder) and encoder != "auto":
+            codec = codec_of(encoder)
+        # Only x264 interlaces, and scaling or cropping would mix the fields.
+        is_x264 = codec == "h264" and encoder in (None, "auto", CODECS["h264"])
+        can_interlace = is_x264 and format == covering and not (is_shared or framing)
         if not (can_interlace and format.is_subsampled and format.height % 4 == 0):
             format = replace(format, is_interlaced=False)
-        self.format, self.settings = format, replace(settings, codec=codec)
+        self.format, self.settings = format, replace(settings, codec=codec, encoder=encoder)
         self.enhanced = format
         """The format in which frames are enhanced, which is before they are cropped."""
         if framing:

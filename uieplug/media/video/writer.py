@@ -6,20 +6,22 @@ from collections import deque
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple, cast
+from typing import Any, BinaryIO, NamedTuple
 
 import av
 from av import Packet, VideoFrame, VideoStream
 
 from uieplug.media.suffixes import CONTAINERS
 from uieplug.media.video import marking, trimming
+from uieplug.media.video.encoder_options import Options
+from uieplug.media.video.encoders import Encoding, choose_encoder
 from uieplug.media.video.excerpt import Excerpt
 from uieplug.media.video.frames import FrameFormat
 from uieplug.media.video.header import ClipHeader
 from uieplug.media.video.header_writers import MatroskaHeaderWriter, Mp4HeaderWriter
 from uieplug.media.video.interlacing import is_bottom_first
 from uieplug.media.video.opening import ANY_TAGS, exactly
-from uieplug.media.video.settings import CODECS, VideoSettings
+from uieplug.media.video.settings import VideoSettings
 from uieplug.media.video.spatial import PACKINGS
 from uieplug.media.video.tracks import OtherTracks
 from uieplug.runtime import native
@@ -83,8 +85,10 @@ class ClipWriter:
         if excerpt.is_trimmed:
             chapters = trimming.chapters_within(chapters, excerpt.shift, excerpt.end + clip.zero)
         ends = (each["end"] * exactly(each["time_base"]) for each in chapters)
+        encoding = Encoding(format, self._kind, clip.rate, clip.tick, settings.crf, settings.speed)
+        self._encoder = choose_encoder(settings.encoder, settings.codec or "", encoding)
         packing = PACKINGS.get(header.packing or "")
-        self._h264_packing = packing.h264 if packing and settings.codec == "h264" else None
+        self._h264_packing = packing.h264 if packing and self._encoder.name == "libx264" else None
         self._header = (
             MatroskaHeaderWriter(header, format)
             if self._kind == "matroska"
@@ -112,7 +116,7 @@ class ClipWriter:
         )
         for stream in clip.container.streams:
             if stream is clip.video:
-                self._video = self._add_video(settings, threads)
+                self._video = self._add_video(threads)
                 self._track_ids.append(None)
             elif self.tracks.add(stream):
                 self._track_ids.append(stream.id if clip.kind == "mov" else -1)
@@ -129,7 +133,7 @@ class ClipWriter:
         if frame is not None:
             self._waiting[frame.pts] = self.frames, frame.duration
             self.frames += 1
-            frame = self._format.between_bars(frame)
+            frame = self._encoder.converted(self._format.between_bars(frame))
         ready = []
         for packet in self._video.encode(frame):
             number, duration = self._waiting.pop(packet.pts)
@@ -179,37 +183,33 @@ class ClipWriter:
                 kept[key] = trimming.later_timecode(kept[key], passed, clip.rate)
         return kept
 
-    def _add_video(self, settings: VideoSettings, threads: int) -> VideoStream:
+    def _add_video(self, threads: int) -> VideoStream:
         clip, first = self._excerpt.clip, self._excerpt.first
-        codec, options = settings.codec or "", {"crf": str(settings.crf), "preset": settings.speed}
         is_reversed = self._format.is_interlaced and is_bottom_first(first)
-        # x264 follows the frames' own field order only once its look-ahead has passed.
-        wanted = {"frame-packing": self._h264_packing, "bff": 1 if is_reversed else None}
-        if pairs := [f"{key}={value}" for key, value in wanted.items() if value is not None]:
-            options["x264-params"] = ":".join(pairs)
-        if codec == "hevc":
-            # Its `info` would put the number of threads among the parameter sets.
-            options["x265-params"] = f"log-level=none:info=0:pools={threads}"
+        own: Options = {}
+        if self._encoder.name == "libx264":
+            # It follows the frames' own field order only once its look-ahead has passed.
+            wanted = {"frame-packing": self._h264_packing, "bff": 1 if is_reversed else None}
+            own = {key: value for key, value in wanted.items() if value is not None}
+        elif self._encoder.name == "libx265":
+            own = {"pools": threads}
             if "avx512" in native.INSTRUCTION_SETS:  # x265 must be told, and gives the same bytes
-                options["x265-params"] += ":asm=avx512"
+                own["asm"] = "avx512"
             if self._excerpt.has_few_frames:  # x265 would leave their decoding times unset
-                options["x265-params"] += ":bframes=0"
-        stream = cast(VideoStream, self._container.add_stream(CODECS[codec], clip.rate, options))
-        self._format.set_up(stream)
+                own["bframes"] = 0
+        stream = self._encoder.add_to(self._container, own)
         encoder = stream.codec_context
         if self._format.is_interlaced:
             encoder.flags |= av.codec.context.Flags.interlaced_dct
             encoder.field_order = BOTTOM_FIRST if is_reversed else TOP_FIRST
         # x264 needs more threads than cores to keep them busy.
         encoder.thread_type = "FRAME"
-        encoder.thread_count = threads * 3 // 2 if codec == "h264" else 0
-        # Both need the input's clock, or variable frame rates do not survive.
-        stream.time_base = encoder.time_base = clip.tick
-        if codec == "hevc" and self._kind != "matroska":
-            encoder.codec_tag = "hvc1"  # Apple's players take no other
+        counts = {"libx264": threads * 3 // 2, "libx265": 0}
+        encoder.thread_count = counts.get(self._encoder.name, threads)
         stream.metadata.update(self._header.video_tags(self._tags(clip.video.metadata)))
 
         side_data = {kind.name for kind in first.side_data.keys()}  # noqa: SIM118
         self.notes += [note for name, note in HDR_NOTES.items() if name in side_data]
         self.notes += ["its transparency"] * any(part.is_alpha for part in first.format.components)
+        self.notes += ["its 10 bits"] * (self._format.bits > 8 and self._encoder.bits <= 8)
         return stream
