@@ -63,8 +63,18 @@ class Running:
     def edit(self, name, **edit):
         self.post("edits", {self.id(name): edit})
 
-    def news(self):
-        return json.loads(self.get("export").body)
+    def records(self):
+        """What the page is told of each file, by its name."""
+        names = {file["id"]: name for name, file in (self.known or self.files()).items()}
+        return {names[id]: record for id, record in json.loads(self.get("files").body).items()}
+
+    def news(self, what="export"):
+        return json.loads(self.get("news").body)[what]
+
+    def set_folder(self, name, kind, **more):
+        self.files()
+        self.post("folders", {name: {"kind": kind, **more}})
+        wait_until(lambda: time.sleep(0.1) or not self.news("folders")[name]["is_fitting"])
 
     def export(self, *names, **sharing):
         self.post("export", {"ids": list(map(self.id, names or self.files())), "sharing": sharing})

@@ -25,11 +25,11 @@ def test_only_its_own_untouched_results_are_replaced(trip, tmp_path):
             running.edit(name, warmth=0.4)
         before = contents(out)
         assert running.export("a.png", renew=False)["failed"] == 1
-        news = running.export()
+        running.export()
+        causes = [each["failure"] for each in running.records().values() if "failure" in each]
     assert [name for name in files_in(out) if before[out / name] != (out / name).read_bytes()] == [
         "a.png"
     ]
-    causes = [each["cause"] for each in news["outcomes"] if each.get("cause")]
     assert len(causes) == 2 and all("move that file away" in cause for cause in causes)
 
 

@@ -38,9 +38,10 @@ def running(home):
 def requests_of(running):
     """One for each address that it has."""
     about = f"files/{running.id('a.png')}"
-    reading = "", "main.js", "library", "methods", "export", "edits"
-    asking = "thumbnail", "picture", "neutral", "preview", "lut"
-    changing = "edits", "export", "export/cancel", "export/resume", "export/replace"
+    reading = "", "main.js", "library", "methods", "files", "news", "news/idle"
+    asking = "thumbnail", "picture", "neutral", "preview", "lut", "lut-errors"
+    changing = "edits", "folders", "export", "export/cancel", "export/resume", "export/replace"
+    changing += ("export/dismiss",)
     return [
         *((path, "GET") for path in (*reading, *(f"{about}/{what}" for what in asking))),
         *((path, "POST") for path in changing),
@@ -108,7 +109,7 @@ def test_no_path_leads_outside(running, home):
         running.post("export", {"ids": [name], "sharing": {}}, 400)
     for subfolder in ("..", "../trip", str(home), "a/b", ".uieplug", "a\\b"):
         order = {"ids": [running.id("a.png")], "sharing": {"subfolder": subfolder}}
-        assert b"one plain name" in running.post("export", order, 400).body
+        assert b"a subfolder's name cannot" in running.post("export", order, 400).body
 
 
 @pytest.mark.parametrize(
@@ -146,8 +147,8 @@ def test_a_method_cannot_name_a_file(running, home):
 
 
 def test_only_methods_that_are_ready_are_offered(running):
-    offered = {name for name, _ in json.loads(running.get("methods").body)}
-    assert {"mcfr", "utr", "balance"} <= offered and not {"onnx", "sci"} & offered
+    offered = {each["name"] for each in json.loads(running.get("methods").body)}
+    assert {"mlle", "gdcp"} <= offered and not {"onnx", "sci", "identity"} & offered
     assert b"needs weights" in running.ask("a.png", "picture", 400, edit={"method": "sci"}).body
 
 

@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 
 from tests.media.video.conftest import FFmpeg, read_frames
 from tests.studio.support import contents, studio
-from tests.studio.using import button, export, press, shown, slider, tile
+from tests.studio.using import button, choose_look, export, press, shown, slider, tile
 from tests.support import COMMAND, cli, delta_e, files_in, pixels_of, run, save, scene, wait_until
 from uieplug.media.pixels import resize
 
@@ -32,7 +32,7 @@ def test_a_trip_from_opening_to_export(page, trip, tmp_path):
         tile(page, "a.jpg").click()
         button(page, "Before and after").click()
         plain = shown(page)
-        page.get_by_label("Correction").select_option("utr")
+        choose_look(page, "Gentle")
         for name, value in (("Strength", "0.9"), ("Warmth", "0.5"), ("Exposure", "0.25")):
             slider(page, name).fill(value)
         assert delta_e(adjusted := shown(page), plain) > 4
@@ -71,7 +71,7 @@ def test_the_flagged_files_can_be_shown_alone(page, trip, tmp_path):
     with studio(trip, tmp_path / "out") as running:
         page.goto(running.address)
         button(page, "Flagged 1").click()
-        expect(page.locator("#grid .tile")).to_have_text([re.compile("Its result: .*too dark")])
+        expect(page.locator("#grid .tile")).to_have_text([re.compile("is flagged: .*too dark")])
         expect(tile(page, "day 2/b.png")).to_be_visible()
         page.get_by_role("button", name="Everything").click()
         export(page, "Exported 5 files")
@@ -118,7 +118,7 @@ def test_looking_and_adjusting_by_keyboard(page, trip, tmp_path):
         press(page, "f")
         expect(page.locator("#grid .tile")).to_have_text(["c.png"])
         press(page, "?")
-        expect(page.get_by_role("dialog")).to_contain_text("Download a LUT")
+        expect(page.get_by_role("dialog")).to_contain_text("Download the LUT")
 
 
 def test_a_click_makes_grey_neutral_in_a_small_window(page, tmp_path):
@@ -173,9 +173,7 @@ def test_cancel_and_resume(page, tmp_path):
 
         page.reload()
         button(page, "Resume").click()
-        expect(page.locator("#progress-text")).to_have_text(
-            re.compile(rf"Exported {count - len(first)} files?, {len(first)} finished before")
-        )
+        expect(page.locator("#progress-text")).to_have_text(f"Exported {count} files")
     assert [pixels_of(out / name).shape for name in files_in(out)] == [(32, 48, 3)] * count
     assert first == {name: (out / name).stat().st_ctime_ns for name in first}
 
@@ -248,9 +246,6 @@ def test_a_clip_is_scrubbed_trimmed_played_and_exported(page, program, tmp_path)
         expect(page.locator("#kept")).to_have_text("0:00.7")
         slider(page, "End").fill("2.2")
 
-        with page.expect_download() as download:
-            button(page, "LUT").click()
-        assert download.value.suggested_filename == "dive.cube"
         export(page, "Exported 1 file")
 
     frames = read_frames(tmp_path / "out/dive.mp4")
@@ -258,18 +253,6 @@ def test_a_clip_is_scrubbed_trimmed_played_and_exported(page, program, tmp_path)
     options = "--warmth", 0.3, "--start", 1, "--end", 2.2
     run(*COMMAND, "enhance", clip, "-o", tmp_path / "same", *options)
     assert (tmp_path / "same/dive.mp4").read_bytes() == (tmp_path / "out/dive.mp4").read_bytes()
-    cube = tmp_path / "same.cube"
-    cli(
-        "enhance",
-        clip,
-        "-o",
-        tmp_path / "even",
-        *options,
-        "--consistent",
-        "--save-correction",
-        cube,
-    )
-    assert download.value.path().read_bytes() == cube.read_bytes()
 
 
 def test_an_empty_folder_and_then_ten_thousand_files(page, tmp_path):

@@ -7,6 +7,8 @@ import numpy as np
 from PIL import Image
 from playwright.sync_api import expect
 
+from uieplug.media.pixels import resize
+
 
 def tile(page, name):
     return page.get_by_role("option", name=name, exact=True)
@@ -42,3 +44,38 @@ def export(page, summary):
     button(page, "Export…").click()
     button(page, "Export").click()
     expect(page.locator("#progress-text")).to_have_text(summary)
+
+
+def choose_look(page, name):
+    page.get_by_role("button", name="Correction").click()
+    button(page, name).click()
+
+
+def choose_list(page, name):
+    page.locator("#folders").get_by_role("button", name=name).click()
+
+
+def come_back(page):
+    """From another window. A browser without a screen never loses the focus by itself."""
+    page.evaluate("dispatchEvent(new Event('focus'))")
+
+
+def is_saved(page):
+    expect(page.locator("#saving")).to_have_text("Saved")
+
+
+def along(page, name, share):
+    """A point on a slider."""
+    slider(page, name).scroll_into_view_if_needed()
+    box = slider(page, name).bounding_box()
+    return box["x"] + share * box["width"], box["y"] + box["height"] / 2
+
+
+def hold(page, name, share):
+    page.mouse.move(*along(page, name, 0.5))
+    page.mouse.down()
+    page.mouse.move(*along(page, name, share), steps=2)
+
+
+def levels_between(one, other):
+    return np.abs(one.astype(float) - resize(other, *one.shape[1::-1])).mean()

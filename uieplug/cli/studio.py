@@ -27,12 +27,13 @@ from uieplug.cli.shell import on_terminal, say
 @click.option(
     "--port",
     type=click.IntRange(0, 65535),
-    default=0,
     metavar="N",
-    help="The port on 127.0.0.1.  [default: any free one]",
+    help="The port on 127.0.0.1.  [default: the same as last time, or any free one]",
 )
 @click.option("--no-browser", is_flag=True, help="Only print the address.")
-def studio(folder: Path | None, out: Path, browse: bool, port: int, no_browser: bool) -> None:
+def studio(
+    folder: Path | None, out: Path, browse: bool, port: int | None, no_browser: bool
+) -> None:
     """See, adjust and export a folder's pictures in the browser.
 
     FOLDER is the current one by default. With --browse, it is where browsing begins. The first line
@@ -44,7 +45,7 @@ def studio(folder: Path | None, out: Path, browse: bool, port: int, no_browser: 
       uieplug studio --browse
       uieplug studio dive -o enhanced
     """
-    from uieplug.studio.address import PageAddress, listen
+    from uieplug.studio.address import PageAddress, listen, listen_as_before
     from uieplug.studio.trips import Trips
 
     if browse:
@@ -52,10 +53,10 @@ def studio(folder: Path | None, out: Path, browse: bool, port: int, no_browser: 
 
         if click.get_current_context().get_parameter_source("out") is not ParameterSource.DEFAULT:
             raise click.UsageError("with --browse, the start page asks where results go; drop -o")
-        trips = Trips(Places(folder))
+        trips, key = Trips(Places(folder)), str(Path.home())
     else:
-        (trips := Trips()).open(folder or Path(), out)
-    with listen(port) as listener:
+        key = (trips := Trips()).open(folder or Path(), out)
+    with listen_as_before(key) if port is None else listen(port) as listener:
         address = PageAddress(listener.getsockname()[1])
         click.echo(address.page)
         where = "" if browse else f"Edits and exports go into {out.absolute()}. "

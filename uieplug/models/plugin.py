@@ -7,6 +7,13 @@ from uieplug.runtime.plan import Plan, Step
 
 SHIPPED = Path(__file__).parent / "shipped"
 WORKING_SIZE = 256
+LOOKS = {
+    "mcfr": ("Vivid", "Full colour and contrast"),
+    "utr": ("Gentle", "Softer, and closer to the original"),
+    "balance": ("Simple balance", "Only evens out the colours"),
+    "identity": ("None", "The original, under the sliders"),
+}
+"""What the studio calls each method, and says of it."""
 
 # The spec's own defaults are the paper's. They also stand for any option that an older weight
 # file lacks, so a new option's default must leave the network as it was.

@@ -7,8 +7,10 @@ import socket
 from dataclasses import dataclass, field
 
 from uieplug.errors import UieplugError
+from uieplug.files import hash_of
 
 LOOPBACK, HTTP_PORT = "127.0.0.1", 80
+USUAL_PORTS = range(20_000, 32_768)  # systems hand out higher ones by themselves
 # `os.strerror` does not know Windows's numbers for them.
 PORT_FAULTS = {errno.EADDRINUSE: "address already in use", errno.EACCES: "permission denied"}
 
@@ -36,6 +38,15 @@ class PageAddress:
     @property
     def entrance(self) -> str:
         return f"{self.origin}/{self.ticket}"
+
+
+def listen_as_before(key: str) -> socket.socket:
+    """On the port that goes with this key, or else on any. A page keeps the edits that it could not
+    save, and a browser gives those only to another page from the same port."""
+    try:
+        return listen(USUAL_PORTS[int(hash_of(key), 16) % len(USUAL_PORTS)])
+    except UieplugError:
+        return listen(0)
 
 
 def listen(port: int) -> socket.socket:

@@ -1,6 +1,7 @@
-"""What a user chooses for an export, and the ranges of the sliders."""
+"""What a user chooses for an export and for a folder, and the ranges of the sliders."""
 
-from typing import Annotated, Any
+import re
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta
@@ -10,12 +11,20 @@ from uieplug.errors import UsageError
 from uieplug.media.suffixes import WRITERS
 from uieplug.pipeline.edit import SHARES
 from uieplug.plugin.documents import checked
+from uieplug.plugin.registry import DEFAULT_METHOD
 
 RANGES = dict.fromkeys(SHARES, (0, 1)) | {name: (-most, most) for name, most in LIMITS.items()}
-# One name, which any system can store and none hides.
-SUBFOLDER = Meta(
-    pattern=r"\A\w(?:[\w .+,()-]{0,58}[\w)])?\Z", description="one plain name, such as web"
-)
+SUBFOLDER = Meta(pattern=r"\A(?!\.)[^/\\:\0]{1,60}\Z", description="one name, such as web")
+# Results are passed on, so a name must do for every system.
+OBJECTIONS = {
+    r"[/\\]": "cannot hold {}, since it is one folder",
+    r'[<>:"|?*]': "cannot hold {}, which Windows forbids",
+    r"[\0-\x1f\x7f\ud800-\udfff]": "cannot hold characters that do not print",
+    r"\A\.": "cannot begin with a dot, which would hide it",
+    r"[. ]\Z": "cannot end in a dot or a space, which Windows drops",
+    r"(?i)\A(con|prn|aux|nul|com\d|lpt\d)(?= *(\.|\Z))": "cannot be {}, which Windows reserves",
+    r".{61}": "can have at most 60 characters",
+}
 
 
 class Sharing(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -35,8 +44,24 @@ class Sharing(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             raise UsageError(f"photos cannot be written as {sharing.format!r:.40}")
         return sharing
 
+    @classmethod
+    def asked_for(cls, given: object) -> "Sharing":
+        """By the page. Earlier releases have stored a few names that it refuses."""
+        if isinstance(name := by_name(given).get("subfolder"), str):
+            for pattern, objection in OBJECTIONS.items():
+                if found := re.search(pattern, name):
+                    raise UsageError(f"a subfolder's name {objection.format(f'“{found[0]}”')}")
+        return cls.from_dict(given)
+
     def to_dict(self) -> dict[str, Any]:
         return msgspec.structs.asdict(self)
+
+
+class Steadiness(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """How a folder's photos are corrected: each by itself, as `--consistent` or as `--survey`."""
+
+    kind: Literal["each", "dive", "survey"]
+    method: str = DEFAULT_METHOD
 
 
 def by_name(given: object) -> dict[str, Any]:

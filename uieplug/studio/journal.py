@@ -19,13 +19,14 @@ from uieplug.media.folders import STATE_FOLDER
 from uieplug.media.suffixes import VIDEO_SUFFIXES
 from uieplug.media.video import mp4
 from uieplug.pipeline.edit import Edit
-from uieplug.studio.choices import Sharing
+from uieplug.studio.choices import Sharing, Steadiness
 
 log = logging.getLogger(__name__)
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 JOURNAL_NAME = "edits.jsonl"
 PROBED_EIGHTHS, PROBE_BYTES = (3, 4, 6), 2048
+WITNESSES = 16
 
 
 class _Versioned(msgspec.Struct):
@@ -34,6 +35,8 @@ class _Versioned(msgspec.Struct):
 
 class _JournalLine(_Versioned):
     sharing: dict[str, Any] | None = None
+    steady: tuple[str, Steadiness | None] | None = None
+    """A folder's name and setting. The line's files are then some of that folder's."""
     edit: dict[str, Any] = {}
     files: dict[str, tuple[int, str] | int | None] = {}
     """The size and probe of each file that has this edit, by its name. Format 1 has no probe."""
@@ -50,6 +53,12 @@ class _Saved(NamedTuple):
     """Where several fit a file, the highest counts."""
 
 
+class _SetFolder(NamedTuple):
+    steadiness: Steadiness | None
+    witnesses: list[_Saved]
+    """The setting holds while any of these is in place, and so not for another card's folder."""
+
+
 class Journal:
     """An edit belongs to a file's content, since every memory card has the same names on it.
 
@@ -63,6 +72,7 @@ class Journal:
         self._by_name = defaultdict[str, dict[object, _Saved]](dict)
         self._by_size = defaultdict[int, dict[str, dict[object, _Saved]]](dict)
         """And then by probe or, in format 1, by the last part of the name."""
+        self._folders = defaultdict[str, list[_SetFolder]](list)
         self._lines = self._bytes = 0
         self._read_on()
 
@@ -80,16 +90,47 @@ class Journal:
                 edits.append(
                     Edit.from_dict({**(self._edit_of(name) or Edit()).to_dict(), **changed})
                 )
-                with suppress(FileNotFoundError):  # there is nothing left for it to belong to
-                    size = (self.root / name).stat().st_size
-                    alike[edits[-1]][name] = size, _probe(self.root / name, size)
-            self._append({"edit": edit.to_dict(), "files": files} for edit, files in alike.items())
+                alike[edits[-1]] |= self._known_by([name])
+            self._append(
+                {"edit": e.to_dict(), "files": files} for e, files in alike.items() if files
+            )
             return edits
+
+    def steady_folders(self) -> dict[str, tuple[Steadiness, str]]:
+        """By their names, each with a key that only the same files and setting have again."""
+        with self._lock:
+            self._read_on()
+            found = {}
+            for name, history in self._folders.items():
+                fitting = (s for s in reversed(history) if any(map(self._is_in_place, s.witnesses)))
+                if (latest := next(fitting, None)) and latest.steadiness:
+                    probes = [saved.probe for saved in latest.witnesses]
+                    facts = name, latest.steadiness.kind, latest.steadiness.method, probes
+                    found[name] = latest.steadiness, hash_of(json.dumps(facts))
+            return found
+
+    def set_steadiness(self, changes: Mapping[str, tuple[Steadiness | None, list[str]]]) -> None:
+        """By the folders' names, each with the names of its files."""
+        with self._writing():
+            self._append(
+                {"steady": (folder, msgspec.to_builtins(steadiness)), "files": files}
+                for folder, (steadiness, names) in changes.items()
+                if (files := self._known_by(names[:: -(-len(names) // WITNESSES)]))
+            )
 
     def save_sharing(self, sharing: Sharing) -> None:
         with self._writing():
             if sharing != self.sharing:
                 self._append([{"sharing": sharing.to_dict()}])
+
+    def _known_by(self, names: Iterable[str]) -> dict[str, tuple[int, str]]:
+        """Less the files that are gone, since there is nothing left to know them by."""
+        known = {}
+        for name in names:
+            with suppress(FileNotFoundError):
+                size = (self.root / name).stat().st_size
+                known[name] = size, _probe(self.root / name, size)
+        return known
 
     def _edit_of(self, name: str) -> Edit | None:
         if not self._by_name:
@@ -160,9 +201,14 @@ class Journal:
         # In format 1 only the folder tells two trips' files of one name and size apart.
         is_sure = line.folder in ("", hash_of(self.root))
         edit = Edit.from_dict(line.edit)
+        if line.steady:
+            self._folders[line.steady[0]].append(_SetFolder(line.steady[1], []))
         for name, known_by in line.files.items():
             size, probe = known_by if isinstance(known_by, tuple) else (known_by or 0, "")
             saved = _Saved(name, size, probe, edit, (is_sure, self._lines))
+            if line.steady:
+                self._folders[line.steady[0]][-1].witnesses.append(saved)
+                continue
             key = name, size, probe, is_sure
             self._by_name[name][key] = saved
             self._by_size[size].setdefault(probe or PurePosixPath(name).name, {})[key] = saved

@@ -9,6 +9,7 @@ from uieplug.files import hash_of, status_of
 from uieplug.media.folders import natural_order, real, some_of
 from uieplug.media.suffixes import VIDEO_SUFFIXES
 from uieplug.outputs.inputs import Search
+from uieplug.studio.causes import plain
 
 OUTSIDE = "it is a link to outside the folder, which the studio does not follow"
 
@@ -79,6 +80,9 @@ class Library:
         return SourceFile(
             path, item.is_clip, status.st_size, status.st_ctime_ns ^ status.st_mtime_ns << 1
         )
+
+    def in_plain_words(self, cause: str | None) -> str | None:
+        return cause and plain(cause, self.root, self.out)
 
     def _item(self, path: Path, problem: str | None) -> LibraryFile:
         name = "/".join(path.parts[len(self.root.parts) :])

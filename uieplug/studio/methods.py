@@ -1,8 +1,11 @@
 """The methods that the page offers, each loaded once."""
 
+from dataclasses import replace
+from importlib.util import find_spec
 from pathlib import Path
 
 from uieplug.errors import UsageError
+from uieplug.models.plugin import LOOKS, WORKING_SIZE
 from uieplug.pipeline import Enhancer
 from uieplug.pipeline.devices import Machine
 from uieplug.pipeline.edit import Edit
@@ -18,24 +21,42 @@ class Methods:
         self._loaded = Cache[Enhancer](MOST_LOADED)
 
     def for_edit(self, edit: Edit) -> Enhancer:
-        loaded = self._loaded.get(edit.method, lambda: Enhancer.of(installed(edit), Machine()))
+        loaded = self._loaded.get(edit.method, lambda: Enhancer.of(runnable(edit), Machine()))
         return loaded.with_edit(edit)
 
 
-def installed(edit: Edit) -> Edit:
-    """An edits file may come from anyone, so it can name no file of code and start no download."""
+def runnable(edit: Edit) -> Edit:
+    """With its method at a working size, since some would take minutes on a whole photo.
+
+    An edits file may come from anyone, so it can name no file of code and start no download.
+    """
     name = edit.method.name
-    if isinstance(name, str) and not _is_ready(registry().enhancers[name]):
-        raise UsageError(f"{name} needs weights that are not installed; `uieplug enhance` runs it")
-    return edit
+    if not isinstance(name, str) or name in LOOKS:
+        return edit
+    if not _is_ready(spec := registry().enhancers[name]):
+        raise UsageError(f"its correction, {name}, needs weights or a library that is not here")
+    size = min(spec.variant(None).working_size or WORKING_SIZE, WORKING_SIZE)
+    return replace(edit, method=replace(edit.method, resolution=size))
 
 
-def usable() -> list[tuple[str, str]]:
-    """The name and summary of each."""
+def looks() -> list[dict[str, str]]:
+    return [
+        {"name": name, "label": label, "summary": summary}
+        for name, (label, summary) in LOOKS.items()
+    ]
+
+
+def others() -> list[dict[str, str]]:
+    """Finding the plugins takes a moment."""
     specs = (entry.spec for entry in registry().enhancers.entries())
-    return [(spec.name, spec.summary) for spec in specs if _is_ready(spec)]
+    return [
+        {"name": spec.name, "label": spec.summary or spec.name, "summary": spec.citation}
+        for spec in specs
+        if spec.name not in LOOKS and _is_ready(spec)
+    ]
 
 
 def _is_ready(spec: EnhancerSpec) -> bool:
     weights = spec.variant(None).weights
-    return isinstance(weights, Path) or not (weights or spec.needs_weights)
+    has_weights = isinstance(weights, Path) or not (weights or spec.needs_weights)
+    return has_weights and bool(spec.arrays == "numpy" or spec.plan or find_spec("torch"))

@@ -4,8 +4,12 @@ from collections.abc import Hashable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from uieplug.correction import Correction
-from uieplug.correction.grade import NO_GRADE, Grade
+from uieplug.correction.grade import NO_GRADE
+from uieplug.correction.grade.curves import mapping_of
+from uieplug.correction.uniform import UniformCorrection
 from uieplug.media.framing import Crop, Framing
 from uieplug.media.photo import display
 from uieplug.media.photo.base import Photo
@@ -18,7 +22,7 @@ from uieplug.media.pixels import Pixels
 from uieplug.pipeline import Enhancer
 from uieplug.pipeline.applying import EditedCorrection
 from uieplug.pipeline.edit import Edit
-from uieplug.pipeline.photos import correct_photo, estimate_photo
+from uieplug.pipeline.photos import correct_photo, estimate_photo, own_values
 from uieplug.studio.cache import Cache
 from uieplug.studio.library import SourceFile
 from uieplug.studio.methods import Methods
@@ -26,6 +30,9 @@ from uieplug.studio.request import RenderRequest
 
 THUMBNAIL_SIDE = 480
 LARGE_BYTES, SMALL_BYTES, MOST_CORRECTIONS = 400 << 20, 100 << 20, 4
+STILL_GREY, BRIGHT, DARK = 0.04, 0.7, 0.15  # of white
+
+Uniform = UniformCorrection | None
 
 
 class Still(NamedTuple):
@@ -33,6 +40,7 @@ class Still(NamedTuple):
 
     photo: Photo
     duration: float | None = None
+    uniform: Uniform = None
 
 
 class Pictures:
@@ -42,18 +50,28 @@ class Pictures:
         self._small = Cache[Still](SMALL_BYTES, _bytes_of)
         self._corrections = Cache[Correction](MOST_CORRECTIONS)
 
-    def thumbnail(self, source: SourceFile, asked: RenderRequest) -> bytes:
-        def read() -> Still:
-            return _shrunk(_read(source, asked.seconds, THUMBNAIL_SIDE), THUMBNAIL_SIDE)
+    # A `uniform` correction takes the place of the picture's own.
 
-        still = self._small.get((source, asked.seconds), read)
+    def thumbnail(self, source: SourceFile, asked: RenderRequest, uniform: Uniform) -> bytes:
+        return display.as_jpeg(self.small(source, asked, uniform))
+
+    def small(self, source: SourceFile, asked: RenderRequest, uniform: Uniform) -> Pixels:
+        def read() -> Still:
+            return _shrunk(read_still(source, asked.seconds, THUMBNAIL_SIDE), THUMBNAIL_SIDE)
+
+        still = self._small.get((source, asked.seconds), read)._replace(uniform=uniform)
         enhancer = self._methods.for_edit((asked.edit or Edit()).without_finishing())
         photo = correct_photo(still.photo, enhancer.edited(_estimate(still, enhancer)))
-        return display.as_jpeg(display.on_screen(photo))
+        return display.on_screen(photo)
 
-    def picture(self, source: SourceFile, asked: RenderRequest) -> tuple[bytes, dict[str, Any]]:
+    def whole(self, source: SourceFile, asked: RenderRequest, uniform: Uniform = None) -> Pixels:
+        return self._render(source, asked, asked.edit, uniform)[1]
+
+    def picture(
+        self, source: SourceFile, asked: RenderRequest, uniform: Uniform
+    ) -> tuple[bytes, dict[str, Any]]:
         """As JPEG, with the facts of the whole picture."""
-        still, pixels = self._render(source, asked, asked.edit)
+        still, pixels = self._render(source, asked, asked.edit, uniform)
         width, height = display.upright_size(still.photo)
         facts: dict[str, Any] = {"width": width, "height": height, "duration": still.duration}
         if asked.edit and not asked.part:
@@ -62,17 +80,22 @@ class Pictures:
             pixels = display.with_clipping_marked(pixels)
         return display.as_jpeg(pixels), facts
 
-    def neutral(self, source: SourceFile, asked: RenderRequest) -> Grade:
-        """The edit's Grade, with the warmth and tint that make the part grey."""
-        edit = asked.edit or Edit()
-        _, pixels = self._render(source, asked, replace(edit.without_finishing(), grade=NO_GRADE))
-        return edit.grade.neutralising((pixels.mean(axis=(0, 1)) / 255).tolist())
+    def neutral(self, source: SourceFile, asked: RenderRequest, uniform: Uniform) -> dict[str, Any]:
+        """The warmth and tint that make the part grey, and what is wrong with it if none can."""
+        ungraded = replace((asked.edit or Edit()).without_finishing(), grade=NO_GRADE)
+        colour = self._render(source, asked, ungraded, uniform)[1].mean(axis=(0, 1)) / 255
+        grade, fault = NO_GRADE.neutralising(colour.tolist()), None
+        if np.ptp(mapping_of(grade, None).graded(colour[:, None], 0)) > STILL_GREY:
+            is_bright, is_dark = colour.min() > BRIGHT, colour.max() < DARK
+            fault = "bright" if is_bright else "dark" if is_dark else "strongly coloured"
+        return {"warmth": grade.warmth, "tint": grade.tint, "fault": fault}
 
     def _render(
-        self, source: SourceFile, asked: RenderRequest, edit: Edit | None
+        self, source: SourceFile, asked: RenderRequest, edit: Edit | None, uniform: Uniform
     ) -> tuple[Still, Pixels]:
         key = source, asked.seconds
-        still = self._large.get(key, lambda: _read(source, asked.seconds))
+        still = self._large.get(key, lambda: read_still(source, asked.seconds))
+        still = still._replace(uniform=uniform)
         if asked.part:
             return still, self._part(key, still, edit, asked.part)
         return still, display.on_screen(self._fitted(key, still, edit, asked.room))
@@ -83,8 +106,8 @@ class Pictures:
         width, height = display.upright_size(still.photo)
         scale = min(1, room[0] / width, room[1] / height)
         side = max(1, round(scale * max(width, height)))
-        if edit and (scale == 1 or not self._methods.for_edit(edit).sees_preview):
-            return shrunk(correct_photo(still.photo, self._correction(key, still, edit)), side)
+        if edit and scale == 1:
+            return correct_photo(still.photo, self._correction(key, still, edit))
         photo = self._large.get((key, side), lambda: _shrunk(still, side)).photo
         if edit is None:
             return photo
@@ -102,11 +125,13 @@ class Pictures:
         """From the full size, as an export's is. The method runs once for each picture."""
         enhancer = self._methods.for_edit(edit)
         return enhancer.edited(
-            self._corrections.get((key, edit.method), lambda: _estimate(still, enhancer))
+            self._corrections.get(
+                (key, edit.method, still.uniform), lambda: _estimate(still, enhancer)
+            )
         )
 
 
-def _read(source: SourceFile, seconds: float | None, at_least: int | None = None) -> Still:
+def read_still(source: SourceFile, seconds: float | None, at_least: int | None = None) -> Still:
     if not source.is_clip:
         return Still(read_photo(source.path, at_least=at_least))
     from uieplug.media.video.still import frame_as_photo  # PyAV takes a moment to import
@@ -115,7 +140,11 @@ def _read(source: SourceFile, seconds: float | None, at_least: int | None = None
 
 
 def _estimate(still: Still, enhancer: Enhancer) -> Correction:
-    if still.duration is None or not enhancer.sees_preview:
+    if still.uniform:
+        from uieplug.pipeline.uniform import uniform_in  # most trips have no use for it
+
+        return uniform_in(own_values(still.photo)[2], still.uniform)
+    if still.duration is None:
         return estimate_photo(still.photo, enhancer)
     from uieplug.pipeline.steady import estimate_frame
 

@@ -11,11 +11,12 @@ LARGEST_SCREEN, LARGEST_PICTURE = 16384, 1 << 28
 Room = Annotated[int, Meta(ge=1, le=LARGEST_SCREEN)]
 Place = Annotated[int, Meta(ge=0, le=LARGEST_PICTURE)]
 Length = Annotated[int, Meta(ge=1, le=LARGEST_PICTURE)]
+Seconds = Annotated[float, Meta(ge=0, le=LONGEST_CLIP)]
 
 
 class RenderRequest(msgspec.Struct, frozen=True):
     values: dict[str, Any] | None = msgspec.field(default=None, name="edit")
-    seconds: Annotated[float, Meta(ge=0, le=LONGEST_CLIP)] | None = None
+    seconds: Seconds | None = None
     room: Annotated[tuple[Room, Room], Meta(description="a width and a height in pixels")] = (
         LARGEST_SCREEN,
     ) * 2
@@ -29,8 +30,15 @@ class RenderRequest(msgspec.Struct, frozen=True):
     ) = None
     """In place of that, a part at full size."""
     clipping: bool = False
+    lut_at: Seconds | None = None
+    """The clip is to be seen through the LUT that is made from its frame at this time."""
+    by_itself: bool = False
+    """The picture gets the edit's own method and a correction of its own, whatever its folder."""
 
     @property
     def edit(self) -> Edit | None:
         """None asks for the original."""
         return None if self.values is None else Edit.from_dict(self.values)
+
+    def with_values(self, **values: Any) -> "RenderRequest":
+        return msgspec.structs.replace(self, values=(self.values or {}) | values)

@@ -6,22 +6,21 @@ import os
 import threading
 from collections.abc import Awaitable, Callable
 from pathlib import Path
-from typing import Any
 
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.routing import BaseRoute, Mount, Route
 
-from uieplug.errors import UsageError, cause_of
+from uieplug.errors import FileError, UsageError, cause_of
 from uieplug.plugin.documents import checked
 from uieplug.studio import methods
+from uieplug.studio.causes import plain
 from uieplug.studio.choices import by_name
-from uieplug.studio.library import SourceFile
-from uieplug.studio.pictures import Pictures
 from uieplug.studio.request import RenderRequest
 from uieplug.studio.studio import Studio
 from uieplug.studio.trips import Trips
+from uieplug.studio.views import FileRequest, Views
 
 PAGE = Path(__file__).parent / "page"
 # Windows's own table may call a script plain text, which a browser will not run.
@@ -33,8 +32,7 @@ TYPES = {
 }
 
 Endpoint = Callable[[Request], Awaitable[Response]]
-Check = Callable[[], None]
-Answer = Callable[[SourceFile, RenderRequest, Check], Response]
+Answer = Callable[[FileRequest], Response]
 
 
 class Unwanted(BaseException):
@@ -75,35 +73,20 @@ def routes(trips: Trips, stopping: threading.Event) -> list[BaseRoute]:
 
 
 def _trip_routes(trips: Trips, stopping: threading.Event) -> list[Route]:
-    loaded = methods.Methods()
-    pictures = Pictures(loaded)
+    views = Views(trips.methods)
 
     def studio_of(request: Request) -> Studio:
-        return trips.get(request.path_params.get("trip"))
+        studio = trips.get(request.path_params.get("trip"))
+        request.state.folders = studio.library.root, studio.library.out  # for any error's words
+        return studio
 
-    def thumbnail(source: SourceFile, asked: RenderRequest, _: Check) -> Response:
-        return Response(pictures.thumbnail(source, asked), media_type="image/jpeg")
-
-    def picture(source: SourceFile, asked: RenderRequest, _: Check) -> Response:
-        jpeg, facts = pictures.picture(source, asked)
+    def picture(request: FileRequest) -> Response:
+        jpeg, facts = views.picture(request)
         return Response(jpeg, 200, {"Picture-Facts": json.dumps(facts)}, "image/jpeg")
 
-    def neutral(source: SourceFile, asked: RenderRequest, _: Check) -> Response:
-        return _json(pictures.neutral(source, asked).to_dict())
-
-    def preview(source: SourceFile, asked: RenderRequest, check: Check) -> Response:
-        from uieplug.studio import clips  # PyAV takes a moment to import
-
-        return Response(clips.preview(source, asked, loaded, check), media_type="video/mp4")
-
-    def lut(source: SourceFile, asked: RenderRequest, check: Check) -> Response:
-        from uieplug.studio import clips
-
-        return Response(clips.lut(source, asked, loaded, check), media_type="text/plain")
-
-    def about(answer: Answer, at_once: int) -> Route:
+    def about(name: str, answer: Answer, at_once: int) -> Route:
         endpoint = _about_a_file(studio_of, answer, asyncio.Semaphore(at_once), stopping)
-        return Route(f"/files/{{id}}/{answer.__name__}", _explaining(endpoint))
+        return Route(f"/files/{{id}}/{name}", _explaining(endpoint))
 
     def get(path: str, read: Callable[[Studio], object]) -> Route:
         return Route(path, _reading(lambda request: read(studio_of(request))))
@@ -112,28 +95,32 @@ def _trip_routes(trips: Trips, stopping: threading.Event) -> list[Route]:
         endpoint = _changing(lambda request, message: change(studio_of(request), message))
         return Route(path, endpoint, methods=["POST"])
 
-    def news(request: Request) -> dict[str, Any]:
-        since = request.query_params.get("since", "")
-        return studio_of(request).news(int(since) if since.isdecimal() else 0)
-
     return [
         get("/library", lambda studio: studio.listing() | {"has_start": bool(trips.places)}),
-        get("/flags", Studio.flags),
-        get("/methods", lambda _: methods.usable()),
-        Route("/export", _reading(news)),
-        get("/edits", Studio.edits),
+        get("/files", Studio.files),
+        get("/news", lambda studio: studio.news(is_idle=False)),
+        get("/news/idle", lambda studio: studio.news(is_idle=True)),
+        get("/methods", lambda _: methods.others()),
         post("/edits", Studio.save),
+        post("/folders", Studio.set_steadiness),
         post("/export", Studio.export),
         post("/export/cancel", Studio.cancel),
         post("/export/resume", Studio.resume),
         post("/export/replace", Studio.replace_kept),
+        post("/export/dismiss", Studio.dismiss),
         post("/reveal", Studio.reveal),
-        about(thumbnail, os.cpu_count() or 1),
-        about(picture, 2),
-        about(neutral, 1),
-        about(preview, 1),  # a clip's job sets and restores the process's number of threads
-        about(lut, 1),
+        about("thumbnail", _as("image/jpeg", views.thumbnail), os.cpu_count() or 1),
+        about("picture", picture, 3),  # one may be read ahead, and one be no longer wanted
+        about("neutral", lambda request: _json(views.neutral(request)), 1),
+        # A clip's job sets and restores the process's number of threads.
+        about("preview", _as("video/mp4", views.preview), 1),
+        about("lut", _as("text/plain", views.lut), 1),
+        about("lut-errors", lambda request: _json(views.lut_errors(request)), 1),
     ]
+
+
+def _as(media_type: str, make: Callable[[FileRequest], bytes]) -> Answer:
+    return lambda request: Response(make(request), media_type=media_type)
 
 
 def _page_files() -> list[Path]:
@@ -181,7 +168,15 @@ def _about_a_file(
 
         def work() -> Response:
             check()
-            return answer(studio.library.source(item), asked, check)
+            try:
+                source = studio.library.source(item)
+                response = answer(FileRequest(source, asked, studio.steady.fit_of(item), check))
+            except (FileError, OSError):
+                studio.checks.doubt(item)
+                raise
+            if not item.is_clip:  # of which only a part has been read
+                studio.checks.passed(item, source)
+            return response
 
         try:
             async with turn:
@@ -204,10 +199,9 @@ def _explaining(endpoint: Endpoint) -> Endpoint:
         except (Unwanted, ClientDisconnect):
             return Response("the studio is stopping", 503, media_type="text/plain")
         except Exception as error:  # one odd file must not end in a traceback
-            cause = cause_of(error).encode(errors="replace")
-            return Response(
-                cause, 400 if isinstance(error, UsageError) else 422, None, "text/plain"
-            )
+            cause = plain(cause_of(error), *getattr(request.state, "folders", ()))
+            status = 400 if isinstance(error, UsageError) else 422
+            return Response(cause.encode(errors="replace"), status, None, "text/plain")
 
     return explained
 

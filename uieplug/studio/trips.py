@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from uieplug.errors import UsageError
+from uieplug.studio.methods import Methods
 from uieplug.studio.studio import Studio
 
 if TYPE_CHECKING:
@@ -16,10 +17,11 @@ class Trips:
 
     def __init__(self, places: "Places | None" = None) -> None:
         self.places, self._studios, self._lock = places, dict[str, Studio](), threading.Lock()
+        self.methods = Methods()
 
     def open(self, folder: Path, out: Path) -> str:
         """Gives its key."""
-        studio = Studio(folder, out)
+        studio = Studio(folder, out, self.methods)
         with self._lock:
             self._studios.setdefault(studio.key, studio)
         return studio.key

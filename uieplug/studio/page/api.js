@@ -3,6 +3,9 @@
 import { alarm } from "./notices.js";
 
 const STOPPED = "The studio has stopped. Start it again, and use the page that it opens.";
+const IDLE_MS = 1000;
+let underWay = 0;
+let lastAnswer = -Infinity;
 
 export class Unreachable extends Error {}
 
@@ -29,8 +32,17 @@ export async function post(address, message) {
   return (await request(address, { method: "POST", body, keepalive: body.length < 8192 })).json();
 }
 
-// `what` is picture, thumbnail, neutral, preview or lut.
-export function askAbout(file, what, asked, signal) {
+// `what` is picture, thumbnail, neutral, preview, lut or lut-errors.
+export async function askAbout(file, what, asked, signal) {
   const query = new URLSearchParams({ q: JSON.stringify(asked) });
-  return request(`files/${file.id}/${what}?${query}`, { signal });
+  underWay += 1;
+  try {
+    return await request(`files/${file.id}/${what}?${query}`, { signal });
+  } finally {
+    underWay -= 1;
+    lastAnswer = performance.now();
+  }
 }
+
+// Whether no picture has been waited for in that long.
+export const isIdle = (ms = IDLE_MS) => !underWay && performance.now() - lastAnswer >= ms;

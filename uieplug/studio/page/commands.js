@@ -1,14 +1,16 @@
 // All that a user can ask for. Buttons, keys and the list of keys all come from this table.
 
-import { downloadLut } from "./viewer/clip.js";
+import "./viewer/clip.js";
 import { $ } from "./dom.js";
 import * as edits from "./edits.js";
 import { openExport } from "./export.js";
 import { nextFolder } from "./grid/folders.js";
 import { pan } from "./viewer/geometry.js";
+import { openLooks } from "./looks.js";
+import { downloadLut, lutFromHere } from "./viewer/lut.js";
 import { moveAim, pick } from "./viewer/neutral.js";
 import { MOST_KEYS, SLIDERS } from "./panel.js";
-import { chosen, select, step, toggle } from "./grid/selection.js";
+import { chosen, leader, select, step, toggle } from "./grid/selection.js";
 import { grid } from "./grid/sheet.js";
 import { moveDivider } from "./viewer/stage.js";
 import { state, update } from "./state.js";
@@ -19,6 +21,7 @@ const inGrid = () => hasFile() && state.view === "grid";
 const inEditor = () => hasFile() && state.view === "picture";
 const hasPicture = () => inEditor() && state.facts !== null;
 const hasClip = () => hasPicture() && state.current.is_clip;
+const hasLut = () => hasClip() && state.lutAt !== null;
 const toReset = () => (inGrid() ? chosen() : [state.current]);
 
 const flag = (name) => ({ run: () => update({ [name]: !state[name] }), isOn: () => state[name] });
@@ -44,6 +47,7 @@ function back() {
   else if (state.playing) pause();
   else if (inGrid()) select([]);
   else if (document.activeElement.matches("input, select")) $("stage").focus();
+  else if (hasLut()) update({ lutAt: null });
   else update(state.zoomed ? { zoomed: false } : { view: "grid" });
 }
 
@@ -137,7 +141,15 @@ export const GROUPS = {
       run: () => trimHere("start"),
     },
     trimEnd: { label: "End the clip here", keys: ["o"], can: hasClip, run: () => trimHere("end") },
-    lut: { label: "Download a LUT", keys: ["l"], can: hasClip, run: downloadLut },
+    lut: {
+      label: "See it through this frame's LUT",
+      keys: ["l"],
+      can: hasClip,
+      run: () => (hasLut() ? update({ lutAt: null }) : lutFromHere()),
+      isOn: hasLut,
+    },
+    lutFromHere: { label: "Make the LUT from here", keys: ["u"], can: hasLut, run: lutFromHere },
+    downloadLut: { label: "Download the LUT", keys: ["d"], can: hasLut, run: downloadLut },
   },
   Adjusting: {
     slider: {
@@ -148,10 +160,10 @@ export const GROUPS = {
       run: ({ key }) => $(SLIDERS[key - 1].key).focus(),
     },
     method: {
-      label: "Choose the method",
+      label: "Choose the correction",
       keys: ["m"],
       can: inEditor,
-      run: () => $("method").focus(),
+      run: openLooks,
     },
     neutral: {
       label: "Pick grey; arrows aim, Enter picks",
@@ -198,7 +210,7 @@ export const GROUPS = {
       label: "Copy the grade",
       keys: ["Ctrl+c"],
       can: hasFile,
-      run: () => edits.copy(state.current),
+      run: () => edits.copy(leader()),
     },
     paste: {
       label: "Paste it to the selection",

@@ -2,6 +2,7 @@
 
 import { canRun, COMMANDS, GROUPS } from "./commands.js";
 import { $, element } from "./dom.js";
+import { letGo } from "./holding.js";
 import { on, state } from "./state.js";
 
 const MODIFIER = navigator.platform.startsWith("Mac") ? "⌘" : "Ctrl";
@@ -20,36 +21,50 @@ function nameOf(event) {
 }
 
 function belongsToTheControl({ target, key }) {
-  if (key === "c" && getSelection().toString()) return true; // copying a cause, or a name
   if (target.matches("button")) return key === "Enter" || key === " ";
-  if (target.matches("select") && (key === "Enter" || key === " ")) return true;
   return target.matches("input, select") && /^(Arrow|Page|Home|End)/.test(key);
 }
 
-addEventListener("keydown", (event) => {
-  if (document.querySelector("dialog[open]") || belongsToTheControl(event)) return;
-  const name = nameOf(event);
-  const command = Object.values(COMMANDS).find((each) => each.keys.includes(name) && canRun(each));
-  if (!command) return;
-  event.preventDefault();
-  command.run(event);
-});
-
 const focusTheView = () =>
   $(state.view === "grid" ? "grid" : "stage").focus({ preventScroll: true });
+const openDialog = () => document.querySelector("dialog[open]");
 
-// After a click, arrows and Space should go on acting on the pictures and not on the button.
-addEventListener("click", ({ target, detail }) => {
-  if (detail && target.closest("button, #strip") && !document.querySelector("dialog[open]"))
-    focusTheView();
-});
+// Only a control that was reached by keyboard takes keys. After a click, a drag or a double click,
+// the next arrow is meant for the next picture.
+let hasPointed = false;
+addEventListener("pointerdown", () => (hasPointed = true), { capture: true });
+addEventListener(
+  "keydown",
+  (event) => {
+    if (openDialog()) return moveInMenu(event);
+    const isStray =
+      hasPointed && event.key !== "Tab" && event.target.matches("input, select, button");
+    hasPointed = false;
+    if (event.key === "c" && getSelection().toString()) return; // copying a cause, or a name
+    if (isStray) focusTheView();
+    else if (belongsToTheControl(event)) return;
+    const commands = Object.values(COMMANDS).filter(({ keys }) => keys.includes(nameOf(event)));
+    if (commands.length) letGo();
+    const command = commands.find(canRun);
+    if (!command && !(isStray && belongsToTheControl(event))) return;
+    event.preventDefault();
+    command?.run(event);
+  },
+  { capture: true },
+);
 
-// Likewise after a slider is dragged: the next arrow is meant for the next picture.
-let usesPointer = false;
-for (const type of ["pointerdown", "keydown"]) {
-  addEventListener(type, () => (usesPointer = type === "pointerdown"), { capture: true });
+function moveInMenu(event) {
+  const by = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1 }[event.key];
+  if (!by || !openDialog().matches(".menu")) return;
+  const all = openDialog().querySelectorAll("button, summary");
+  const entries = [...all].filter((entry) => entry.checkVisibility());
+  entries.at((entries.indexOf(event.target) + by) % entries.length).focus();
+  event.preventDefault();
 }
-$("editor").addEventListener("change", () => usesPointer && focusTheView());
+
+for (const dialog of document.querySelectorAll("dialog")) {
+  dialog.addEventListener("close", () => openDialog() || focusTheView());
+}
 
 for (const button of buttons) {
   const command = COMMANDS[button.dataset.command];
@@ -86,5 +101,5 @@ function refresh() {
 }
 
 on("view", focusTheView);
-on(`${Object.keys(state).join(" ")} edits clipboard`, refresh);
+on(`${Object.keys(state).join(" ")} edits clipboard history`, refresh);
 refresh();

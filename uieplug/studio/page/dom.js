@@ -22,8 +22,12 @@ export const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
 // A menu hangs below its button, or as near to that as fits. A click beside it closes it.
 export function openMenu(menu, button) {
   menu.showModal();
-  const { left, bottom } = button.getBoundingClientRect();
-  menu.style.left = `${clamp(left, 8, innerWidth - menu.offsetWidth - 8)}px`;
-  menu.style.top = `${clamp(bottom + 4, 8, innerHeight - menu.offsetHeight - 8)}px`;
+  const watcher = new ResizeObserver(() => {
+    const { left, bottom } = button.getBoundingClientRect();
+    menu.style.left = `${clamp(left, 8, innerWidth - menu.offsetWidth - 8)}px`;
+    menu.style.top = `${clamp(bottom + 4, 8, innerHeight - menu.offsetHeight - 8)}px`;
+  });
+  for (const each of [menu, document.body]) watcher.observe(each);
+  menu.onclose = () => watcher.disconnect();
   menu.onclick = ({ target }) => target === menu && menu.close();
 }

@@ -2,7 +2,7 @@
 
 import { toast } from "./notices.js";
 import { save } from "./saving.js";
-import { announce, state, update } from "./state.js";
+import { announce, state, steadinessOf, update } from "./state.js";
 import { counted } from "./words.js";
 
 const SAME_STEP_MS = 700; // so that a held arrow key is one step to undo
@@ -16,15 +16,29 @@ export const defaultOf = (key) => untouched[key];
 export const editOf = (file) => file.draft ?? file.edit ?? untouched;
 export const isEdited = (file) => differ(editOf(file), untouched);
 export const untrimmedEditOf = (file) => ({ ...editOf(file), start: null, end: null });
+export const methodOf = (file) => steadinessOf(file.name)?.method ?? editOf(file).method;
 export const canUndo = () => done.length > 0;
 export const canRedo = () => undone.length > 0;
 export const canPaste = () => clipboard !== null;
 
 const differ = (one, other) => Object.keys(untouched).some((key) => one[key] !== other[key]);
 
+// All that decides how a file looks. A trim does so only where a clip has one look throughout.
+export function lookOf(file) {
+  const steadiness = steadinessOf(file.name);
+  const { start = null, end = null } = (steadiness?.kind === "dive" && file.edit) || {};
+  const version = `${file.rewrites ?? 0} ${steadiness?.version ?? ""}`;
+  return { edit: { ...editOf(file), start, end }, version };
+}
+
 // Shows a change while its slider is still held.
 export function draft(file, changes) {
   file.draft = { ...editOf(file), ...changes };
+  announce("draft");
+}
+
+export function dropDraft(file) {
+  file.draft = null;
   announce("draft");
 }
 
@@ -43,10 +57,17 @@ export function commit(files, changes, control = null) {
     const whole = [...step];
     if (continues && Date.now() - last.time < SAME_STEP_MS)
       whole[0] = { ...step[0], before: done.pop().step[0].before };
-    done.push({ step: whole, control, time: Date.now() });
-    undone.length = 0;
+    if (differ(whole[0].before, whole[0].after))
+      remember({ step: whole, control, time: Date.now() });
   }
   put(step, "after");
+}
+
+// An entry has a `step` of edits, or else its own way to `travel`.
+export function remember(entry) {
+  done.push(entry);
+  undone.length = 0;
+  announce("history");
 }
 
 function put(step, side) {
@@ -54,7 +75,6 @@ function put(step, side) {
     const { file } = change;
     const changes = changesOf(change, side);
     Object.assign(file, { edit: { ...(file.edit ?? untouched), ...changes }, draft: null });
-    if (file.outcome?.isDone) file.outcome = null;
     save(file, changes);
   }
   announce("edits");
@@ -68,8 +88,10 @@ function changesOf(change, side) {
 }
 
 function travel(from, to, side, verb) {
-  const { step } = from.pop();
-  to.push({ step });
+  const { step, travel: own } = from.pop();
+  to.push({ step, travel: own });
+  announce("history");
+  if (own) return own(side, verb);
   put(step, side);
   const { file } = step[0];
   if (step.length > 1) toast(`${verb} for ${counted(step.length, "file")}`);
@@ -86,7 +108,7 @@ export function reset(files) {
 }
 
 export function copy(file) {
-  clipboard = { ...editOf(file) };
+  clipboard = { ...editOf(file), method: methodOf(file) };
   delete clipboard.start; // a trim belongs to its own clip
   delete clipboard.end;
   toast(`Copied the grade of ${file.name}`);

@@ -2,7 +2,8 @@
 
 import { post } from "./api.js";
 import { $ } from "./dom.js";
-import { follow } from "./progress.js";
+import { isToExport } from "./grid/folders.js";
+import { askAtOnce } from "./news.js";
 import { saved } from "./saving.js";
 import { state } from "./state.js";
 import { counted, sentence } from "./words.js";
@@ -20,7 +21,8 @@ function valueOf(field) {
 }
 
 function showDestination() {
-  $("destination").textContent = [out, valueOf(fields.subfolder)].filter(Boolean).join("/");
+  const slash = out.startsWith("/") ? "/" : "\\";
+  $("destination").textContent = [out, valueOf(fields.subfolder)].filter(Boolean).join(slash);
 }
 
 export function prepareExport(folder, sharing) {
@@ -33,10 +35,15 @@ export function prepareExport(folder, sharing) {
 
 export function openExport() {
   const { files, shown, selection, current } = state;
+  const left = files.filter(isToExport);
   scopes = [
     selection.size && [`The selection: ${counted(selection.size, "file")}`, [...selection]],
     shown.length < files.length && [`Those in the grid: ${counted(shown.length, "file")}`, shown],
     [`Everything: ${counted(files.length, "file")}`, files],
+    files.some((file) => file.exported) && [
+      `Those to export: ${counted(left.length, "file")}`,
+      left,
+    ],
     current && [`Only ${current.name}`, [current]],
   ].filter((scope) => scope && scope[1].length);
   fields.scope.replaceChildren(...scopes.map(([label]) => new Option(label)));
@@ -53,7 +60,7 @@ form.addEventListener("submit", async (event) => {
     await saved();
     await post("export", { ids, sharing });
     $("export").close();
-    follow();
+    askAtOnce();
   } catch (error) {
     Object.assign($("export-error"), { textContent: sentence(error.message), hidden: false });
   }

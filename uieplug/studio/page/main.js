@@ -3,46 +3,45 @@
 import "./view.js";
 import { get } from "./api.js";
 import "./controls.js";
-import { $, element, icon } from "./dom.js";
+import { $ } from "./dom.js";
 import { useDefaults } from "./edits.js";
 import { prepareExport } from "./export.js";
-import { listFolders } from "./grid/folders.js";
+import { explain, listFolders } from "./grid/folders.js";
+import { buildLooks } from "./looks.js";
 import { prepareMenu } from "./menu.js";
 import "./viewer/histogram.js";
+import { followNews } from "./news.js";
 import { buildPanel } from "./panel.js";
+import { returnToPlace } from "./place.js";
 import "./viewer/pointer.js";
-import { follow } from "./progress.js";
+import "./progress.js";
 import { update } from "./state.js";
 import { sentence } from "./words.js";
 
-function explain(symbol, heading, ...paragraphs) {
-  const texts = paragraphs.map((textContent) => element("p", { textContent }));
-  $("empty").replaceChildren(icon(symbol), element("h2", { textContent: heading }), ...texts);
-}
-
 function start(library) {
-  const { folder, name, out, files, passed_over: passedOver, defaults, ranges, sharing } = library;
+  const { key, folder, name, out, files, folders: steady } = library;
   document.title = `${name} – uieplug studio`;
   Object.assign($("title"), { textContent: name, title: folder });
-  const remarks = Object.entries(passedOver).map(
+  const remarks = Object.entries(library.passed_over).map(
     ([reason, names]) => `Passed over as ${reason}: ${names}`,
   );
   $("passed-over").textContent = $("passed-over").title = remarks.join("\n");
-  useDefaults(defaults);
-  buildPanel(ranges);
+  useDefaults(library.defaults);
+  buildLooks(library.looks);
+  buildPanel(library.ranges);
   prepareMenu(library);
-  prepareExport(out, sharing);
-  update({ files });
-  listFolders();
-  $("empty").hidden = files.length > 0;
+  prepareExport(out, library.sharing);
+  update({ key, files, steady });
   explain(
     "picture",
     "No photos or clips here",
     `There are none in ${folder} or its subfolders.`,
-    "Copy some in and reload this page, or start the studio on another folder.",
+    "Copy some in and reload this page, or open another folder.",
   );
-  $("grid").focus();
-  follow();
+  listFolders();
+  returnToPlace();
+  if (document.activeElement === document.body) $("grid").focus({ preventScroll: true });
+  followNews();
 }
 
 get("library").then(start, (error) => {

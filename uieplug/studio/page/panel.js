@@ -1,9 +1,8 @@
-// The method and the sliders.
+// The sliders.
 
-import { get } from "./api.js";
 import { $, element } from "./dom.js";
-import { commit, defaultOf, draft, editOf } from "./edits.js";
-import { complain } from "./notices.js";
+import { defaultOf, editOf } from "./edits.js";
+import { setBySlider, tie } from "./holding.js";
 import { on, state } from "./state.js";
 
 const signed = (text, value) => (value > 0 ? `+${text}` : text.replace("-", "−"));
@@ -33,30 +32,18 @@ function addSlider({ key, label, section }, [min, max], number) {
   const title = `${number <= MOST_KEYS ? `Key ${number}. ` : ""}A double click resets it.`;
   const parts = [element("label", { htmlFor: key, textContent: label }), element("output"), input];
   const row = element("div", { className: "slider", title }, ...parts);
-  const set = (value, control) => commit([state.current], { [key]: value }, control);
-  input.addEventListener("input", () => draft(state.current, { [key]: input.valueAsNumber }));
-  input.addEventListener("change", () => set(input.valueAsNumber, key));
-  // A slider that comes back to where it began tells of no change.
-  input.addEventListener("pointerup", () => state.current.draft && set(input.valueAsNumber, key));
-  row.addEventListener("dblclick", () => set(defaultOf(key), key));
+  const reset = () => setBySlider({ [key]: defaultOf(key) });
+  tie(input, () => ({ [key]: input.valueAsNumber }));
+  row.addEventListener("dblclick", reset);
   input.addEventListener("keydown", (event) => {
-    if (["0", "Delete", "Backspace"].includes(event.key)) set(defaultOf(key));
+    if (["0", "Delete", "Backspace"].includes(event.key)) reset();
   });
   $(section).append(row);
-}
-
-function offer(name, summary = "") {
-  const known = [...$("method").options].find((option) => option.value === name);
-  const option = known ?? $("method").appendChild(new Option(name, name));
-  option.title ||= summary;
 }
 
 function refresh() {
   if (!state.current) return;
   const edit = editOf(state.current);
-  offer(edit.method); // its plugin may be gone, or the list not here yet
-  $("method").value = edit.method;
-  $("summary").textContent = $("summary").title = $("method").selectedOptions[0].title;
   for (const { key, written } of SLIDERS) {
     const input = $(key);
     const share = (value) => (value - input.min) / (input.max - input.min);
@@ -70,17 +57,5 @@ function refresh() {
 
 export function buildPanel(ranges) {
   SLIDERS.forEach((slider, index) => addSlider(slider, ranges[slider.key], index + 1));
-  $("method").addEventListener("change", () =>
-    commit([state.current], { method: $("method").value }),
-  );
   on("current draft edits", refresh);
 }
-
-// Finding the plugins takes a moment, so it waits until a picture is opened.
-let methods;
-on("view", () => {
-  methods ??= get("methods").then((all) => {
-    all.forEach((each) => offer(...each));
-    refresh();
-  }, complain);
-});

@@ -1,99 +1,87 @@
-// Follows an export, which goes on in the studio whether or not this page is open.
+// The bar of an export, which goes on in the studio whether or not this page is open.
 
-import { get, post } from "./api.js";
+import { post } from "./api.js";
 import { $ } from "./dom.js";
-import { fetchFlags } from "./grid/flags.js";
 import { showFailed } from "./grid/folders.js";
+import { reveal } from "./menu.js";
+import { askAtOnce } from "./news.js";
 import { complain } from "./notices.js";
 import { saved } from "./saving.js";
-import { announce, state, update } from "./state.js";
+import { on, state } from "./state.js";
 import { counted, sentence } from "./words.js";
 
-const POLL_MS = 250;
-let isFollowing = false;
+const number = (count) => count.toLocaleString("en");
 
 function summary({ phase, total, written, before, failed, kept, error, not_stripped: exposed }) {
-  const done = `${(written + before + failed + kept).toLocaleString("en")} of ${counted(total, "file")}`;
-  if (phase === "running") return `Exporting: ${done}`;
+  const share = (count) => `${number(count)} of ${counted(total, "file")}`;
+  const made = written + before;
+  if (phase === "running") return `Exporting: ${share(made + failed + kept)}`;
   if (phase === "cancelling") return "Cancelling…";
-  if (phase === "cancelled") return `Cancelled after ${done}`;
-  if (phase === "failed") return `The export stopped. ${sentence(error)}`;
-  const parts = [`Exported ${counted(written, "file")}`];
-  if (before) parts.push(`${before.toLocaleString("en")} finished before`);
-  if (failed) parts.push(`${failed.toLocaleString("en")} failed`);
-  if (kept) parts.push(`${kept.toLocaleString("en")} kept`);
-  if (exposed.length) parts.push(`${exposed.length.toLocaleString("en")} may give a place away`);
+  if (phase === "cancelled") return `Cancelled after ${share(made)}`;
+  if (phase === "unfinished") return `An export is unfinished: ${share(made)} made`;
+  if (phase === "failed") return `The export stopped after ${share(made)}. ${sentence(error)}`;
+  const parts = [`Exported ${counted(made, "file")}`];
+  if (before) parts[0] += ` (${number(before)} up to date already)`;
+  if (failed) parts.push(`${number(failed)} failed`);
+  if (kept) parts.push(`${number(kept)} kept`);
+  if (exposed.length) parts.push(`${number(exposed.length)} may give a place away`);
   return parts.join(", ");
 }
 
-function show(news) {
-  const { phase, total, written, before, failed, kept, clip } = news;
-  const exporting = ["running", "cancelling"].includes(phase);
-  const ofClip = clip?.total ? clip.done / clip.total : 0;
-  $("progress").hidden = false;
-  $("progress").querySelector("progress").value =
-    (written + before + failed + kept + ofClip) / (total || 1);
-  $("progress-text").textContent = summary(news);
-  $("progress-clip").textContent = clip ? `${clip.name}, ${Math.round(100 * ofClip)}%` : "";
-  $("cancel").hidden = phase !== "running";
-  $("resume").hidden = !["cancelled", "failed"].includes(phase);
-  $("dismiss").hidden = exporting;
-  $("show-failed").hidden = !failed;
-  showRemarks(exporting ? [] : [...news.not_stripped, ...news.remarks]);
-  ask(exporting ? 0 : kept);
-  update({ exporting });
+// Text that is set anew would lose the user's selection of it, and be read out again.
+function write(id, text) {
+  if ($(id).textContent !== text) $(id).textContent = text;
 }
 
-function showRemarks(remarks) {
-  $("remarks").textContent = remarks.join("\n");
+function show() {
+  const { export: news, exporting } = state;
+  $("progress").hidden = !news;
+  if (!news) return;
+  const { phase, total, written, before, failed, kept, clip } = news;
+  const ofClip = clip?.total ? clip.done / clip.total : 0;
+  const remarks = exporting ? [] : [...news.not_stripped, ...news.remarks];
+  $("progress").querySelector("progress").value =
+    (written + before + failed + kept + ofClip) / (total || 1);
+  write("progress-text", summary(news));
+  write("progress-place", news.place);
+  write("progress-clip", clip ? `${clip.name}, ${Math.round(100 * ofClip)}%` : "");
+  write("remarks", remarks.join("\n"));
   $("remarks").hidden = !remarks.length;
+  $("cancel").hidden = phase !== "running";
+  $("resume").hidden = exporting || phase === "done";
+  $("dismiss").hidden = $("show-results").hidden = exporting;
+  $("show-failed").hidden = !failed;
+  ask(exporting ? 0 : kept);
 }
 
 function ask(count) {
   $("question").hidden = !count;
-  $("question-text").textContent =
+  write(
+    "question-text",
     `Replace ${counted(count, "earlier result")}? Each is larger than the new one would be, ` +
-    "or was made with settings or weights that the studio cannot make again. " +
-    "Export into a subfolder to keep both.";
-  $("replace").textContent = `Replace ${counted(count, "result")}`;
-  $("replace").value = count;
+      "or was made with settings that the studio cannot make again. " +
+      "Export into a subfolder to keep both.",
+  );
+  write("replace", `Replace ${counted(count, "result")}`);
 }
 
-export async function follow() {
-  if (isFollowing) return;
-  isFollowing = true;
-  const byId = new Map(state.files.map((file) => [file.id, file]));
-  try {
-    for (let seen = 0; ; await new Promise((wake) => setTimeout(wake, POLL_MS))) {
-      const news = await get(`export?since=${seen}`);
-      if (news.phase === "idle") break;
-      seen += news.outcomes.length;
-      for (const { id, state: end, cause, note } of news.outcomes) {
-        const isDone = end === "written" || end === "before";
-        if (byId.has(id)) byId.get(id).outcome = { isDone, cause, note };
-      }
-      if (news.outcomes.length) announce("outcomes");
-      show(news);
-      if (!state.exporting) break;
-    }
-  } catch (error) {
-    complain(error);
-  }
-  isFollowing = false;
-  await fetchFlags(); // also on opening the page, when there is no export to follow
-}
+const order = (what, message = {}) => post(`export/${what}`, message).then(askAtOnce);
 
-$("cancel").addEventListener("click", () => post("export/cancel", {}).catch(complain));
+$("cancel").addEventListener("click", () => order("cancel").catch(complain));
 $("resume").addEventListener("click", () => {
   saved()
-    .then(() => post("export/resume", {}))
-    .then(follow, complain);
+    .then(() => order("resume"))
+    .catch(complain);
 });
 $("replace").addEventListener("click", () => {
+  const count = state.export.kept;
   saved()
-    .then(() => post("export/replace", { count: Number($("replace").value) }))
-    .then(follow, complain);
+    .then(() => order("replace", { count }))
+    .catch(complain);
 });
-$("keep").addEventListener("click", () => ask(0));
-$("dismiss").addEventListener("click", () => ($("progress").hidden = true));
+for (const id of ["keep", "dismiss"]) {
+  $(id).addEventListener("click", () => order("dismiss").catch(complain));
+}
+$("show-results").addEventListener("click", () => reveal(state.export.subfolder));
 $("show-failed").addEventListener("click", showFailed);
+on("export", show);

@@ -12,10 +12,41 @@ class Sheet {
   constructor(root, view, isSideways, measure) {
     Object.assign(this, { root, view, isSideways, measure, tiles: new Map() });
     this.paper = root.appendChild(element("div", { className: "paper" }));
-    root.addEventListener("scroll", () => this.render());
-    new ResizeObserver(() => this.reveal()).observe(root);
-    on("shown current view", () => this.reveal());
-    on("selection edits thumbnails outcomes", () => this.render());
+    root.addEventListener("scroll", () => {
+      if (state.view === view && root[this.layOut().scroll] !== this.scrolled) this.noteTop();
+      this.render();
+    });
+    new ResizeObserver(() => this.scrollTo(this.top)).observe(root);
+    on("list shown current view", () => this.follow());
+    on("selection edits thumbnails records steady", () => this.render());
+  }
+
+  // It goes to the current file when the user does. A list that changes by itself stays in place.
+  follow() {
+    const { list, shown, view } = state;
+    const stays = this.seen?.list === list && this.seen.view === view && this.seen.shown !== shown;
+    if (this.seen?.list !== list) this.top = null;
+    this.seen = { list, shown, view };
+    this.scrollTo(this.top);
+    if (!stays) this.reveal();
+  }
+
+  // The first file in sight, and how much of its line is scrolled away.
+  noteTop() {
+    const { inLine, pitch, scroll } = this.layOut();
+    const lines = (this.scrolled = this.root[scroll]) / pitch;
+    const index = Math.floor(lines) * inLine;
+    this.top = { file: state.shown[index], index, share: lines % 1 };
+  }
+
+  scrollTo(top) {
+    if (state.view !== this.view) return;
+    const { inLine, pitch, scroll } = this.layOut();
+    const found = state.shown.indexOf(top?.file);
+    const line = Math.floor((found < 0 ? (top?.index ?? 0) : found) / inLine);
+    this.root[scroll] = (line + (top?.share ?? 0)) * pitch;
+    Object.assign(this, { top, scrolled: this.root[scroll] });
+    this.render();
   }
 
   // The same sums serve both directions.
@@ -38,6 +69,7 @@ class Sheet {
       at - margin,
       Math.max(this.root[scroll], at + pitch + margin - room),
     );
+    if (this.root[scroll] !== this.scrolled) this.noteTop();
     this.render();
   }
 

@@ -1,8 +1,8 @@
 // Fetches the thumbnails that are in sight, a few at a time, so that scrolling leaves no backlog.
 
 import { askAbout, Unreachable } from "../api.js";
-import { untrimmedEditOf } from "../edits.js";
-import { announce } from "../state.js";
+import { lookOf } from "../edits.js";
+import { announce, on } from "../state.js";
 
 // A browser has six connections to a server, and the large picture must always find one.
 const AT_ONCE = Math.min(4, Math.max(2, navigator.hardwareConcurrency));
@@ -31,7 +31,7 @@ export function pauseThumbnails(pause) {
   fetchMore();
 }
 
-const isCurrent = (file) => kept.has(file) && kept.get(file).edit === file.edit;
+const isCurrent = (file) => kept.get(file)?.look === JSON.stringify(lookOf(file));
 
 function fetchMore() {
   for (const file of wanted) {
@@ -41,10 +41,10 @@ function fetchMore() {
 }
 
 async function fetchOne(file) {
-  const thumbnail = { edit: file.edit };
+  const thumbnail = { look: JSON.stringify(lookOf(file)) };
   underWay.add(file);
   try {
-    const response = await askAbout(file, "thumbnail", { edit: untrimmedEditOf(file) });
+    const response = await askAbout(file, "thumbnail", lookOf(file));
     thumbnail.url = URL.createObjectURL(await response.blob());
   } catch (error) {
     if (error instanceof Unreachable) return;
@@ -57,6 +57,16 @@ async function fetchOne(file) {
   announce("thumbnails");
   fetchMore();
 }
+
+on("retry", () => {
+  for (const thumbnail of kept.values()) if (thumbnail.error) thumbnail.look = null;
+  fetchMore();
+});
+
+// Once the studio knows what is wrong with a file, its word counts, also for when that is over.
+on("records", () => {
+  for (const file of kept.keys()) if (file.problem) forget(file);
+});
 
 function forget(file) {
   URL.revokeObjectURL(kept.get(file)?.url);

@@ -9,7 +9,15 @@ import { sentence } from "../words.js";
 
 const mark = (className, title, name) => element("span", { className, title }, icon(name));
 
-export const failureOf = (file) => file.problem ?? file.outcome?.cause ?? thumbnailOf(file)?.error;
+export const failureOf = (file) =>
+  file.problem ??
+  thumbnailOf(file)?.error ??
+  (file.failure && `its export failed: ${file.failure}`);
+
+export function remarkOn(file) {
+  const notes = [file.flags && `its result is flagged: ${file.flags}`, file.note].filter(Boolean);
+  return sentence(failureOf(file) ?? notes.join("; "));
+}
 
 export class Tile {
   constructor(file, id) {
@@ -24,12 +32,13 @@ export class Tile {
     const cause = element("p", { className: "cause" }, icon("warning"), this.cause);
     const frame = element("div", { className: "frame" }, this.image, cause, tick);
     if (file.is_clip) frame.append(mark("clip", "A clip", "play"));
+    this.exported = mark("exported", "Exported", "check");
     const caption = element(
       "div",
       { className: "caption" },
       element("span", { className: "name", textContent: file.name.split("/").at(-1) }),
       mark("edited", "Adjusted", "sliders"),
-      mark("exported", "Exported", "check"),
+      this.exported,
     );
     this.root = element("div", { id, className: "tile", role: "option" }, frame, caption);
     this.root.ariaLabel = file.name;
@@ -44,8 +53,9 @@ export class Tile {
     const { file, root, image } = this;
     const url = thumbnailOf(file)?.url;
     const failure = failureOf(file);
-    const notes = [file.flags && `Its result: ${file.flags}`, file.outcome?.note].filter(Boolean);
-    const remark = sentence(failure ?? notes.join("; "));
+    const remark = remarkOn(file);
+    const places = file.exported?.map((subfolder) => subfolder || "the results folder");
+    this.exported.title = `Exported, as it is now, to ${places?.join(" and ")}`;
     if (url && image.src !== url) image.src = url;
     this.cause.textContent = remark;
     root.title = `${file.name}\n${remark}`.trim();
@@ -56,7 +66,7 @@ export class Tile {
       "is-failed": failure,
       "has-remark": remark,
       "is-edited": isEdited(file),
-      "is-exported": file.outcome?.isDone,
+      "is-exported": file.exported,
     };
     for (const [name, is] of Object.entries(classes)) root.classList.toggle(name, Boolean(is));
   }

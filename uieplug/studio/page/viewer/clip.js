@@ -1,11 +1,11 @@
-// What the studio makes of a clip on request: a few seconds that play, and a LUT.
+// What the studio makes of a clip on request: a few seconds that play.
 
 import { askAbout } from "../api.js";
-import { $, element } from "../dom.js";
+import { $ } from "../dom.js";
 import { editOf } from "../edits.js";
-import { complain, toast } from "../notices.js";
+import { complain } from "../notices.js";
 import { on, state, update } from "../state.js";
-import { kept, showPosition } from "./timeline.js";
+import { kept, pause, showPosition } from "./timeline.js";
 
 const SHORTEST_PREVIEW = 0.5;
 const video = $("video");
@@ -17,7 +17,7 @@ async function play(signal) {
   const { start, end } = kept();
   begins = seconds < start || seconds > end - SHORTEST_PREVIEW ? start : seconds;
   try {
-    const request = { edit: editOf(current), seconds: begins };
+    const request = { edit: editOf(current), seconds: begins, lut_at: state.lutAt };
     const response = await askAbout(current, "preview", request, signal);
     video.src = URL.createObjectURL(await response.blob());
     // Some browsers allow sound only straight after a click.
@@ -34,24 +34,6 @@ async function play(signal) {
   if (!signal.aborted) $("preparing").hidden = true;
 }
 
-export async function downloadLut() {
-  const { current } = state;
-  toast("Making the LUT…", 600);
-  try {
-    const response = await askAbout(current, "lut", { edit: editOf(current) });
-    const download = current.name
-      .split("/")
-      .at(-1)
-      .replace(/\.\w+$/, ".cube");
-    const href = URL.createObjectURL(await response.blob());
-    element("a", { href, download }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 60_000);
-    toast(`Made ${download}`);
-  } catch (error) {
-    complain(error);
-  }
-}
-
 on("playing", () => {
   underWay?.abort();
   video.pause();
@@ -60,7 +42,7 @@ on("playing", () => {
   $("preparing").hidden = !state.playing;
   if (state.playing) play((underWay = new AbortController()).signal);
 });
-on("draft edits view", () => update({ playing: false }));
+on("draft edits view steady lutAt", () => state.playing && pause());
 video.addEventListener(
   "timeupdate",
   () => state.playing && showPosition(begins + video.currentTime),

@@ -2,7 +2,7 @@
 
 import { askAbout } from "../api.js";
 import { $, clamp } from "../dom.js";
-import { commit, untrimmedEditOf } from "../edits.js";
+import { commit, lookOf } from "../edits.js";
 import { covered, placement, shareAt } from "./geometry.js";
 import { complain, toast } from "../notices.js";
 import { position } from "./stage.js";
@@ -27,13 +27,11 @@ export async function pick() {
   const part = [corner(share.x, facts.width), corner(share.y, facts.height), side, side];
   update({ picking: false });
   try {
-    const request = { edit: untrimmedEditOf(current), seconds, part };
+    const request = { ...lookOf(current), seconds, part };
     const response = await askAbout(current, "neutral", request);
-    const { warmth, tint } = await response.json();
+    const { warmth, tint, fault } = await response.json();
     commit([current], { warmth, tint });
-    if (Math.max(Math.abs(warmth), Math.abs(tint)) >= $("tint").max) {
-      toast("That spot is too strongly coloured to become quite neutral", 5);
-    }
+    if (fault) toast(`That spot is too ${fault} to become quite neutral`, 5);
   } catch (error) {
     complain(error);
   }

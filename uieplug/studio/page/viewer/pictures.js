@@ -2,7 +2,7 @@
 
 import { askAbout } from "../api.js";
 import { $ } from "../dom.js";
-import { untrimmedEditOf } from "../edits.js";
+import { lookOf } from "../edits.js";
 import { covered, placement, room } from "./geometry.js";
 import { announce, on, state, update } from "../state.js";
 import { pauseThumbnails } from "../grid/thumbnails.js";
@@ -23,8 +23,8 @@ const same = (one, other) => JSON.stringify(one) === JSON.stringify(other);
 // In the order in which they are needed.
 function wishes() {
   const { current, seconds, clipping, compare, zoomed, facts } = state;
-  const sides = { after: { seconds, edit: untrimmedEditOf(current), clipping } };
-  if (compare) sides.before = { seconds };
+  const sides = { after: { seconds, ...lookOf(current), clipping, lut_at: state.lutAt } };
+  if (compare) sides.before = { seconds, rewrites: current.rewrites };
   const whole = Object.entries(sides).map(([name, side]) => [name, { ...side, room: room() }]);
   if (!zoomed || !facts) return whole;
   const [all, seen] = [placement(), covered()];
@@ -52,11 +52,13 @@ async function fetchLayer(file, name, request, signal) {
 }
 
 async function catchUp() {
+  // A method may be slow, and nobody should wait for one that they have left again.
+  if (underWay && underWay.method !== owner?.edit?.method) underWay.abort();
   if (underWay) return;
   for (let wish; (wish = nextWish());) {
     const file = owner;
     const first = wishes()[0];
-    setBusy(new AbortController());
+    setBusy(Object.assign(new AbortController(), { method: file.edit?.method }));
     try {
       await fetchLayer(file, ...wish, underWay.signal);
     } catch (error) {
@@ -75,7 +77,7 @@ function readAhead() {
   const next = state.shown[state.shown.indexOf(owner) + 1];
   if (underWay || state.view !== "picture" || !next || next.is_clip || next === readLast) return;
   readLast = next;
-  askAbout(next, "picture", { seconds: 0, edit: untrimmedEditOf(next), room: room() })
+  askAbout(next, "picture", { seconds: 0, ...lookOf(next), room: room() })
     .then((response) => response.blob())
     .catch(() => {}); // its own turn tells what is wrong
 }
@@ -89,7 +91,8 @@ function setBusy(controller) {
   else $("working").hidden = true;
 }
 
-function showTrouble(cause) {
+function showTrouble(failure) {
+  const cause = owner?.problem ?? failure;
   $("trouble").hidden = !cause;
   $("trouble").querySelector("p").textContent = sentence(cause ?? "");
 }
@@ -100,8 +103,22 @@ on("current", () => {
   underWay?.abort();
   for (const { bitmap } of layers.values()) bitmap.close();
   layers.clear();
-  showTrouble(owner?.problem);
-  update({ facts: null, seconds: owner?.edit?.start ?? 0, picking: false, playing: false });
+  showTrouble(null);
+  update({
+    facts: null,
+    seconds: owner?.edit?.start ?? 0,
+    picking: false,
+    playing: false,
+    lutAt: null,
+  });
   announce("layers");
 });
+on("records", () => {
+  if (!owner?.problem) return;
+  layers.clear(); // so that it is fetched anew when it is back
+  failed = null;
+  showTrouble(null);
+});
+on("retry", () => (failed = null));
 on("current view seconds draft edits compare clipping zoomed geometry", catchUp);
+on("records steady lutAt retry", () => nextWish() && catchUp());

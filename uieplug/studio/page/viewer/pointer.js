@@ -4,6 +4,7 @@ import { $ } from "../dom.js";
 import { covered, lookAt, pan, shareAt } from "./geometry.js";
 import { aimAt, pick } from "./neutral.js";
 import { placeDivider } from "./stage.js";
+import { pause } from "./timeline.js";
 import { on, state, update } from "../state.js";
 
 const STILL = 4; // a press that strays less is a click
@@ -44,7 +45,7 @@ stage.addEventListener("pointerup", (event) => {
     aimAt(pointOf(event));
     pick();
   } else if (state.playing) {
-    update({ playing: false });
+    pause();
   } else if (!press.hasMoved && !press.onDivider) {
     if (!state.zoomed) lookAt(shareAt(pointOf(event)));
     update({ zoomed: !state.zoomed });

@@ -4,6 +4,7 @@ import { $, clamp } from "../dom.js";
 import { covered, placement, stageSize } from "./geometry.js";
 import { layers } from "./pictures.js";
 import { on, state } from "../state.js";
+import { remarkOn } from "../grid/tile.js";
 import { thumbnailOf } from "../grid/thumbnails.js";
 
 const canvas = $("canvas");
@@ -66,6 +67,10 @@ function draw() {
 }
 
 on("layers view geometry compare zoomed playing picking", draw);
+on("current records", () => {
+  const { current } = state;
+  $("remark").textContent = current && !current.problem ? remarkOn(current) : "";
+});
 on("current facts", () => {
   const { current, facts } = state;
   $("name").textContent = $("name").title = current?.name ?? "";

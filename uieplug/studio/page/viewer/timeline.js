@@ -2,7 +2,8 @@
 
 import { askAbout } from "../api.js";
 import { $, clamp, element } from "../dom.js";
-import { commit, draft, editOf, untrimmedEditOf } from "../edits.js";
+import { commit, editOf, lookOf } from "../edits.js";
+import { tie } from "../holding.js";
 import { on, state, update } from "../state.js";
 import { clock } from "../words.js";
 
@@ -23,8 +24,7 @@ export function seek(seconds) {
 }
 
 // A trim at the clip's own start or end is no trim.
-function trimmed(side, seconds) {
-  const { start, end } = kept();
+function trimmed(side, seconds, { start, end } = kept()) {
   if (side === "start") return { start: rounded(clamp(seconds, 0, end - SHORTEST)) || null };
   const at = rounded(Math.max(seconds, start + SHORTEST));
   return { end: at < lastMoment() ? at : null };
@@ -36,7 +36,12 @@ export const pause = () => seek(position());
 
 export function trimHere(side) {
   pause();
-  commit([state.current], trimmed(side, state.seconds));
+  const { seconds, current } = state;
+  const { start, end } = kept();
+  // The moment that was asked for counts, and an end on its wrong side gives way.
+  const isCrossed = side === "start" ? seconds > end - SHORTEST : seconds < start + SHORTEST;
+  const whole = isCrossed ? { start: 0, end: lastMoment() } : undefined;
+  commit([current], { ...(whole && { start: null, end: null }), ...trimmed(side, seconds, whole) });
 }
 
 export function showPosition(seconds) {
@@ -48,7 +53,7 @@ async function showFrames(file, duration) {
   const images = Array.from({ length: FRAMES }, () => element("img", { alt: "", hidden: true }));
   $("frames").replaceChildren(...images);
   for (const [index, image] of images.entries()) {
-    const request = { edit: untrimmedEditOf(file), seconds: ((index + 0.5) / FRAMES) * duration };
+    const request = { ...lookOf(file), seconds: ((index + 0.5) / FRAMES) * duration };
     const response = await askAbout(file, "thumbnail", request).catch(() => null);
     if (file !== framesFor || !response) return;
     image.addEventListener("load", () => URL.revokeObjectURL(image.src));
@@ -72,19 +77,13 @@ function refresh() {
     $("track").style.setProperty(`--${side}`, at / lastMoment());
   }
   $("kept").firstElementChild.textContent = clock(ends.end - ends.start);
-  showPosition(seconds);
+  if (!state.playing) showPosition(seconds);
   if (!framesFor) showFrames((framesFor = current), facts.duration);
 }
 
 $("playhead").addEventListener("input", pause);
 for (const side of ["start", "end"]) {
-  const changes = () => trimmed(side, $(side).valueAsNumber);
-  $(side).addEventListener("input", () => {
-    draft(state.current, changes());
-    seek(kept()[side]);
-  });
-  for (const type of ["change", "pointerup"]) {
-    $(side).addEventListener(type, () => commit([state.current], changes(), side));
-  }
+  tie($(side), () => trimmed(side, $(side).valueAsNumber));
+  $(side).addEventListener("input", () => seek(kept()[side]));
 }
 on("current facts seconds draft edits playing", refresh);

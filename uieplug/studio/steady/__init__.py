@@ -1,0 +1,1 @@
+"""Folders whose photos are corrected together, as `--consistent` or `--survey` does it."""
