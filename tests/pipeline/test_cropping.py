@@ -9,15 +9,15 @@ from PIL import Image
 
 import uieplug
 from tests.support import psnr, scene
+from uieplug.correction.grade import LIMITS
 from uieplug.errors import UsageError
-from uieplug.finishing import STAGES
 from uieplug.media.framing import Framing
 from uieplug.media.pixels import convert
-from uieplug.pipeline.edit import Edit
+from uieplug.pipeline.edit import SHARES, Edit
 from uieplug.plugin import EnhancerSpec
 
 CROP, PART = "121x83+301+287", np.s_[287:370, 301:422]
-ALL_STAGES = Edit.from_dict({stage.control: 0.6 for stage in STAGES} | {"water_blue": 0.5})
+EVERYTHING = Edit.from_dict(dict.fromkeys([*LIMITS, *SHARES], 0.5))
 
 
 def noisy(dtype=np.uint8):
@@ -27,7 +27,7 @@ def noisy(dtype=np.uint8):
 
 @pytest.mark.parametrize("dtype", [np.uint8, np.uint16, np.float32, np.float64])
 @pytest.mark.parametrize("degrees", [0, -3.7])
-@pytest.mark.parametrize("edit", [Edit(), ALL_STAGES], ids=["plain", "finished"])
+@pytest.mark.parametrize("edit", [Edit(), EVERYTHING], ids=["plain", "finished"])
 def test_a_crop_has_the_pixels_of_the_whole_result(dtype, degrees, edit):
     picture = noisy(dtype)
     enhancer = uieplug.load().with_edit(edit).adjusted(straighten=degrees)

@@ -2,7 +2,7 @@
 
 import math
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -14,6 +14,7 @@ from uieplug.correction.operators.warp import ONE, REACH, Places, nearest_to, wa
 from uieplug.errors import UsageError
 from uieplug.media.pixels import Pixels, white
 from uieplug.runtime import memory
+from uieplug.values import frozen
 
 MOST_DEGREES = 45
 SIDEWAYS, MIRRORED = (5, 6, 7, 8), (2, 4, 5, 7)  # of EXIF's orientations
@@ -116,7 +117,7 @@ class PixelMap(NamedTuple):
         return np.asarray((points - self.to_old[:2, 2]) @ np.linalg.inv(self.to_old[:2, :2]).T)
 
 
-@dataclass(frozen=True)
+@frozen()
 class Cutout:
     """A Framing on one picture, in the order in which its pixels are stored."""
 

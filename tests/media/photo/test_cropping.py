@@ -192,6 +192,13 @@ def test_a_panorama_and_a_calibration_follow_a_crop(tmp_path):
     assert "panorama" in said(source(192), None, *CROP)  # an earlier program has shrunk it
 
 
+def test_a_maker_notes_preview_does_not_show_what_was_cut_away(tmp_path):
+    exif, preview = Image.Exif(), encoded("JPEG", scene(32, 24))
+    exif.get_ifd(0x8769)[0x927C] = b"before" + preview + b"after"
+    result = enhanced(save(tmp_path / "a.jpg", exif=exif), None, *UNCHANGED, *CROP)
+    assert b"before\xff" + bytes(len(preview) - 3) + b"\xff\xd9after" in result.read_bytes()
+
+
 PATH = b"Photoshop 3.0\0" + struct.pack(">4sH2xI", b"8BIM", 2000, 4) + b"knot"
 
 
@@ -202,6 +209,7 @@ PATH = b"Photoshop 3.0\0" + struct.pack(">4sH2xI", b"8BIM", 2000, 4) + b"knot"
         ("a.jpg", lambda: jpeg((0xE3, b"_JPSJPS_\0\4\0\2\2\1")), b"_JPSJPS_", "stereo pair"),
         ("a.jpg", lambda: jpeg((0xED, PATH)), b"knot", "Photoshop paths"),
         ("a.jpg", lambda: encoded("JPEG", xmp=xmp('GImage:Data="eye"')), b"eye", "second picture"),
+        ("a.jpg", lambda: jpeg((0xE3, encoded("JPEG")), (0xE3, b"rest")), b"rest", "preview"),
         ("a.png", lambda: png(sTER=b"\0"), b"sTER", "stereo pair"),
         ("a.png", lambda: png(oFFs=bytes(9)), b"oFFs", "place on a page"),
     ],

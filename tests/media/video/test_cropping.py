@@ -134,6 +134,14 @@ def test_a_part_is_no_sphere_and_no_pair(ffmpeg, clip, kind, suffix):
     assert layout(ffmpeg, f"c.{suffix}")[:2] == (None, None)
 
 
+def test_a_clip_that_changes_size_is_measured_at_its_largest(ffmpeg, clip):
+    parts = [clip(name=f"{width}.ts", size=(width, 96)) for width in (96, 160, 96)]
+    Path("a.ts").write_bytes(b"".join(part.read_bytes() for part in parts))
+    enhance("a.ts", "whole.mp4", "--denoise", 1)
+    enhance("a.ts", "part.mp4", "--denoise", 1, "--crop", "70x40+22+10")
+    assert np.array_equal(planes_of("part.mp4")[0], planes_of("whole.mp4")[0][:, 10:50, 22:92])
+
+
 def test_a_stopped_clip_goes_on(here):
     source = record("a.mp4", sound=None, seconds=4, size=(64, 48))
     enhancer = uieplug.load("balance", crop="64x32+0+2")

@@ -1,5 +1,6 @@
 """The metadata of a cropped or straightened photo. What holds only for the whole is named."""
 
+import re
 import struct
 from contextlib import suppress
 from dataclasses import replace
@@ -32,6 +33,8 @@ XMP_OF_THE_WHOLE = {
 PHOTOSHOP_PATHS = range(2000, 3000)
 IMAGEJ_SIZES, IMAGEJ_NOTES = 50838, 50839
 IMAGEJ_REGIONS = b"roi ", b"over", b" ior", b"revo"  # in either byte order
+# A JPEG's start. Some makers overwrite its first byte.
+PREVIEW = re.compile(rb"\xd8\xff(?:\xdb\0[\x43\x84\xc5]|\xe0\0\x10JFIF|\xc4\x01\xa2|\xc0\0\x11)")
 PAGE_CHUNKS = b"oFFs", b"vpAg", b"caNv"
 
 
@@ -43,13 +46,16 @@ def cut_metadata(metadata: Metadata, moves: PixelMap) -> Metadata:
     segments = tuple(s for s in metadata.jpeg_segments if not s[1].startswith(STEREO_SEGMENT))
     lost += ["its Photoshop paths"] * any(id in PHOTOSHOP_PATHS for id, _, _ in blocks)
     lost += [STEREO_MARK] * (STEREO_CHUNK in names or segments != metadata.jpeg_segments)
+    # A preview may go on in further segments of its kind.
+    previews = {marker for marker, body in segments if PREVIEW.search(body)}
+    lost += ["its maker's segments with a preview"] * bool(previews)
     lost += ["its place on a page"] * bool(names.intersection(PAGE_CHUNKS))
     metadata = replace(
         metadata,
-        exif=exif,
+        exif=_without_previews(exif),
         xmp=packet,
         photoshop=b"".join(whole for id, whole, _ in blocks if id not in PHOTOSHOP_PATHS),
-        jpeg_segments=segments,
+        jpeg_segments=tuple(s for s in segments if s[0] not in previews),
         png_chunks=tuple(
             c for c in metadata.png_chunks if c[0] not in (STEREO_CHUNK, *PAGE_CHUNKS)
         ),
@@ -70,6 +76,14 @@ def without_the_whole(packet: bytes, moves: PixelMap) -> tuple[bytes, list[str]]
         before, packet = packet, xmp.without(packet, names)
         lost += [what] * (packet != before)
     return packet, lost
+
+
+def _without_previews(exif: bytes) -> bytes:
+    """A maker note's would still show what was cut away. They are blanked, so no offset moves."""
+    edited, end = bytearray(exif), 0
+    while (found := PREVIEW.search(exif, end)) and (end := exif.find(b"\xff\xd9", found.end())) > 0:
+        edited[found.start() : end] = bytes(end - found.start())
+    return bytes(edited)
 
 
 def _main_tags(exif: bytes, moves: PixelMap, lost: list[str]) -> bytes:
