@@ -46,6 +46,13 @@ def test_edits_2():
     assert edit == Edit(MethodChoice("utr"), grade=Grade(warmth=0.3))
 
 
+def test_edits_3_with_a_crop_on_top_of_a_line_of_version_2():
+    stored = Path(__file__).parent
+    (edit,) = Journal(stored / "v2/site", stored / "studio/cropped").edits_of(["cup.png"])
+    framing = {"crop": "20x10+3+4", "straighten": -1.5}
+    assert edit == Edit(MethodChoice("utr"), grade=Grade(warmth=0.3), **framing)
+
+
 def test_recent_folders_1():
     assert read_recent(Path(__file__).parent / "studio/recent-1.json") == {
         Path("/trips/Red Sea"): None,

@@ -1,5 +1,6 @@
 """The pictures that the page shows. A slider's move costs one pass over a screenful."""
 
+import math
 from collections.abc import Hashable
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -10,10 +11,10 @@ from uieplug.correction import Correction
 from uieplug.correction.grade import NO_GRADE
 from uieplug.correction.grade.curves import mapping_of
 from uieplug.correction.uniform import UniformCorrection
-from uieplug.media.framing import Crop, Framing
+from uieplug.media.framing import Crop, Cutout, Framing
 from uieplug.media.photo import display
 from uieplug.media.photo.base import Photo
-from uieplug.media.photo.cropping import cropped, cutout_of
+from uieplug.media.photo.cropping import cropped
 from uieplug.media.photo.formats import read_photo
 from uieplug.media.photo.metadata import orientation
 from uieplug.media.photo.resizing import shrunk
@@ -28,7 +29,8 @@ from uieplug.studio.library import SourceFile
 from uieplug.studio.methods import Methods
 from uieplug.studio.request import RenderRequest
 
-THUMBNAIL_SIDE = 480
+THUMBNAIL_SIDE, SIDE_TO_CROP = 480, 1200
+SCALE_STEP = 1.15  # between a photo's smaller copies, so that not every crop needs its own
 LARGE_BYTES, SMALL_BYTES, MOST_CORRECTIONS = 400 << 20, 100 << 20, 4
 STILL_GREY, BRIGHT, DARK = 0.04, 0.7, 0.15  # of white
 
@@ -39,6 +41,8 @@ class Still(NamedTuple):
     """A photo, or one frame of a clip."""
 
     photo: Photo
+    shape: tuple[int, int]
+    """Its height and width as it was read, in which a crop counts."""
     duration: float | None = None
     uniform: Uniform = None
 
@@ -56,13 +60,17 @@ class Pictures:
         return display.as_jpeg(self.small(source, asked, uniform))
 
     def small(self, source: SourceFile, asked: RenderRequest, uniform: Uniform) -> Pixels:
-        def read() -> Still:
-            return _shrunk(read_still(source, asked.seconds, THUMBNAIL_SIDE), THUMBNAIL_SIDE)
+        # A quicker decoding does not tell the full size.
+        side, at_least = (SIDE_TO_CROP, None) if asked.framing.crop else (THUMBNAIL_SIDE,) * 2
 
-        still = self._small.get((source, asked.seconds), read)._replace(uniform=uniform)
+        def read() -> Still:
+            return _shrunk(read_still(source, asked.seconds, at_least), side)
+
+        still = self._small.get((source, asked.seconds, side), read)._replace(uniform=uniform)
         enhancer = self._methods.for_edit((asked.edit or Edit()).without_finishing())
-        photo = correct_photo(still.photo, enhancer.edited(_estimate(still, enhancer)))
-        return display.on_screen(photo)
+        cutout = _cutout(still, asked.framing).at_size(*still.photo.pixels.shape[:2])
+        photo = correct_photo(still.photo, enhancer.edited(_estimate(still, enhancer)), cutout)
+        return display.on_screen(shrunk(photo, THUMBNAIL_SIDE))
 
     def whole(self, source: SourceFile, asked: RenderRequest, uniform: Uniform = None) -> Pixels:
         return self._render(source, asked, asked.edit, uniform)[1]
@@ -72,8 +80,9 @@ class Pictures:
     ) -> tuple[bytes, dict[str, Any]]:
         """As JPEG, with the facts of the whole picture."""
         still, pixels = self._render(source, asked, asked.edit, uniform)
-        width, height = display.upright_size(still.photo)
+        width, height = _cutout(still, asked.framing).upright_size
         facts: dict[str, Any] = {"width": width, "height": height, "duration": still.duration}
+        facts["whole"] = display.upright_size(still.photo)
         if asked.edit and not asked.part:
             facts |= display.levels(pixels)
         if asked.clipping:
@@ -96,30 +105,20 @@ class Pictures:
         key = source, asked.seconds
         still = self._large.get(key, lambda: read_still(source, asked.seconds))
         still = still._replace(uniform=uniform)
+        photo, cutout = still.photo, _cutout(still, asked.framing)
         if asked.part:
-            return still, self._part(key, still, edit, asked.part)
-        return still, display.on_screen(self._fitted(key, still, edit, asked.room))
-
-    def _fitted(
-        self, key: Hashable, still: Still, edit: Edit | None, room: tuple[int, int]
-    ) -> Photo:
-        width, height = display.upright_size(still.photo)
-        scale = min(1, room[0] / width, room[1] / height)
-        side = max(1, round(scale * max(width, height)))
-        if edit and scale == 1:
-            return correct_photo(still.photo, self._correction(key, still, edit))
-        photo = self._large.get((key, side), lambda: _shrunk(still, side)).photo
+            left, top, width, height = asked.part
+            cutout = cutout.cropped(Crop(width, height, left, top))
+        elif (side := _side_to_fill(asked.room, still, cutout)) < max(still.shape):
+            photo = self._large.get((key, side), lambda: _shrunk(still, side)).photo
+            cutout, edit = (
+                cutout.at_size(*photo.pixels.shape[:2]),
+                edit and edit.without_finishing(),
+            )
         if edit is None:
-            return photo
-        return correct_photo(photo, self._correction(key, still, edit.without_finishing()))
-
-    def _part(self, key: Hashable, still: Still, edit: Edit | None, part: display.Part) -> Pixels:
-        left, top, width, height = part
-        cutout = cutout_of(still.photo, Framing()).cropped(Crop(width, height, left, top))
-        if edit is None:
-            return display.on_screen(cropped(still.photo, cutout))
+            return still, display.on_screen(cropped(photo, cutout))
         correction = self._correction(key, still, edit)
-        return display.on_screen(correct_photo(still.photo, correction, cutout))
+        return still, display.on_screen(correct_photo(photo, correction, cutout))
 
     def _correction(self, key: Hashable, still: Still, edit: Edit) -> EditedCorrection:
         """From the full size, as an export's is. The method runs once for each picture."""
@@ -133,10 +132,25 @@ class Pictures:
 
 def read_still(source: SourceFile, seconds: float | None, at_least: int | None = None) -> Still:
     if not source.is_clip:
-        return Still(read_photo(source.path, at_least=at_least))
+        photo = read_photo(source.path, at_least=at_least)
+        return Still(photo, photo.pixels.shape[:2])
     from uieplug.media.video.still import frame_as_photo  # PyAV takes a moment to import
 
-    return Still(*frame_as_photo(source.path, seconds))
+    photo, duration = frame_as_photo(source.path, seconds)
+    return Still(photo, photo.pixels.shape[:2], duration)
+
+
+def _cutout(still: Still, framing: Framing) -> Cutout:
+    cutout = framing.cutout(*still.shape, orientation(still.photo.metadata.exif))
+    return cutout.with_even_sides() if framing and still.duration is not None else cutout
+
+
+def _side_to_fill(room: tuple[int, int], still: Still, cutout: Cutout) -> int:
+    """The longer side of a copy of the picture in which the cutout fills the room."""
+    sizes = display.upright_size(still.photo), cutout.upright_size
+    whole, part = (min(room[0] / width, room[1] / height) for width, height in sizes)
+    steps = math.ceil(math.log(part / whole, SCALE_STEP))
+    return max(1, round(whole * SCALE_STEP**steps * max(still.shape)))
 
 
 def _estimate(still: Still, enhancer: Enhancer) -> Correction:

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta
 
+from uieplug.media.framing import Framing
 from uieplug.pipeline.edit import LONGEST_CLIP, Edit
 
 LARGEST_SCREEN, LARGEST_PICTURE = 16384, 1 << 28
@@ -29,6 +30,8 @@ class RenderRequest(msgspec.Struct, frozen=True):
         | None
     ) = None
     """In place of that, a part at full size."""
+    framed_like: dict[str, Any] = {}
+    """For the original: the edit whose crop and straightening it gets."""
     clipping: bool = False
     lut_at: Seconds | None = None
     """The clip is to be seen through the LUT that is made from its frame at this time."""
@@ -39,6 +42,10 @@ class RenderRequest(msgspec.Struct, frozen=True):
     def edit(self) -> Edit | None:
         """None asks for the original."""
         return None if self.values is None else Edit.from_dict(self.values)
+
+    @property
+    def framing(self) -> Framing:
+        return (self.edit or Edit.from_dict(self.framed_like)).framing
 
     def with_values(self, **values: Any) -> "RenderRequest":
         return msgspec.structs.replace(self, values=(self.values or {}) | values)

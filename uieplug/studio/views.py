@@ -109,7 +109,8 @@ class Views:
         """From the frame's own pixels to those on the screen."""
         source, (asked, uniform) = request.source, self._corrected(_of_a_clip(request))
         frame = RenderRequest(seconds=asked.lut_at or 0, room=(LUT_SIDE, LUT_SIDE))
-        edited = msgspec.structs.replace(frame, values=asked.values or {})
+        whole = asked.with_values(crop=None, straighten=0)
+        edited = msgspec.structs.replace(frame, values=whole.values)
 
         def fit() -> UniformCorrection:
             before = self._pictures.whole(source, frame)

@@ -1,6 +1,7 @@
 // All that a user can ask for. Buttons, keys and the list of keys all come from this table.
 
 import "./viewer/clip.js";
+import * as crop from "./viewer/crop.js";
 import { $ } from "./dom.js";
 import * as edits from "./edits.js";
 import { openExport } from "./export.js";
@@ -22,6 +23,7 @@ const inEditor = () => hasFile() && state.view === "picture";
 const hasPicture = () => inEditor() && state.facts !== null;
 const hasClip = () => hasPicture() && state.current.is_clip;
 const hasLut = () => hasClip() && state.lutAt !== null;
+const inCrop = () => hasPicture() && state.cropping;
 const toReset = () => (inGrid() ? chosen() : [state.current]);
 
 const flag = (name) => ({ run: () => update({ [name]: !state[name] }), isOn: () => state[name] });
@@ -32,6 +34,7 @@ function arrow({ key, shiftKey }) {
   const [right, down] = DIRECTIONS[key];
   const far = (pixels) => [right, down].map((way) => way * pixels * devicePixelRatio);
   if (state.picking) moveAim(...far(shiftKey ? 40 : 6));
+  else if (state.cropping) crop.nudgeCrop(right, down, shiftKey);
   else if (hasPicture() && state.zoomed && shiftKey) pan(...far(200));
   else step(right + down * (inGrid() ? grid.layOut().inLine : 1), shiftKey);
 }
@@ -44,6 +47,7 @@ function jump({ key, shiftKey }) {
 
 function back() {
   if (state.picking) update({ picking: false });
+  else if (state.cropping) update({ cropping: false });
   else if (state.playing) pause();
   else if (inGrid()) select([]);
   else if (document.activeElement.matches("input, select")) $("stage").focus();
@@ -69,6 +73,7 @@ export const GROUPS = {
       run: jump,
     },
     pick: { keys: ["Enter"], can: () => state.picking, run: pick },
+    endCrop: { label: "Leave the crop tool", keys: ["Enter"], can: inCrop, run: back },
     open: {
       label: "Adjust one picture",
       keys: ["Enter"],
@@ -184,6 +189,34 @@ export const GROUPS = {
       shown: ["Ctrl+Shift+Z"],
       can: edits.canRedo,
       run: edits.redo,
+    },
+  },
+  Cropping: {
+    crop: { label: "Crop and straighten", keys: ["c"], can: inEditor, ...flag("cropping") },
+    straighten: {
+      label: "Take the Straighten slider",
+      keys: ["t"],
+      can: inCrop,
+      run: () => $("straighten").focus(),
+    },
+    aspect: {
+      label: "Next aspect; with Shift, the one before",
+      keys: ["a"],
+      can: inCrop,
+      run: ({ shiftKey }) => crop.nextAspect(shiftKey ? -1 : 1),
+    },
+    turnCrop: { label: "Swap width and height", keys: ["x"], can: inCrop, run: crop.turnCrop },
+    clearCrop: {
+      label: "No crop and no straightening",
+      keys: ["n"],
+      can: inCrop,
+      run: crop.clearCrop,
+    },
+    cropSelection: {
+      label: "Give the selection this crop",
+      keys: ["v"],
+      can: () => inCrop() && state.selection.size > 0,
+      run: crop.cropSelection,
     },
   },
   "Many files": {

@@ -16,6 +16,7 @@ export const defaultOf = (key) => untouched[key];
 export const editOf = (file) => file.draft ?? file.edit ?? untouched;
 export const isEdited = (file) => differ(editOf(file), untouched);
 export const untrimmedEditOf = (file) => ({ ...editOf(file), start: null, end: null });
+export const framingOf = ({ crop, straighten }) => ({ crop, straighten });
 export const methodOf = (file) => steadinessOf(file.name)?.method ?? editOf(file).method;
 export const canUndo = () => done.length > 0;
 export const canRedo = () => undone.length > 0;
@@ -84,6 +85,7 @@ function put(step, side) {
 function changesOf(change, side) {
   const keys = Object.keys(untouched).filter((key) => change.before[key] !== change.after[key]);
   if (keys.includes("start") || keys.includes("end")) keys.push("start", "end"); // they make a pair
+  if (keys.includes("crop") || keys.includes("straighten")) keys.push("crop", "straighten");
   return Object.fromEntries(keys.map((key) => [key, change[side][key]]));
 }
 
@@ -109,8 +111,8 @@ export function reset(files) {
 
 export function copy(file) {
   clipboard = { ...editOf(file), method: methodOf(file) };
-  delete clipboard.start; // a trim belongs to its own clip
-  delete clipboard.end;
+  // These belong to their own picture.
+  for (const key of ["start", "end", "crop", "straighten"]) delete clipboard[key];
   toast(`Copied the grade of ${file.name}`);
   announce("clipboard");
 }

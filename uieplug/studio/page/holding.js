@@ -16,8 +16,6 @@ export function letGo() {
   if (file?.draft) commit([file], file.draft, press?.hasMoved ? null : gesture);
 }
 
-export const setBySlider = (changes) => commit([state.current], changes, gesture);
-
 // `changes` gives what the input's value means for the edit.
 export function tie(input, changes) {
   input.addEventListener("pointerdown", ({ clientX }) => {
@@ -31,6 +29,15 @@ export function tie(input, changes) {
     else draft(state.current, changes());
   });
   input.addEventListener("change", () => press || letGo());
+}
+
+// A double click on its row resets it, and so do a few keys.
+export function tieReset(input, changes) {
+  const reset = () => commit([state.current], changes(), gesture);
+  input.parentElement.addEventListener("dblclick", reset);
+  input.addEventListener("keydown", ({ key }) => {
+    if (["0", "Delete", "Backspace"].includes(key)) reset();
+  });
 }
 
 addEventListener("pointerdown", () => (press = gesture = null), { capture: true });

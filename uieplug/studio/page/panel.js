@@ -2,7 +2,7 @@
 
 import { $, element } from "./dom.js";
 import { defaultOf, editOf } from "./edits.js";
-import { setBySlider, tie } from "./holding.js";
+import { tie, tieReset } from "./holding.js";
 import { on, state } from "./state.js";
 
 const signed = (text, value) => (value > 0 ? `+${text}` : text.replace("-", "−"));
@@ -32,12 +32,8 @@ function addSlider({ key, label, section }, [min, max], number) {
   const title = `${number <= MOST_KEYS ? `Key ${number}. ` : ""}A double click resets it.`;
   const parts = [element("label", { htmlFor: key, textContent: label }), element("output"), input];
   const row = element("div", { className: "slider", title }, ...parts);
-  const reset = () => setBySlider({ [key]: defaultOf(key) });
   tie(input, () => ({ [key]: input.valueAsNumber }));
-  row.addEventListener("dblclick", reset);
-  input.addEventListener("keydown", (event) => {
-    if (["0", "Delete", "Backspace"].includes(event.key)) reset();
-  });
+  tieReset(input, () => ({ [key]: defaultOf(key) }));
   $(section).append(row);
 }
 

@@ -17,6 +17,7 @@ export const state = {
   clipping: false,
   zoomed: false,
   picking: false,
+  cropping: false,
   playing: false,
   lutAt: null, // the time of the frame whose LUT the clip is seen through
   export: null, // how the latest one stands

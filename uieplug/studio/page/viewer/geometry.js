@@ -16,7 +16,7 @@ export function stageSize() {
 
 // The room for a picture that is shown whole.
 export function room() {
-  const margin = (innerWidth < 720 ? 0 : 2 * MARGIN) * devicePixelRatio;
+  const margin = (innerWidth < 720 && !state.cropping ? 0 : 2 * MARGIN) * devicePixelRatio;
   return stageSize().map((side) => Math.max(16, Math.round(side - margin)));
 }
 

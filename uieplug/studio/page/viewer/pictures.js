@@ -2,7 +2,7 @@
 
 import { askAbout } from "../api.js";
 import { $ } from "../dom.js";
-import { lookOf } from "../edits.js";
+import { framingOf, lookOf } from "../edits.js";
 import { covered, placement, room } from "./geometry.js";
 import { announce, on, state, update } from "../state.js";
 import { pauseThumbnails } from "../grid/thumbnails.js";
@@ -19,14 +19,18 @@ let underWay = null;
 let idle, slow, readLast;
 
 const same = (one, other) => JSON.stringify(one) === JSON.stringify(other);
+const framingIn = (request) => request && framingOf(request.edit ?? request.framed_like);
 
 // In the order in which they are needed.
 function wishes() {
   const { current, seconds, clipping, compare, zoomed, facts } = state;
   const sides = { after: { seconds, ...lookOf(current), clipping, lut_at: state.lutAt } };
-  if (compare) sides.before = { seconds, rewrites: current.rewrites };
+  if (state.cropping) sides.after.edit.crop = null; // the tool lays its frame over the whole
+  const framing = framingIn(sides.after);
+  if (compare && !state.cropping)
+    sides.before = { seconds, rewrites: current.rewrites, framed_like: framing };
   const whole = Object.entries(sides).map(([name, side]) => [name, { ...side, room: room() }]);
-  if (!zoomed || !facts) return whole;
+  if (!zoomed || !facts || !same(framingIn(layers.get("after")?.request), framing)) return whole;
   const [all, seen] = [placement(), covered()];
   const part = [seen.x - all.x, seen.y - all.y, seen.w, seen.h];
   const parts = Object.entries(sides).map(([name, side]) => [`${name}Part`, { ...side, part }]);
@@ -44,7 +48,11 @@ async function fetchLayer(file, name, request, signal) {
   const response = await askAbout(file, "picture", request, signal);
   const bitmap = await createImageBitmap(await response.blob());
   if (file !== owner) return;
-  layers.get(name)?.bitmap.close();
+  for (const [key, layer] of layers) {
+    if (key !== name && same(framingIn(layer.request), framingIn(request))) continue;
+    layer.bitmap.close();
+    layers.delete(key);
+  }
   layers.set(name, { bitmap, request });
   showTrouble(null);
   if (name === "after") update({ facts: JSON.parse(response.headers.get("Picture-Facts")) });
@@ -120,5 +128,5 @@ on("records", () => {
   showTrouble(null);
 });
 on("retry", () => (failed = null));
-on("current view seconds draft edits compare clipping zoomed geometry", catchUp);
+on("current view seconds draft edits compare clipping zoomed cropping geometry", catchUp);
 on("records steady lutAt retry", () => nextWish() && catchUp());

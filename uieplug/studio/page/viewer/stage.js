@@ -46,7 +46,8 @@ function draw() {
   if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
   context.clearRect(0, 0, width, height);
   const { facts, current, compare, playing, picking } = state;
-  const isSplit = Boolean(facts) && compare && layers.has("before") && !playing && !picking;
+  const isBusy = playing || picking || state.cropping;
+  const isSplit = Boolean(facts) && compare && layers.has("before") && !isBusy;
   $("divider").hidden = !isSplit;
   if (!facts) {
     if (thumbnailOf(current)?.url) drawThumbnail(current);
@@ -66,7 +67,7 @@ function draw() {
   context.restore();
 }
 
-on("layers view geometry compare zoomed playing picking", draw);
+on("layers view geometry compare zoomed playing picking cropping", draw);
 on("current records", () => {
   const { current } = state;
   $("remark").textContent = current && !current.problem ? remarkOn(current) : "";
