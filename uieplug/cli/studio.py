@@ -31,8 +31,14 @@ from uieplug.cli.shell import on_terminal, say
     help="The port on 127.0.0.1.  [default: the same as last time, or any free one]",
 )
 @click.option("--no-browser", is_flag=True, help="Only print the address.")
+@options.encoder
 def studio(
-    folder: Path | None, out: Path, browse: bool, port: int | None, no_browser: bool
+    folder: Path | None,
+    out: Path,
+    browse: bool,
+    port: int | None,
+    no_browser: bool,
+    encoder: str | None,
 ) -> None:
     """See, adjust and export a folder's pictures in the browser.
 
@@ -53,9 +59,9 @@ def studio(
 
         if click.get_current_context().get_parameter_source("out") is not ParameterSource.DEFAULT:
             raise click.UsageError("with --browse, the start page asks where results go; drop -o")
-        trips, key = Trips(Places(folder)), str(Path.home())
+        trips, key = Trips(Places(folder), encoder), str(Path.home())
     else:
-        key = (trips := Trips()).open(folder or Path(), out)
+        key = (trips := Trips(encoder=encoder)).open(folder or Path(), out)
     with listen_as_before(key) if port is None else listen(port) as listener:
         address = PageAddress(listener.getsockname()[1])
         click.echo(address.page)

@@ -23,9 +23,9 @@ if TYPE_CHECKING:  # the first thumbnails do without these
 
 
 class Studio:
-    def __init__(self, folder: Path, out: Path, methods: Methods) -> None:
+    def __init__(self, folder: Path, out: Path, methods: Methods, encoder: str | None) -> None:
         self.library, self._methods = Library(folder, out), methods
-        self.journal = Journal(self.library.root, out)
+        self.journal, self._encoder = Journal(self.library.root, out), encoder
         self.checks, self.steady = Checks(self.library), SteadyFolders(self.library, self.journal)
         self.key = hash_of(f"{self.library.root}\0{real(out)}")
         self._unfinished = read_unfinished(record_of(self.library.root, out))
@@ -203,4 +203,6 @@ class Studio:
             fits = {fit for item, (_, fit) in edits.items() if fit and not item.is_clip}
             photos = {fit: self.steady.photos_of(fit) for fit in fits}
             folder, out = self.library.folder, self.library.out.absolute()
-            export.run(ExportOrder(folder, out, edits, photos, export.sharing, is_confirmed))
+            export.run(
+                ExportOrder(folder, out, edits, photos, export.sharing, self._encoder, is_confirmed)
+            )

@@ -15,13 +15,13 @@ if TYPE_CHECKING:
 class Trips:
     """Each has an address of its own, so no tab's edits can go to another tab's trip."""
 
-    def __init__(self, places: "Places | None" = None) -> None:
+    def __init__(self, places: "Places | None" = None, encoder: str | None = None) -> None:
         self.places, self._studios, self._lock = places, dict[str, Studio](), threading.Lock()
-        self.methods = Methods()
+        self.methods, self._encoder = Methods(), encoder
 
     def open(self, folder: Path, out: Path) -> str:
         """Gives its key."""
-        studio = Studio(folder, out, self.methods)
+        studio = Studio(folder, out, self.methods, self._encoder)
         with self._lock:
             self._studios.setdefault(studio.key, studio)
         return studio.key

@@ -11,6 +11,7 @@ import pytest
 from tests.media.video.conftest import read_frames
 from tests.media.video.footage import packets
 from tests.media.video.test_going_on import go_on, small, stop
+from tests.studio.support import studio
 from tests.support import cli, files_in, psnr
 from uieplug.media.video import encoders
 from uieplug.media.video.encoder_options import live_options_for, options_for
@@ -183,6 +184,15 @@ def test_live(ffmpeg, clip, hardware, name, codec):
     cli("live", clip, "-o", "live.mkv", "--encoder", name)
     assert video_of(ffmpeg, "live.mkv")["codec_name"] == codec
     assert read_frames("live.mkv")[-1, ..., 0].mean() > read_frames(clip)[-1, ..., 0].mean() + 15
+
+
+def test_the_studio_exports_with_it_and_asks_before_it_replaces_that(ffmpeg, here):
+    ffmpeg.clip(here / "trip/a.mp4", seconds=0.4)
+    with studio(here / "trip", here / "out", "--encoder", "mpeg4") as running:
+        assert running.export()["written"] == 1
+    with studio(here / "trip", here / "out") as running:
+        assert running.export(renew=True)["kept"] == 1
+    assert video_of(ffmpeg, "out/a.mp4")["codec_name"] == "mpeg4"
 
 
 def test_live_refuses_before_it_makes_a_file(clip):

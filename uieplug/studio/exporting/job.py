@@ -28,6 +28,7 @@ class ExportOrder:
     photos: dict[FolderFit, set[Path]]
     """All that each of those fits is for, whether they are exported now or not."""
     sharing: Sharing
+    encoder: str | None
     is_confirmed: bool = False
     """The user has agreed to replace results that are larger, or that only `enhance` can make."""
 
@@ -42,7 +43,8 @@ def export(order: ExportOrder, cancel: threading.Event) -> Iterator[Event]:
     for item, (edit, fit) in order.edits.items():
         source = str(order.folder / item.name)
         try:
-            settings[source] = shared_as(settings_of(library.source(item), edit, fit), sharing)
+            own = settings_of(library.source(item), edit, fit)
+            settings[source] = shared_as(own, sharing, order.encoder)
         except (UieplugError, OSError) as error:
             yield Failed(source, cause_of(error))
 
@@ -58,7 +60,7 @@ def export(order: ExportOrder, cancel: threading.Event) -> Iterator[Event]:
     def renew(then: MadeWith, now: MadeWith) -> bool:
         return order.is_confirmed or costs_nothing(methods, own_fits, then, now)
 
-    usual = shared_as(Settings(), sharing)
+    usual = shared_as(Settings(), sharing, order.encoder)
     job = Job(listed, usual, own_settings=settings, renew=renew if sharing.renew else None)
     with closing(run(job, cancel=cancel)) as events:
         yield from events

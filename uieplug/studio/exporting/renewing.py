@@ -25,17 +25,19 @@ def settings_of(source: SourceFile, edit: Edit, fit: FolderFit | None) -> Settin
     return Settings(edit, photo_correction=fit.correction_of(source))
 
 
-def shared_as(settings: Settings, sharing: Sharing) -> Settings:
-    settings = replace(settings, strip_metadata=sharing.strip_metadata)
+def shared_as(settings: Settings, sharing: Sharing, encoder: str | None) -> Settings:
+    video = replace(settings.video, encoder=encoder)
+    settings = replace(settings, strip_metadata=sharing.strip_metadata, video=video)
     return settings.for_sharing(max_size=sharing.max_size, quality=sharing.quality)
 
 
 def would_give(methods: Methods, settings: Settings, then: MadeWith) -> bool:
-    """Whether they make that result again, at its own size and quality."""
+    """Whether they make that result again, at its own size and quality, and by its encoder."""
     settings = replace(settings, strip_metadata=bool(then.get("strip_metadata")))
     settings = settings.for_sharing(max_size=then.get("max_size"), quality=then.get("quality"))
     if is_clip := "crf" in then:  # which Quality sets
-        settings = replace(settings, video=replace(settings.video, crf=then["crf"]))
+        video = replace(settings.video, crf=then["crf"], encoder=then.get("encoder"))
+        settings = replace(settings, video=video)
     again = settings.made_with(methods.for_edit(settings.edit), is_clip)
     return not difference(then, again | {key: then[key] for key in OF_THE_INPUT if key in then})
 
@@ -46,6 +48,8 @@ def costs_nothing(methods: Methods, own_fits: set[str], then: MadeWith, now: Mad
     That is found by stating it in the studio's own controls, so that no list can fall behind.
     """
     if now.get("max_size") and now["max_size"] < (then.get("max_size") or float("inf")):
+        return False
+    if then.get("encoder") not in (None, "auto", now.get("encoder")):  # it may be ProRes, say
         return False
     try:
         then = {k: v for k, v in then.items() if not (k in OF_A_FIT and v in own_fits)}
