@@ -3,12 +3,9 @@
 import cv2
 import pytest
 
-import uieplug
-from benchmarks.test_graded_jobs import jpeg  # noqa: F401 - a fixture
+from benchmarks.test_graded_jobs import jpeg, race_against_plain  # noqa: F401 - a fixture
 from uieplug.correction.operators.warp import ONE
-from uieplug.jobs.run import Job, run
 from uieplug.media.framing import Framing
-from uieplug.outputs.tasks import list_tasks
 
 SETTINGS = {
     "--crop to a quarter": {"crop": "2000x1500+1000+750"},
@@ -30,13 +27,4 @@ def test_straightening(race, jpeg):  # noqa: F811
 
 @pytest.mark.parametrize("name", SETTINGS)
 def test_photo(race, jpeg, tmp_path, name):  # noqa: F811
-    jpeg.tofile(tmp_path / "in.jpg")
-    job = Job(list_tasks([tmp_path / "in.jpg"], tmp_path / "out.jpg", None, False), overwrite=True)
-    framed, plain = uieplug.load(**SETTINGS[name]), uieplug.load()
-    contenders = {
-        "native": lambda: list(run(job, framed)),
-        "without": lambda: list(run(job, plain)),
-    }
-    race(
-        f"A JPEG of 12 megapixels with {name}, from file to file", contenders, threads=1, rounds=15
-    )
+    race_against_plain(race, jpeg, tmp_path, name, SETTINGS[name])

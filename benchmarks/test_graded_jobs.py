@@ -27,11 +27,10 @@ def jpeg():
     return cv2.imencode(".jpg", (photo + grain).clip(0, 255).astype(np.uint8), QUALITY)[1]
 
 
-@pytest.mark.parametrize("name", SETTINGS)
-def test_photo(race, jpeg, tmp_path, name):
+def race_against_plain(race, jpeg, tmp_path, name, settings):
     jpeg.tofile(tmp_path / "in.jpg")
     job = Job(list_tasks([tmp_path / "in.jpg"], tmp_path / "out.jpg", None, False), overwrite=True)
-    graded, plain = uieplug.load(**SETTINGS[name]), uieplug.load()
+    graded, plain = uieplug.load(**settings), uieplug.load()
     contenders = {
         "native": lambda: list(run(job, graded)),
         "without": lambda: list(run(job, plain)),
@@ -39,3 +38,8 @@ def test_photo(race, jpeg, tmp_path, name):
     race(
         f"A JPEG of 12 megapixels with {name}, from file to file", contenders, threads=1, rounds=31
     )
+
+
+@pytest.mark.parametrize("name", SETTINGS)
+def test_photo(race, jpeg, tmp_path, name):
+    race_against_plain(race, jpeg, tmp_path, name, SETTINGS[name])

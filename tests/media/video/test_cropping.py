@@ -11,11 +11,12 @@ from tests.media.video.conftest import read_frames
 from tests.media.video.footage import numbers, record
 from tests.media.video.test_going_on import KEPT, Stop
 from tests.media.video.test_headers import SPHERES, add, layout
-from tests.pipeline.test_cropping import noisy
+from tests.pipeline.test_cropping import EVERYTHING, noisy
 from tests.support import cli, psnr
 from uieplug.jobs.clip import ClipJob
 from uieplug.media.video.frames import FrameFormat
 from uieplug.media.video.settings import VideoSettings
+from uieplug.pipeline.edit import Edit
 from uieplug.pipeline.frames import FrameEnhancer
 
 LOSSLESS = "--crf", 0, "--encoder-speed", "ultrafast", "--codec", "h264"
@@ -50,18 +51,19 @@ def clip(ffmpeg):
 
 
 @pytest.mark.parametrize(
-    ("pixels", "settings"),
+    ("pixels", "resolution", "edit"),
     [
-        ("yuv420p", {}),
-        ("yuv420p", {"denoise": 1, "denoise_luma": 1}),
-        ("yuv420p10le", {"straighten": 4, "denoise": 1, "grade": uieplug.Grade(shadows=0.5)}),
-        ("yuv420p", {"straighten": -9, "grade": uieplug.Grade(highlights=-1)}),
-        ("yuv420p", {"straighten": 4, "resolution": "native"}),
+        ("yuv420p", "auto", Edit()),
+        ("yuv420p", "auto", EVERYTHING),
+        ("yuv420p10le", "auto", EVERYTHING.adjusted(straighten=4)),
+        ("yuv420p", "auto", Edit(grade=uieplug.Grade(highlights=-1), straighten=-9)),
+        ("yuv420p", "native", Edit(straighten=4)),
     ],
 )
-def test_a_crop_has_the_samples_of_the_whole_result(pixels, settings):
+def test_a_crop_has_the_samples_of_the_whole_result(pixels, resolution, edit):
     frame = av.VideoFrame.from_ndarray(noisy(), "rgb24").reformat(format=pixels)
-    format, enhancer = FrameFormat.of(frame), uieplug.load("balance", **settings)
+    format = FrameFormat.of(frame)
+    enhancer = uieplug.load("balance", resolution=resolution).with_edit(edit)
     whole, part = (
         format.planes(FrameEnhancer(enhancer.adjusted(crop=crop), format)(frame, 0))
         for crop in (None, "64x40+322+290")

@@ -15,9 +15,6 @@ from uieplug.media.photo.metadata import orientation
 from uieplug.media.photo.spaces import colour_space
 from uieplug.media.pixels import Pixels, convert, turned
 
-Part = tuple[int, int, int, int]
-"""Left, top, width and height, in the upright picture."""
-
 QUALITY, TABLE_SIDE = 93, 33
 BINS, PIXELS_COUNTED = 128, 100_000
 BLACK, WHITE = 1, 254

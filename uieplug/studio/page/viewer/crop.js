@@ -185,7 +185,7 @@ function refresh() {
   const degrees = `${straighten > 0 ? "+" : ""}${straighten.toFixed(1).replace("-", "−")}°`;
   Object.assign(slider, { value: straighten, ariaValueText: degrees });
   slider.previousElementSibling.textContent = degrees;
-  overlay.classList.toggle("is-turning", Boolean(current.draft) && !drag);
+  overlay.classList.toggle("is-turning", straighten !== (current.edit?.straighten ?? 0));
   overlay.classList.toggle("is-whole", !editOf(current).crop);
   $("crop-selection").hidden = !state.selection.size;
   matchAspect(wasHidden);
