@@ -1,4 +1,4 @@
-# Every target but test-gpu sets up .venv by itself. None needs root.
+# Every target but test-gpu and gpu-kit sets up .venv by itself. None needs root.
 PYTHON ?= python3
 BIN := .venv/bin
 PLUGINS := $(wildcard plugins/uieplug-*)
@@ -14,7 +14,7 @@ STEADY := MALLOC_TRIM_THRESHOLD_=2000000000 MALLOC_MMAP_THRESHOLD_=2000000000 MA
 export ORT_DISABLE_TELEMETRY := 1
 
 .PHONY: studio demo test test-versions test-oldest test-newest lint lint-javascript bench test-arm test-gpu docs \
-	test-windows wheels
+	test-windows wheels gpu-kit rehearse-gpu
 
 # INPUT is read from the environment, where make puts it, so that any file name is safe.
 EXPAND_HOME := case "$$INPUT" in "~/"*) INPUT="$$HOME/$${INPUT\#??}";; esac
@@ -78,19 +78,20 @@ bench: $(TOOLS)
 	$(STEADY) $(BIN)/python -m pytest -q benchmarks -m "not gpu" --results=build/cpu.json
 	$(BIN)/python -m benchmarks.page build/cpu.json
 
-# Uses $(PYTHON) as it is, with its own CUDA build of torch, and needs no network.
-test-gpu: export UIEPLUG_REQUIRE_NATIVE = 1
-test-gpu: export UIEPLUG_REQUIRE_GPU = 1
+# docs/gpu.md describes these three. test-gpu uses $(PYTHON) as it is, and needs no network.
+OUT ?= build/gpu
+KIT_PYTHON ?= 3.12
 test-gpu:
-	$(PYTHON) setup.py -q build_ext --inplace
-	$(PYTHON) -m pytest -q -m gpu tests/ops tests/pipeline/test_enhance_api.py tests/training/test_precision.py \
-		tests/pipeline/test_devices.py
-	for tool in memcheck racecheck; do \
-		PYTORCH_NO_CUDA_MEMORY_CACHING=1 compute-sanitizer --tool $$tool --error-exitcode 1 \
-			--kernel-name kns=uieplug $(PYTHON) -m tests.ops.every_kernel || exit; \
-	done
-	$(STEADY) $(PYTHON) -m pytest -q benchmarks/test_gpu.py --results=build/gpu.json
-	$(PYTHON) -m benchmarks.page build/gpu.json
+	$(STEADY) $(PYTHON) tools/gpu_parts.py "$(OUT)" $(PARTS)
+
+gpu-kit:
+	rm -rf build/wheels build/site
+	$(PYTHON) -m pip download -q --no-deps --only-binary :all: --python-version $(KIT_PYTHON) \
+		--platform manylinux_2_28_x86_64 --platform manylinux2014_x86_64 \
+		-c requirements-dev.txt -r tools/gpu-requirements.txt -d build/wheels
+
+rehearse-gpu: gpu-kit $(TOOLS)
+	PATH="$(CURDIR)/$(BIN):$$PATH" tools/rehearse_gpu.sh "$(OUT)" $(PARTS)
 
 docs: $(INSTALLED)
 	$(BIN)/python tools/command_reference.py > docs/commands.md

@@ -10,7 +10,8 @@ import cv2
 import pytest
 import torch
 
-from benchmarks.results import Race, take_turns
+from benchmarks.results import EMULATED, Race, take_turns
+from tests.gpu.card import IS_REAL, IS_REHEARSAL
 
 CALLS_A_TIME_ON_GPU = 10
 RACES = []
@@ -28,8 +29,8 @@ def pytest_configure(config):
 
 
 def pytest_runtest_setup(item):
-    if item.get_closest_marker("gpu") and not torch.cuda.is_available():
-        pytest.skip("needs a CUDA device")
+    if item.get_closest_marker("gpu") and not (IS_REAL or IS_REHEARSAL):
+        pytest.fail("needs a CUDA device and the CUDA kernels")
 
 
 def until_the_gpu_is_done(run):
@@ -39,20 +40,35 @@ def until_the_gpu_is_done(run):
 
 
 @pytest.fixture
-def race(request):
-    """Times `contenders`, functions by name. `facts` may give their `macs` or `bytes`."""
-    cores, on_gpu = torch.get_num_threads(), request.node.get_closest_marker("gpu")
+def record(request):
+    """Keeps each contender's seconds."""
+    device = "cpu"
+    if request.node.get_closest_marker("gpu"):
+        device = torch.cuda.get_device_name() if IS_REAL else EMULATED
 
-    def hold(name, contenders, *, threads=cores, rounds=None, **facts):
+    def keep(name, seconds, **facts):
+        facts |= {"threads": torch.get_num_threads(), "torch": torch.__version__, "device": device}
+        RACES.append(Race(name, request.node.nodeid.partition("::")[0], facts, seconds))
+
+    return keep
+
+
+@pytest.fixture
+def race(request, record):
+    """Times `contenders`, functions by name. `facts` may give their `macs` or `bytes`.
+
+    `calls` is how many times each of them does the work.
+    """
+    cores, for_gpu = torch.get_num_threads(), request.node.get_closest_marker("gpu")
+
+    def hold(name, contenders, *, threads=cores, rounds=None, calls=1, **facts):
         torch.set_num_threads(threads)
         cv2.setNumThreads(threads)
-        if on_gpu:
+        if for_gpu and IS_REAL:
             contenders = {k: partial(until_the_gpu_is_done, run) for k, run in contenders.items()}
-        calls = CALLS_A_TIME_ON_GPU if on_gpu else 1
-        seconds = {k: time / calls for k, time in take_turns(contenders, rounds).items()}
-        device = torch.cuda.get_device_name() if on_gpu else "cpu"
-        facts |= {"threads": threads, "torch": torch.__version__, "device": device}
-        RACES.append(Race(name, request.node.nodeid.partition("::")[0], facts, seconds))
+            calls *= CALLS_A_TIME_ON_GPU
+        times = take_turns(contenders, 1 if IS_REHEARSAL else rounds)
+        record(name, {k: time / calls for k, time in times.items()}, **facts)
 
     yield hold
     torch.set_num_threads(cores)

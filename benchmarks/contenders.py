@@ -2,13 +2,13 @@
 
 from contextlib import contextmanager, nullcontext
 from copy import deepcopy
+from functools import partial
 
 import torch
 
 from uieplug import ops
 
 ON_CPU = ["native", "eager", "eager channels-last", "torch.compile", "ONNX Runtime"]
-ON_GPU = ON_CPU[:4]
 AVX2 = "native, AVX2"
 HAS_AVX512 = list(ops.native.INSTRUCTION_SETS)[:2] == ["avx512", "avx2"]
 
@@ -30,7 +30,12 @@ class Function(torch.nn.Module):
         return self.function(x)
 
 
-def prepare(contender, module, inputs, threads=1, picture=False):
+def _compiled(module):
+    torch.compiler.reset()
+    return torch.compile(module, dynamic=False, options={"freezing": True})
+
+
+def prepare(contender, module, inputs, threads=1, picture=False, compiler=_compiled):
     """A function that runs the module. A `picture` stays planar, as the networks expect."""
     layout = torch.contiguous_format if contender == "eager" else torch.channels_last
     if not picture:
@@ -40,11 +45,7 @@ def prepare(contender, module, inputs, threads=1, picture=False):
     if not contender.startswith("native"):
         module = module.to(memory_format=layout)
     ops.freeze(module)
-    if contender == "torch.compile":
-        torch.compiler.reset()
-        module = torch.compile(module, dynamic=False, options={"freezing": True})
-
-    return lambda: module(*inputs)
+    return partial(compiler(module) if contender == "torch.compile" else module, *inputs)
 
 
 def _onnx_runtime(module, inputs, threads):
@@ -64,7 +65,7 @@ def agreeing(names, module, inputs, **settings):
     """Each contender, prepared, after making sure that it computes the same thing."""
     with running_as("eager"):
         expected = module.eval()(*inputs)
-    contenders, atol = {}, 0.03 if expected.is_cuda else 1e-3
+    contenders, atol = {}, 0.03 if expected.is_cuda or expected.itemsize < 4 else 1e-3
     for name in names:
         with running_as(name):
             contenders[name] = run = prepare(name, deepcopy(module), inputs, **settings)

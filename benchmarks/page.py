@@ -1,4 +1,4 @@
-"""Rewrites the performance page's tables and chart: python -m benchmarks.page RESULTS.json"""
+"""Rewrites the performance page's tables and chart: python -m benchmarks.page RESULTS.json..."""
 
 import json
 import os
@@ -9,7 +9,7 @@ from pathlib import Path
 import matplotlib
 from matplotlib.figure import Figure
 
-from benchmarks.results import OURS, Race
+from benchmarks.results import EMULATED, OURS, Race
 from uieplug.profiling.machine import machine
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -24,6 +24,9 @@ TITLES = {
     "benchmarks/test_networks.py": "Networks",
     "benchmarks/test_kernels.py": "Kernels",
     "benchmarks/test_metrics.py": "Metrics",
+    "benchmarks/gpu/test_kernels.py": "Operators",
+    "benchmarks/gpu/test_networks.py": "The papers' networks",
+    "benchmarks/gpu/test_training.py": "Training",
 }
 DRAWN = "benchmarks/test_networks.py", "benchmarks/test_kernels.py"
 
@@ -89,8 +92,10 @@ def draw(group, path):
         figure.savefig(path, metadata={"Date": None, "Creator": None})
 
 
-def main(path):
-    found = [Race(**race) for race in json.loads(path.read_text())]
+def main(*paths):
+    found = [Race(**race) for path in paths for race in json.loads(path.read_text())]
+    if any(race.facts["device"] == EMULATED for race in found):
+        sys.exit("these figures are a rehearsal's, and say nothing about speed")
     limits, facts = measured_limits(found), found[0].facts
     if on_gpu := facts["device"] != "cpu":
         parts = [f"Measured on an {facts['device']}, with torch {facts['torch']}."]
@@ -118,4 +123,4 @@ def main(path):
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(*map(Path, sys.argv[1:]))

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from benchmarks.contenders import running_as
 
 OURS = "native"
+EMULATED = "emulated card"
 ROUNDS, SECONDS_A_TURN = 5, 0.1
 
 
@@ -30,7 +31,9 @@ class Race:
             + (f" ({self.ratios[name]:.2f}×)" if name in self.ratios else "")
             for name, time in self.seconds.items()
         )
-        return f"{self.name}, {self.facts['threads']} threads: {', '.join(times)}"
+        device = self.facts["device"]
+        where = f"{self.facts['threads']} threads" if device == "cpu" else device
+        return f"{self.name}, {where}: {', '.join(times)}"
 
 
 def take_turns(contenders, rounds=None):

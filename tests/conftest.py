@@ -7,6 +7,7 @@ import pytest
 import torch
 from hypothesis import settings
 
+from tests.gpu.card import IS_REAL, IS_REHEARSAL, card, emulated_kernels, exact_card  # noqa: F401
 from uieplug.errors import FileError
 from uieplug.losses import FeatureLoss
 from uieplug.ops import native
@@ -26,9 +27,8 @@ def absent(what, switch):
 def pytest_runtest_setup(item):
     if (marker := item.get_closest_marker("posix")) and os.name != "posix":
         pytest.skip(f"needs POSIX: {marker.args[0]}")
-    if item.get_closest_marker("gpu") and not (
-        torch.cuda.is_available() and "cuda" in native.kernels
-    ):
+    is_rehearsed = IS_REHEARSAL and "device" in item.fixturenames  # too slow to emulate each day
+    if item.get_closest_marker("gpu") and not (IS_REAL or is_rehearsed):
         absent("a CUDA device and the CUDA kernels", "UIEPLUG_REQUIRE_GPU")
 
 

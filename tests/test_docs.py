@@ -67,7 +67,9 @@ def test_examples_run(tmp_path, page):
 
 def test_commands_that_cannot_run_here_use_options_that_exist():
     blocks = "".join(text for page in PAGES for text in examples(page, "text")).replace("\\\n", "")
-    lines = re.findall(r"^(?:\$ |torchrun .* -m )?uieplug (\w[^|\n]*)", blocks, re.MULTILINE)
+    lines = re.findall(
+        r"^(?:\$ |torchrun .* -m |python3 -m )?uieplug (\w[^|\n]*)", blocks, re.MULTILINE
+    )
     assert len(lines) > 10
     for name, *words in (shlex.split(line, comments=True) for line in lines):
         command = main.commands[name]

@@ -4,8 +4,6 @@
 namespace uieplug::cuda {
 namespace {
 
-__device__ float sigmoid(float x) { return 1 / (1 + expf(-x)); }
-
 // A block makes 64 pixels × 32 channels of a three-tap convolution, 16 input channels at a time.
 // A thread makes 4 pixels × 4 channels of that.
 constexpr int kPixels = 64, kOutputs = 32, kInputs = 16, kTaps = 3, kSide = 4;

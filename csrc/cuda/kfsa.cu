@@ -1,4 +1,4 @@
-// KFSA's 3×3 and 5×5 depthwise filters: fused with the 1×1 for inference, alone for training.
+// KFSA's 3×3 and 5×5 depthwise filters: fused with the 1×1, or alone before cuDNN's 1×1.
 // A block takes a tile of 8×16 pixels, 16 channels at a time. A thread takes one of those
 // channels and a strip of 8 pixels, so neighbouring threads touch neighbouring memory.
 #include "launch.cuh"
@@ -9,9 +9,11 @@ namespace {
 constexpr int kTileHeight = 8, kTileWidth = 16, kLanes = 16, kStrip = 8, kRadius = 2;
 constexpr int kStrips = kTileHeight * kTileWidth / kStrip, kThreads = kStrips * kLanes;
 constexpr int kHaloHeight = kTileHeight + 2 * kRadius, kHaloWidth = kTileWidth + 2 * kRadius;
+constexpr int kTapsAtOnce = 12;  // whose gradients shared memory has room to add up
 
 // The spare column puts a warp's two rows in different banks.
 using Halo = float[kHaloHeight][kHaloWidth + 1][kLanes];
+using Filters = float[kLanes][kPairTaps];
 
 __host__ __device__ Index tile_count(Dims size) {
   return size.n * divide_up(size.h, kTileHeight) * divide_up(size.w, kTileWidth);
@@ -57,11 +59,25 @@ __device__ void load_halo(const T* x, Dims size, Dims stride, const Place& place
   }
 }
 
+// Loads 16 channels' filters in memory's order. Read where they lie, a lane's would be a cache
+// line from the next one's, and that would cost more than all the rest.
+template <typename T>
+__device__ void load_filters(const T* w3, const T* w5, Index first, Index channels,
+                             Filters& filters) {
+  const auto load = [&](const T* weights, int taps, int place) {
+    for (int i = threadIdx.x; i < kLanes * taps; i += kThreads)
+      if (first + i / taps < channels)
+        filters[i / taps][place + i % taps] = float(weights[first * taps + i]);
+  };
+  load(w3, kTaps3, 0);
+  load(w5, kTaps5, kTaps3);
+}
+
 // Adds one channel's filter response along the strip; Turned gives the backward pass.
-template <int Size, bool Turned, typename T>
-__device__ void filter_strip(const Halo& halo, const Place& place, const T* filters, Index channel,
+template <int Size, bool Turned>
+__device__ void filter_strip(const Halo& halo, const Place& place, const Filters& filters,
                              float (&sum)[kStrip]) {
-  constexpr int margin = kRadius - Size / 2, taps = Size * Size;
+  constexpr int margin = kRadius - Size / 2, taps = Size * Size, first = Size == 3 ? 0 : kTaps3;
 #pragma unroll
   for (int dy = 0; dy < Size; ++dy) {
     float value[kStrip + Size - 1];
@@ -71,7 +87,7 @@ __device__ void filter_strip(const Halo& halo, const Place& place, const T* filt
 #pragma unroll
     for (int dx = 0; dx < Size; ++dx) {
       const int tap = dy * Size + dx;
-      const float weight = float(filters[channel * taps + (Turned ? taps - 1 - tap : tap)]);
+      const float weight = filters[place.lane][first + (Turned ? taps - 1 - tap : tap)];
 #pragma unroll
       for (int i = 0; i < kStrip; ++i) sum[i] += weight * value[i + dx];
     }
@@ -92,6 +108,7 @@ __global__ void __launch_bounds__(kThreads)
                 const T* __restrict__ w5, const T* __restrict__ w1, const T* __restrict__ bias,
                 Index outputs, T* __restrict__ out) {
   __shared__ Halo halo;
+  __shared__ Filters filters;
   __shared__ __align__(16) float responses[2 * kLanes][kStrips * kStrip + 4];
   __shared__ float mixer[2 * kLanes][Groups * kLanes + 1];
   const Place place(blockIdx.x, size);
@@ -99,9 +116,10 @@ __global__ void __launch_bounds__(kThreads)
   float sum[Groups][kStrip] = {};
 
   for (Index first = 0; first < size.c; first += kLanes) {
-    // Load: the input tile, and the 1×1 weights of these 16 channels' 32 responses.
+    // Load: the input tile, these 16 channels' filters, and their 32 responses' 1×1 weights.
     const Index channel = first + place.lane;
     load_halo(x, size, stride, place, channel, halo);
+    load_filters(w3, w5, first, size.c, filters);
     for (int i = place.strip; i < 2 * Groups * kLanes; i += kStrips) {
       const int half = i % 2, k = i / 2;
       const Index output = first_output + k;
@@ -114,8 +132,8 @@ __global__ void __launch_bounds__(kThreads)
     // Filter: the responses go to shared memory and no further.
     float small[kStrip] = {}, large[kStrip] = {};
     if (channel < size.c) {
-      filter_strip<3, false>(halo, place, w3, channel, small);
-      filter_strip<5, false>(halo, place, w5, channel, large);
+      filter_strip<3, false>(halo, place, filters, small);
+      filter_strip<5, false>(halo, place, filters, large);
     }
 #pragma unroll
     for (int i = 0; i < kStrip; ++i) {
@@ -151,18 +169,20 @@ __global__ void __launch_bounds__(kThreads)
 }
 
 template <typename T>
-__global__ void __launch_bounds__(kThreads)
+__global__ void __launch_bounds__(kThreads, 4)
     pair_kernel(const T* __restrict__ x, Dims size, const T* __restrict__ w3,
                 const T* __restrict__ w5, T* __restrict__ out) {
   __shared__ Halo halo;
+  __shared__ Filters filters;
   const Place place(blockIdx.x, size);
   const Index channel = Index(blockIdx.y) * kLanes + place.lane;
   load_halo(x, size, channels_last(size, size.c), place, channel, halo);
+  load_filters(w3, w5, channel - place.lane, size.c, filters);
   __syncthreads();
   if (channel >= size.c) return;
   float small[kStrip] = {}, large[kStrip] = {};
-  filter_strip<3, false>(halo, place, w3, channel, small);
-  filter_strip<5, false>(halo, place, w5, channel, large);
+  filter_strip<3, false>(halo, place, filters, small);
+  filter_strip<5, false>(halo, place, filters, large);
   store_strip(small, place, 2 * size.c, out + channel);
   store_strip(large, place, 2 * size.c, out + size.c + channel);
 }
@@ -188,11 +208,13 @@ __global__ void __launch_bounds__(kThreads, 1)
                          const T* __restrict__ w3, const T* __restrict__ w5,
                          T* __restrict__ grad_x, float* __restrict__ partial_sums) {
   __shared__ Halo grad3, grad5;
-  __shared__ float shares[kStrips][kLanes];
+  __shared__ Filters filters;
+  __shared__ float shares[kTapsAtOnce][kStrips][kLanes];
   const int lane = threadIdx.x % kLanes, strip = threadIdx.x / kLanes;
   const Index channel = Index(blockIdx.y) * kLanes + lane;
   const Dims stride = channels_last(size, 2 * size.c);
   float sums[kPairTaps] = {};
+  load_filters(w3, w5, channel - lane, size.c, filters);
 
   for (Index tile = blockIdx.x; tile < tile_count(size); tile += gridDim.x) {
     const Place place(tile, size);
@@ -204,23 +226,25 @@ __global__ void __launch_bounds__(kThreads, 1)
 #pragma unroll
       for (int i = 0; i < kStrip; ++i)
         input[i] = i < place.count ? float(x[(place.pixel + i) * size.c + channel]) : 0.0f;
-      filter_strip<3, true>(grad3, place, w3, channel, sum);
+      filter_strip<3, true>(grad3, place, filters, sum);
       add_filter_gradient<3>(grad3, place, input, sums);
-      filter_strip<5, true>(grad5, place, w5, channel, sum);
+      filter_strip<5, true>(grad5, place, filters, sum);
       add_filter_gradient<5>(grad5, place, input, sums + kTaps3);
       store_strip(sum, place, size.c, grad_x + channel);
     }
     __syncthreads();
   }
 
-  // Add up the strips' sums, in a fixed order.
+  // Add up the strips' sums, in a fixed order. The strip now stands for a tap.
 #pragma unroll
-  for (int tap = 0; tap < kPairTaps; ++tap) {
-    shares[strip][lane] = sums[tap];
+  for (int first = 0; first < kPairTaps; first += kTapsAtOnce) {
+#pragma unroll
+    for (int i = 0; i < kTapsAtOnce; ++i)
+      if (first + i < kPairTaps) shares[i][strip][lane] = sums[first + i];
     __syncthreads();
-    if (strip == 0 && channel < size.c) {
+    if (const int tap = first + strip; strip < kTapsAtOnce && tap < kPairTaps && channel < size.c) {
       float total = 0;
-      for (int i = 0; i < kStrips; ++i) total += shares[i][lane];
+      for (int i = 0; i < kStrips; ++i) total += shares[strip][i][lane];
       partial_sums[(Index(blockIdx.x) * kPairTaps + tap) * size.c + channel] = total;
     }
     __syncthreads();

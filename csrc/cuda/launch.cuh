@@ -13,10 +13,12 @@
 namespace uieplug::cuda {
 
 #define KERNEL(name, ...) void name(Call, __VA_ARGS__);
-#include "../shared/kernels.inc"
+#include "kernels.inc"
 #undef KERNEL
 
 __host__ __device__ inline Index divide_up(Index a, Index b) { return (a + b - 1) / b; }
+
+__device__ inline float sigmoid(float x) { return 1 / (1 + expf(-x)); }
 
 inline void check(cudaError_t status) {
   if (status != cudaSuccess)

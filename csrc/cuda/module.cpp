@@ -3,12 +3,12 @@
 
 namespace uieplug::cuda {
 #define KERNEL(name, ...) void name(Call, __VA_ARGS__);
-#include "../shared/kernels.inc"
+#include "kernels.inc"
 #undef KERNEL
 
 PyMethodDef kernels[] = {
 #define KERNEL(name, ...) {#name, bound<name>},
-#include "../shared/kernels.inc"
+#include "kernels.inc"
     {}};
 }  // namespace uieplug::cuda
 

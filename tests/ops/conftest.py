@@ -1,5 +1,4 @@
 import pytest
-import torch
 
 from uieplug.ops import native
 
@@ -17,8 +16,7 @@ def isa(request, cpu_kernels):
 def device(request, cpu_kernels):
     """The same, and the GPU."""
     if request.param == "cuda":
-        with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
-            yield "cuda"
+        yield request.getfixturevalue("exact_card")
     else:
         with native.use_instruction_set(request.param):
             yield "cpu"

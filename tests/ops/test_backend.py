@@ -7,24 +7,21 @@ from tests.ops.twins import assert_near, kfsa_inputs
 from uieplug import ops
 from uieplug.errors import BackendError, UsageError
 from uieplug.ops import native
-from uieplug.ops.backend import Kernel
 
 CPU = torch.device("cpu")
 
 
-@pytest.mark.parametrize("where", ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
-def test_opcheck(cpu_kernels, where):
+def test_opcheck(cpu_kernels):
     def tensors(*shapes):
-        return [torch.randn(shape, device=where, requires_grad=True) for shape in shapes]
+        return [torch.randn(shape, requires_grad=True) for shape in shapes]
 
     x, registered = (2, 3, 4, 5), torch.ops.uieplug
     torch.library.opcheck(registered.depthwise_pair, tensors(x, (3, 1, 3, 3), (3, 1, 5, 5)))
     torch.library.opcheck(registered.gru_reset, tensors(x, x))
     torch.library.opcheck(registered.gru_blend, tensors(x, x, x))
-    if where == "cpu":
-        torch.library.opcheck(registered.conv3x3, tensors(x, (2, 3, 3, 3)))
-        torch.library.opcheck(registered.norm_prelu, tensors(x, 3, 3, 3))
-        torch.library.opcheck(registered.mix_colours, [torch.rand(x), *tensors((2, 12, 2, 2))])
+    torch.library.opcheck(registered.conv3x3, tensors(x, (2, 3, 3, 3)))
+    torch.library.opcheck(registered.norm_prelu, tensors(x, 3, 3, 3))
+    torch.library.opcheck(registered.mix_colours, [torch.rand(x), *tensors((2, 12, 2, 2))])
 
 
 def test_native_raises_where_auto_falls_back(monkeypatch):
@@ -57,14 +54,6 @@ def test_the_choice_belongs_to_one_thread(cpu_kernels):
 def test_unknown_backend():
     with pytest.raises(UsageError, match="auto, native, plain"), ops.use_backend("fast"):
         pass
-
-
-def test_the_first_use_check_catches_a_wrong_kernel(cpu_kernels):
-    def sample(device, dtype):
-        return [torch.ones(3) + 0.1 * (ops.backend_in_use(device) == "native")]
-
-    with pytest.warns(UserWarning, match="not using the faulty kernel"):
-        assert not Kernel("faulty", (), (), sample).agrees_with_twin(CPU, torch.float32)
 
 
 def test_compiles_as_one_graph():

@@ -69,7 +69,8 @@ def test_threads_do_not_change_the_result(cpu_kernels):
 def test_nan_stays_visible_and_local(device):
     x, *weights = (tensor.to(device) for tensor in kfsa_inputs(1, 4, 9, 9, 4))
     x[0, 0, 0, 0] = torch.nan
-    assert ops.kfsa_fuse(x, *weights).isnan().sum() == 4 * 3 * 3
+    with ops.use_backend("native"):
+        assert ops.kfsa_fuse(x, *weights).isnan().sum() == 4 * 3 * 3
 
 
 def test_folding_the_norm_changes_nothing():

@@ -1,9 +1,9 @@
 """Runs an operator natively and as its twin, and compares the two."""
 
 import torch
+from torch.func import functional_call
 
 from uieplug import ops
-from uieplug.ops.backend import with_gradients
 
 TOLERANCES = {torch.float32: 3e-5, torch.float64: 1e-12, torch.float16: 5e-3, torch.bfloat16: 4e-2}
 
@@ -29,8 +29,27 @@ def gru_inputs(n, c, h, w):
     return [torch.randn(n, c, h, w).tanh(), torch.randn(n, c, h, w), *weights]
 
 
+def norm_inputs(n, c, h, w):
+    return [torch.randn(n, c, h, w) + 3 * torch.randn(c, 1, 1), *torch.randn(3, c)]
+
+
+def with_weights(module, weights, *inputs):
+    return functional_call(module, dict(zip(module.state_dict(), weights, strict=True)), inputs)
+
+
 def gru(h, x, *weights):
-    return ops.gru.gru_update(h, x, weights[:4], weights[4:8], weights[8:])
+    return with_weights(ops.SeparableConvGRU(h.shape[1]), weights, h, x)
+
+
+def norm(x, *weights):
+    return with_weights(ops.NormPReLU(x.shape[1]), weights, x)
+
+
+def with_gradients(operator, inputs):
+    """The operator's result, followed by the gradient of each input."""
+    with torch.enable_grad():
+        result = operator(*(tensor.requires_grad_() for tensor in inputs))
+        return [result.detach(), *torch.autograd.grad(result, inputs, result.detach())]
 
 
 def random_pixels(height, width, dtype):
@@ -56,7 +75,8 @@ def assert_matches_twin(operator, inputs, device="cpu", dtype=torch.float32, gra
         run("native", [t.to(device) for t in rounded]), expected, strict=True
     ):
         assert actual.dtype == dtype
-        assert_near(actual, wanted, TOLERANCES[dtype])
+        # cuDNN may take a Winograd or Fourier transform, even without TF32.
+        assert_near(actual, wanted, max(TOLERANCES[dtype], 5e-4 * actual.is_cuda))
 
 
 def assert_correction_matches_twin(pixels, grid, strength, device="cpu"):

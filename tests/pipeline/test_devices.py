@@ -1,13 +1,10 @@
 """A card that PyTorch sees may still be unable to run anything."""
 
-from concurrent.futures import ThreadPoolExecutor
-
-import numpy as np
 import pytest
 import torch
 
 import uieplug
-from tests.support import cli, psnr, save, scene
+from tests.support import cli, save
 from uieplug.pipeline.devices import card_fault
 
 
@@ -43,31 +40,3 @@ def test_naming_a_card_that_fails_is_an_error():
 
 def test_the_trial_passes_on_a_device_that_works():
     assert card_fault("cpu") is None
-
-
-@pytest.mark.gpu
-def test_a_card_that_is_not_there_is_named():
-    with pytest.raises(uieplug.UieplugError, match="cuda:63 does not work"):
-        uieplug.load(device="cuda:63")
-
-
-@pytest.mark.gpu
-def test_threads_share_a_card_from_their_first_call():
-    photo, enhance = scene(900, 600), uieplug.load(device="cuda")
-    assert enhance.device == uieplug.load(backend="torch").device == "cuda"
-    with ThreadPoolExecutor(4) as pool:
-        results = list(pool.map(enhance, [photo] * 4))
-    expected = uieplug.load(device="cpu")(photo)
-    assert min(psnr(result, expected) for result in results) > 45
-
-
-@pytest.mark.gpu
-@pytest.mark.parametrize("backend", ["auto", "torch"])
-def test_27_megapixels_take_little_of_a_cards_memory(backend):
-    photo = np.tile(scene(600, 450), (10, 10, 1))
-    enhance = uieplug.load(device="cuda", backend=backend)
-    enhance(photo[:500, :500])
-    before = torch.cuda.memory_allocated()
-    torch.cuda.reset_peak_memory_stats()
-    enhance(photo)
-    assert torch.cuda.max_memory_allocated() - before < 500 << 20

@@ -44,11 +44,10 @@ def test_identity_is_exact(picture, resolution, backend):
 
 
 @pytest.mark.parametrize("method", ["mcfr", "utr", "balance"])
-@pytest.mark.parametrize("where", ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
-def test_backends_agree(cpu_kernels, method, where):
+def test_backends_agree(cpu_kernels, method):
     for picture in (scene(250, 170), scene(900, 600), convert(scene(500, 300), np.uint16)):
         plain = uieplug.enhance(picture, method, backend="torch", device="cpu")
-        fused = uieplug.enhance(picture, method, backend="native", device=where)
+        fused = uieplug.enhance(picture, method, backend="native", device="cpu")
         assert psnr(fused, plain, np.iinfo(picture.dtype).max) > 52
 
 

@@ -116,15 +116,6 @@ def test_other_devices_and_precisions():
     assert module.to("meta")(batch.to("meta")).shape == batch.shape
 
 
-@pytest.mark.gpu
-def test_on_a_gpu():
-    module, batch = uieplug.load("mcfr", grade=GRADE).to_module(), batch_of(scene(640, 480))
-    expected = module(batch).detach()
-    for has_gradients in False, True:
-        with torch.set_grad_enabled(has_gradients):
-            assert psnr(module.cuda()(batch.cuda()).detach().cpu(), expected, 1) > 45
-
-
 def test_what_it_cannot_do_is_refused():
     for settings, cause in (
         ({"denoise": 0.5}, "cannot do denoise"),

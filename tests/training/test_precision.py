@@ -6,11 +6,10 @@ from tests.support import cli, paired_set
 pytestmark = pytest.mark.usefixtures("one_thread")
 
 
-@pytest.mark.parametrize("where", ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
 @pytest.mark.parametrize("method", ["mcfr", "utr"])
 @pytest.mark.parametrize("precision", ["bfloat16", "float16"])
-def test_mixed_precision(tmp_path, method, precision, where):
-    small = "--steps", 8, "--batch-size", 2, "--setting", "size=32", "--device", where
+def test_mixed_precision(tmp_path, method, precision):
+    small = "--steps", 8, "--batch-size", 2, "--setting", "size=32", "--device", "cpu"
     cli(
         "train",
         "--method",

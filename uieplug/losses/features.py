@@ -97,14 +97,18 @@ class FeatureLoss(nn.Module):
         self._keys = [key for key in state if key.startswith(self.classifier.prefixes)]
         for index, key in enumerate(self._keys):  # buffers, but not ones for the checkpoints
             self.register_buffer(f"weight{index}", state[key].float(), persistent=False)
+        # Made anew in each call, these would have it wait for a card.
+        imagenet = torch.tensor([IMAGENET_MEAN, IMAGENET_DEVIATION])
+        self.register_buffer("imagenet", imagenet, persistent=False)
         try:
             self.features(torch.zeros(1, 3, 32, 32))
         except (KeyError, RuntimeError) as error:
             raise FileError(f"{path} does not hold {network}'s weights: {error}") from error
 
     def features(self, picture: Tensor) -> Tensor:
-        mean, deviation = picture.new_tensor([IMAGENET_MEAN, IMAGENET_DEVIATION])[..., None, None]
-        weights = dict(zip(self._keys, self.buffers(), strict=True))
+        *tensors, imagenet = self.buffers()
+        mean, deviation = imagenet[..., None, None]
+        weights = dict(zip(self._keys, tensors, strict=True))
         return self.classifier.features(
             weights, (picture - mean) / deviation if self.normalise else picture, *self.tap
         )

@@ -15,14 +15,26 @@ def ssim(x: Tensor, y: Tensor, stride: int = 1) -> Tensor:
     """
     with torch.autocast(x.device.type, enabled=False):  # variances cancel in half precision
         x = x.to(y.dtype)
-        down, across = (_window_matrix(x, length)[::stride] for length in x.shape[2:])
-        mean_x, mean_y, squares, product = (
-            down @ plane @ across.T for plane in (x, y, x * x + y * y, x * y)
-        )
+        means = _means_by_products if x.is_cpu else _means_by_sums
+        mean_x, mean_y, squares, product = means([x, y, x * x + y * y, x * y], stride)
         mean_squares, mean_product = mean_x**2 + mean_y**2, mean_x * mean_y
         luminance = (2 * mean_product + C1) / (mean_squares + C1)
         structure = (2 * (product - mean_product) + C2) / (squares - mean_squares + C2)
         return (luminance * structure).mean()
+
+
+def _means_by_products(planes: list[Tensor], stride: int) -> list[Tensor]:
+    down, across = (_window_matrix(planes[0], length)[::stride] for length in planes[0].shape[2:])
+    return [down @ plane @ across.T for plane in planes]
+
+
+def _means_by_sums(planes: list[Tensor], stride: int) -> list[Tensor]:
+    """A card may round products and convolutions to TF32, in which variances cancel too."""
+    x = torch.stack(planes)
+    for axis in (3, 4):
+        (window,) = _window_matrix(x, min(WINDOW, x.shape[axis]))
+        x = (x.unfold(axis, len(window), stride) * window).sum(-1)
+    return [*x]
 
 
 def _window_matrix(like: Tensor, length: int) -> Tensor:

@@ -39,6 +39,8 @@ def trace(network: nn.Module, revision: str | None = None) -> Plan | None:
         return None
     try:
         network = copy.deepcopy(network).cpu().eval()
+        for tensor in network.parameters():  # a card trains them channels-last
+            tensor.data = tensor.data.contiguous()
         tracer, steps = _Tracer(autowrap_modules=(ops,)), _Steps(network)
         if isinstance(network, Seeing):
             tracer.traced_func_name = "with_maps"

@@ -42,6 +42,8 @@ def framed(
 
 
 class Balance(nn.Module):
+    replayable = True
+
     def __init__(self, tail: float = TAIL, max_gain: float = MAX_GAIN) -> None:
         super().__init__()
         self.tail, self.max_gain = tail, max_gain
@@ -52,6 +54,8 @@ class Balance(nn.Module):
 
 class Direct(nn.Module):
     """As in the papers: the network paints the picture."""
+
+    replayable = True
 
     def __init__(self, backbone: nn.Module, width: int) -> None:
         super().__init__()

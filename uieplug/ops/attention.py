@@ -1,5 +1,6 @@
 """Multi-head self-attention over a feature map, at a cost linear in its area."""
 
+import math
 from typing import Any
 
 import torch
@@ -7,10 +8,12 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from uieplug.ops import native
-from uieplug.ops.backend import is_cpu_inference, is_transformed
+from uieplug.ops.backend import Kernel, is_card_real, is_cpu_inference, is_recorded, is_transformed
 from uieplug.ops.frozen import Freezable
 from uieplug.ops.library import expect, expect_map, twin_gradients
 from uieplug.ops.resample import adaptive_mean
+
+QUERIES_A_PART = 1024
 
 
 class PooledAttention(Freezable):
@@ -61,7 +64,24 @@ def _attend(queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
         return F.scaled_dot_product_attention(*inputs)
     if is_transformed():
         return _twin(*inputs)
-    return _TwiceDifferentiable.apply(F.scaled_dot_product_attention(*inputs), *inputs)
+    is_long = queries.shape[2] >= 2 * QUERIES_A_PART
+    attend = (
+        ATTEND.run if is_long and is_card_real(queries) and is_recorded(*inputs) else ATTEND.twin
+    )
+    return _TwiceDifferentiable.apply(attend(*inputs), *inputs)
+
+
+def _attend_in_parts(queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
+    """Runs of queries as a batch, for training on a card.
+
+    PyTorch's backward pass shares out the keys, and a few hundred keep only a few cores busy.
+    """
+    n, _, count, _ = queries.shape
+    parts = math.gcd(count, 2 ** (count // (2 * QUERIES_A_PART)).bit_length())
+    runs = queries.unflatten(2, (parts, -1)).transpose(1, 2).flatten(0, 1)
+    keys, values = (x.repeat_interleave(parts, dim=0) for x in (keys, values))
+    mixed = F.scaled_dot_product_attention(runs, keys, values)
+    return mixed.unflatten(0, (n, parts)).transpose(1, 2).flatten(2, 3)
 
 
 def _twin(queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
@@ -81,3 +101,6 @@ class _TwiceDifferentiable(torch.autograd.Function):
         if torch.is_grad_enabled():
             return None, *twin_gradients(_twin, ctx.saved_tensors, grad)
         return grad, None, None, None
+
+
+ATTEND = Kernel("attention", F.scaled_dot_product_attention, {"in parts": _attend_in_parts})

@@ -1,24 +1,15 @@
 """A dense convolution with its batch norm and activation."""
 
-from collections.abc import Callable
-
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
 from uieplug.ops import native, winograd
-from uieplug.ops.backend import is_cpu_float, is_cpu_inference
+from uieplug.ops.activation import ACTIVATIONS, EPILOGUE
+from uieplug.ops.backend import is_card_real, is_cpu_float, is_cpu_inference, is_recorded
 from uieplug.ops.frozen import Freezable, fold_batch_norm
 from uieplug.ops.library import expect, expect_map
 from uieplug.runtime.native import ACTIVATIONS as KERNELS_ACTIVATIONS
-
-ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
-    "none": lambda x: x,
-    "relu": torch.relu_,
-    "silu": F.silu,
-    "tanh": torch.tanh_,
-    "sigmoid": torch.sigmoid_,
-}
 
 
 class Conv(Freezable):
@@ -57,8 +48,18 @@ class Conv(Freezable):
             x = self._convolve_for_training(x)
             x = x if self.norm is None else self.norm(x)
         else:
-            x = F.conv2d(x, *self.derived(self._folded), self.conv.stride, self.conv.padding)
+            weight, bias = self.derived(self._folded)
+            inputs = x, weight, x if addend is None else addend
+            if bias is not None and is_card_real(x) and not is_recorded(*inputs, bias):
+                return self._on_card(x, weight, bias, addend)
+            x = F.conv2d(x, weight, bias, self.conv.stride, self.conv.padding)
         return ACTIVATIONS[self.activation](x if addend is None else x + addend.to(x.dtype))
+
+    def _on_card(self, x: Tensor, weight: Tensor, bias: Tensor, addend: Tensor | None) -> Tensor:
+        x = F.conv2d(x, weight, None, self.conv.stride, self.conv.padding)
+        addend = None if addend is None else addend.to(x.dtype)
+        variant = self.activation, addend is None
+        return EPILOGUE.run(x, bias.to(x.dtype), addend, self.activation, variant=variant)
 
     def _convolve_for_training(self, x: Tensor) -> Tensor:
         # On a small map, transforming the weights at every step costs more than it saves.

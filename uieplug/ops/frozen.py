@@ -1,6 +1,6 @@
 """Keeping folded and packed weights between calls, for networks whose weights are final."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
 import torch
@@ -21,12 +21,17 @@ class Freezable(nn.Module):
 
     _kept: dict[object, Any] | None = None
 
-    def derived(self, compute: Callable[[], T]) -> T:
+    @property
+    def is_frozen(self) -> bool:
+        return self._kept is not None
+
+    def derived(self, compute: Callable[..., T], *arguments: Hashable) -> T:
         if self._kept is None or torch.compiler.is_compiling():
-            return compute()
-        key = compute.__name__, native.kernels.get("cpu")  # packing depends on the vector width
+            return compute(*arguments)
+        # Packing depends on the vector width.
+        key = compute.__name__, arguments, native.kernels.get("cpu")
         if key not in self._kept:
-            self._kept[key] = compute()
+            self._kept[key] = compute(*arguments)
         return self._kept[key]
 
     def __getstate__(self) -> dict[str, Any]:

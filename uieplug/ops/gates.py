@@ -5,19 +5,19 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
-from uieplug.ops.backend import CUDA_REALS, Kernel, is_observed, sample_tensors, with_gradients
+from uieplug.ops.backend import Kernel, is_observed
 from uieplug.ops.library import define, expect, expect_map, link_backward
 from uieplug.ops.native import channels_last, launch, new_map
 
 
 def gru_reset(r: Tensor, h: Tensor) -> Tensor:
     """σ(r) ⊙ h"""
-    return _fused_reset(r, h) if _GATES.takes(h) else _reset_twin(r, h)
+    return RESET.run(r, h) if RESET.takes(h) else _reset_twin(r, h)
 
 
 def gru_blend(z: Tensor, q: Tensor, h: Tensor) -> Tensor:
     """(1 − σ(z)) ⊙ h + σ(z) ⊙ tanh(q)"""
-    return _fused_blend(z, q, h) if _GATES.takes(h) else _blend_twin(z, q, h)
+    return BLEND.run(z, q, h) if BLEND.takes(h) else _blend_twin(z, q, h)
 
 
 def _reset_twin(r: Tensor, h: Tensor) -> Tensor:
@@ -28,7 +28,7 @@ def _blend_twin(z: Tensor, q: Tensor, h: Tensor) -> Tensor:
     return torch.lerp(h, q.tanh(), z.sigmoid())
 
 
-def _elementwise(name: str, twin: Callable[..., Tensor], *inputs: str) -> Callable[..., Tensor]:
+def _elementwise(name: str, twin: Callable[..., Tensor], *inputs: str) -> Kernel:
     """Registers a kernel whose tensors all have one shape, and its backward kernel."""
 
     def allocate(first: Tensor, *rest: Tensor) -> Tensor:
@@ -55,14 +55,12 @@ def _elementwise(name: str, twin: Callable[..., Tensor], *inputs: str) -> Callab
     operator = define(f"{name}({arguments}) -> Tensor", forward, allocate)
     schema = f"{name}_backward(Tensor grad, {arguments}) -> ({results})"
     link_backward(operator, define(schema, backward, allocate_gradients), twin)
-    return lambda *tensors: (operator if is_observed(*tensors) else forward)(*tensors)
+
+    def fused(*tensors: Tensor) -> Tensor:
+        return (operator if is_observed(*tensors) else forward)(*tensors)
+
+    return Kernel(name, twin, {"fused": fused}, cpu=(torch.float32, torch.float64))
 
 
-def _sample(device: torch.device, dtype: torch.dtype) -> list[Tensor]:
-    inputs = sample_tensors(device, dtype, *[(1, 5, 7, 9)] * 3)
-    return with_gradients(lambda z, q, h: gru_blend(z, q, gru_reset(q, h)), inputs)
-
-
-_fused_reset = _elementwise("gru_reset", _reset_twin, "r", "h")
-_fused_blend = _elementwise("gru_blend", _blend_twin, "z", "q", "h")
-_GATES = Kernel("gru_gates", cpu=(torch.float32, torch.float64), cuda=CUDA_REALS, sample=_sample)
+RESET = _elementwise("gru_reset", _reset_twin, "r", "h")
+BLEND = _elementwise("gru_blend", _blend_twin, "z", "q", "h")

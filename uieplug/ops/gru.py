@@ -1,17 +1,18 @@
 """The separable ConvGRU: UTR's equations 2 to 5."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from uieplug.ops.backend import CUDA_REALS, Kernel, is_observed, sample_tensors
-from uieplug.ops.gates import gru_blend, gru_reset
+from uieplug.ops import gates
+from uieplug.ops.backend import Kernel, is_card_real, is_observed, is_recorded, product_type
+from uieplug.ops.card import gru_steps
+from uieplug.ops.frozen import Freezable
 from uieplug.ops.library import expect, expect_map
 from uieplug.ops.native import channels_last, launch, new_map
-
-WIDEST_FUSED_ON_CUDA = 48  # beyond this, tensor cores win the products
 
 GateWeights = Sequence[Tensor]
 """The 1×3 convolution's weight and bias, then the 3×1's."""
@@ -31,67 +32,82 @@ class Gate(nn.Module):
         return row.weight, row.bias, column.weight, column.bias
 
 
-class SeparableConvGRU(nn.Module):
+class SeparableConvGRU(Freezable):
     """Updates the state h from the input x; both are (N, channels, H, W)."""
 
     def __init__(self, channels: int) -> None:
         super().__init__()
+        self.channels = channels
         self.update, self.reset, self.candidate = Gate(channels), Gate(channels), Gate(channels)
 
     def forward(self, h: Tensor, x: Tensor) -> Tensor:
-        return gru_update(
-            h, x, self.update.weights(), self.reset.weights(), self.candidate.weights()
-        )
+        expect_map("h", h, self.channels)
+        if x.shape != h.shape:
+            raise ValueError(f"x must have h's shape {tuple(h.shape)}, not {tuple(x.shape)}")
+        weights = self.weights()
+        if is_card_real(h) and not is_recorded(h, x, *weights):
+            h, x = h.to(product_type(h)), x.to(product_type(x))
+        elif is_observed(h, x, *weights) or h.dtype is not torch.float32 or not UPDATE.takes(h):
+            return _convolutions(h, x, self, gates.gru_reset, gates.gru_blend)
+        expect("x", x, h.shape, h)
+        return UPDATE.run(h, x, self, variant=self.is_frozen)
+
+    def weights(self) -> list[Tensor]:
+        return [*self.update.weights(), *self.reset.weights(), *self.candidate.weights()]
+
+    def _checked(self, dtype: torch.dtype, device: torch.device) -> list[Tensor]:
+        c, like = self.channels, torch.empty(0, dtype=dtype, device=device)
+        weights = [weight.to(product_type(weight)).contiguous() for weight in self.weights()]
+        shapes = (c, 2 * c, 1, 3), (c,), (c, c, 3, 1), (c,)
+        for weight, shape in zip(weights, 3 * shapes, strict=True):
+            expect("each gate's weight", weight, shape, like)
+        return weights
+
+    def _stacked(
+        self, dtype: torch.dtype, device: torch.device, composed: bool
+    ) -> gru_steps.StackedGates:
+        return gru_steps.stack(self._checked(dtype, device), composed)
 
 
-def gru_update(
-    h: Tensor, x: Tensor, update: GateWeights, reset: GateWeights, candidate: GateWeights
+def _convolutions(
+    h: Tensor,
+    x: Tensor,
+    gru: SeparableConvGRU,
+    reset: Callable[..., Tensor] = gates.RESET.twin,
+    blend: Callable[..., Tensor] = gates.BLEND.twin,
 ) -> Tensor:
-    expect_map("h", h, update[0].shape[0])
-    if x.shape != h.shape:
-        raise ValueError(f"x must have h's shape {tuple(h.shape)}, not {tuple(x.shape)}")
-    n, c, height, width = h.shape
-    observed = is_observed(h, x, *update, *reset, *candidate)
-    if observed or not (fuses_in_one_call(h) and _UPDATE.takes(h)):
-        return _convolutions_and_gates(h, x, update, reset, candidate)
+    """The twin. In training it is given fused gates."""
 
-    expect("x", x, h.shape, h)
-    gates = [[weight.contiguous() for weight in gate] for gate in (update, reset, candidate)]
-    for gate in gates:
-        for weight, shape in zip(gate, _gate_shapes(c), strict=True):
-            expect("each gate's weight", weight, shape, h)
-    out, scratch = new_map(h, n, c, height, width), h.new_empty(3 * h.numel())
-    launch("gru_update", channels_last(h), channels_last(x), h.shape, *gates, scratch, out)
+    def separable(joined: Tensor, gate: Gate) -> Tensor:
+        row, row_bias, column, column_bias = gate.weights()
+        rows = F.conv2d(joined, row, row_bias, padding=(0, 1))
+        return F.conv2d(rows, column, column_bias, padding=(1, 0))
+
+    joined = torch.cat([x, h], dim=1)
+    z, r = separable(joined, gru.update), separable(joined, gru.reset)
+    h = h.to(z.dtype)  # under autocast
+    return blend(z, separable(torch.cat([x, reset(r, h)], dim=1), gru.candidate), h)
+
+
+def _whole(h: Tensor, x: Tensor, gru: SeparableConvGRU) -> Tensor:
+    weights = gru.derived(gru._checked, h.dtype, h.device)
+    each_gate = weights[:4], weights[4:8], weights[8:]
+    out, scratch = new_map(h, *h.shape), h.new_empty(3 * h.numel())
+    launch("gru_update", channels_last(h), channels_last(x), h.shape, *each_gate, scratch, out)
     return out
 
 
-def fuses_in_one_call(h: Tensor) -> bool:
-    return h.dtype is torch.float32 if h.is_cpu else h.shape[1] <= WIDEST_FUSED_ON_CUDA
+def _in_steps(h: Tensor, x: Tensor, gru: SeparableConvGRU, *, composed: bool) -> Tensor:
+    return gru_steps.update(h, x, gru.derived(gru._stacked, h.dtype, h.device, composed))
 
 
-def _convolutions_and_gates(
-    h: Tensor, x: Tensor, update: GateWeights, reset: GateWeights, candidate: GateWeights
-) -> Tensor:
-    """The twin; in training, on the native backend, its gates are fused."""
-
-    def separable(joined: Tensor, gate: GateWeights) -> Tensor:
-        rows = F.conv2d(joined, gate[0], gate[1], padding=(0, 1))
-        return F.conv2d(rows, gate[2], gate[3], padding=(1, 0))
-
-    joined = torch.cat([x, h], dim=1)
-    z, r = separable(joined, update), separable(joined, reset)
-    h = h.to(z.dtype)  # under autocast
-    return gru_blend(z, separable(torch.cat([x, gru_reset(r, h)], dim=1), candidate), h)
-
-
-def _gate_shapes(c: int) -> list[tuple[int, ...]]:
-    return [(c, 2 * c, 1, 3), (c,), (c, c, 3, 1), (c,)]
-
-
-def _sample(device: torch.device, dtype: torch.dtype) -> list[Tensor]:
-    state = (1, 5, 9, 11)
-    h, x, *weights = sample_tensors(device, dtype, state, state, *_gate_shapes(5) * 3)
-    return [gru_update(h, x, weights[:4], weights[4:8], weights[8:])]
-
-
-_UPDATE = Kernel("gru_update", cpu=(torch.float32,), cuda=CUDA_REALS, sample=_sample)
+UPDATE = Kernel(
+    "gru_update",
+    _convolutions,
+    {
+        "whole": _whole,
+        "separable": partial(_in_steps, composed=False),
+        "composed": partial(_in_steps, composed=True),
+    },
+    cpu=(torch.float32,),
+)

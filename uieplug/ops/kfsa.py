@@ -4,12 +4,11 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from uieplug.ops.backend import CUDA_REALS, Kernel, is_observed, sample_tensors, with_gradients
+from uieplug.ops.activation import bias_activation
+from uieplug.ops.backend import Kernel, is_card_real, is_observed, is_recorded, product_type
 from uieplug.ops.frozen import Freezable, fold_batch_norm
 from uieplug.ops.library import define, expect, expect_map, link_backward
 from uieplug.ops.native import channels_last, launch, new_map
-
-WIDEST_FUSED_ON_CUDA = 64  # beyond this, tensor cores win the 1×1 product
 
 
 def kfsa_fuse(x: Tensor, w3: Tensor, w5: Tensor, w1: Tensor, bias: Tensor) -> Tensor:
@@ -19,32 +18,26 @@ def kfsa_fuse(x: Tensor, w3: Tensor, w5: Tensor, w1: Tensor, bias: Tensor) -> Te
     bias (K,). The result is (N, K, H, W).
     """
     expect_map("x", x)
-    n, c, h, w = x.shape
-    k = w1.shape[0]
-    if is_observed(x, w3, w5, w1, bias) or not (fuses_in_one_pass(x, k) and _FUSE.takes(x)):
+    inputs = x, w3, w5, w1, bias
+    if is_card_real(x) and not is_recorded(*inputs):
+        if product_type(w1) is not w1.dtype or product_type(x) is not x.dtype:
+            x, w3, w5, w1, bias = (tensor.to(product_type(x)) for tensor in inputs)
+    elif is_observed(*inputs) or x.dtype is not torch.float32 or not FUSE.takes(x):
         return F.conv2d(depthwise_pair(x, w3, w5), w1, bias).relu_()
+    outputs = w1.shape[0]
     _check_filters(x, w3, w5)
-    expect("w1", w1, (k, 2 * c, 1, 1), x)
-    expect("bias", bias, (k,), x)
-    out = new_map(x, n, k, h, w)
-    weights = w3.contiguous(), w5.contiguous(), w1.contiguous(), bias.contiguous()
-    launch("kfsa_fuse", x, x.shape, x.stride(), *weights, k, out)
-    return out
-
-
-def fuses_in_one_pass(x: Tensor, outputs: int) -> bool:
-    if x.is_cpu:
-        return x.dtype is torch.float32
-    return max(x.shape[1], outputs) <= WIDEST_FUSED_ON_CUDA
+    expect("w1", w1, (outputs, 2 * x.shape[1], 1, 1), x)
+    expect("bias", bias, (outputs,), x)
+    return FUSE.run(x, w3, w5, w1, bias, variant=outputs)
 
 
 def depthwise_pair(x: Tensor, w3: Tensor, w5: Tensor) -> Tensor:
     """cat[dw3x3(x), dw5x5(x)]: as much of the fusion as training allows before batch norm."""
-    if not _PAIR.takes(x):
+    if not PAIR.takes(x):
         return _pair_twin(x, w3, w5)
     if torch.is_autocast_enabled(x.device.type):
         w3, w5 = w3.to(x.dtype), w5.to(x.dtype)
-    return (_pair_operator if is_observed(x, w3, w5) else _run_pair)(x, w3, w5)
+    return PAIR.run(x, w3, w5)
 
 
 class KernelFusion(Freezable):
@@ -71,6 +64,27 @@ class KernelFusion(Freezable):
 def _check_filters(x: Tensor, w3: Tensor, w5: Tensor) -> None:
     expect("w3", w3, (x.shape[1], 1, 3, 3), x)
     expect("w5", w5, (x.shape[1], 1, 5, 5), x)
+
+
+def _fuse_twin(x: Tensor, w3: Tensor, w5: Tensor, w1: Tensor, bias: Tensor) -> Tensor:
+    return F.conv2d(_pair_twin(x, w3, w5), w1, bias).relu_()
+
+
+def _fuse_whole(x: Tensor, w3: Tensor, w5: Tensor, w1: Tensor, bias: Tensor) -> Tensor:
+    n, _, h, w = x.shape
+    out = new_map(x, n, w1.shape[0], h, w)
+    weights = w3.contiguous(), w5.contiguous(), w1.contiguous(), bias.contiguous()
+    launch("kfsa_fuse", x, x.shape, x.stride(), *weights, w1.shape[0], out)
+    return out
+
+
+def _fuse_in_steps(x: Tensor, w3: Tensor, w5: Tensor, w1: Tensor, bias: Tensor) -> Tensor:
+    """In a wide layer the 1×1 is most of the work, and cuDNN has tensor cores for it."""
+    return bias_activation(F.conv2d(_run_pair(x, w3, w5), w1), bias, None, "relu")
+
+
+def _fused_pair(*inputs: Tensor) -> Tensor:
+    return (_pair_operator if is_observed(*inputs) else _run_pair)(*inputs)
 
 
 def _pair_twin(x: Tensor, w3: Tensor, w5: Tensor) -> Tensor:
@@ -125,16 +139,9 @@ link_backward(
     _pair_twin,
 )
 
-_SAMPLE = (1, 19, 9, 18), (19, 1, 3, 3), (19, 1, 5, 5), (21, 38, 1, 1), (21,)
-_FUSE = Kernel(
-    "kfsa_fuse",
-    cpu=(torch.float32,),
-    cuda=CUDA_REALS,
-    sample=lambda *kind: [kfsa_fuse(*sample_tensors(*kind, *_SAMPLE))],
+FUSE = Kernel(
+    "kfsa_fuse", _fuse_twin, {"whole": _fuse_whole, "steps": _fuse_in_steps}, cpu=(torch.float32,)
 )
-_PAIR = Kernel(
-    "depthwise_pair",
-    cpu=(torch.float32, torch.float64),
-    cuda=CUDA_REALS,
-    sample=lambda *kind: with_gradients(depthwise_pair, sample_tensors(*kind, *_SAMPLE[:3])),
+PAIR = Kernel(
+    "depthwise_pair", _pair_twin, {"fused": _fused_pair}, cpu=(torch.float32, torch.float64)
 )

@@ -17,15 +17,24 @@ elif _cuda := native.find_module("cuda", "the CUDA toolkit (nvcc)"):
     kernels["cuda"] = _cuda
 
 
+def device_type(x: Tensor) -> str:
+    """Quicker than `x.device.type`. The tests' emulated card replaces this and `_stream`."""
+    return "cpu" if x.is_cpu else "cuda" if x.is_cuda else x.device.type
+
+
 def launch(name: str, x: Tensor, *arguments: object) -> None:
     """Calls a kernel of csrc/*/kernels.inc for the type and device of its first tensor."""
     element = ELEMENT_TYPES[x.dtype]
-    if x.is_cpu:
+    if device_type(x) == "cpu":
         getattr(kernels["cpu"], name)((element, torch.get_num_threads(), 0, 0), x, *arguments)
     else:
-        index = x.get_device()
-        stream = torch._C._cuda_getCurrentRawStream(index)  # the public way costs 5 µs more
-        getattr(kernels["cuda"], name)((element, 1, index, stream), x, *arguments)
+        getattr(kernels["cuda"], name)((element, 1, *_stream(x)), x, *arguments)
+
+
+def _stream(x: Tensor) -> tuple[int, int]:
+    """x's card, and torch's current stream on it."""
+    index = x.get_device()
+    return index, torch._C._cuda_getCurrentRawStream(index)  # the public way costs 5 µs more
 
 
 def channels_last(x: Tensor) -> Tensor:

@@ -1,17 +1,19 @@
 """Where each place of a map is, for attention."""
 
 import math
-from functools import lru_cache
 
 import torch
 from torch import Tensor
 
+from uieplug.ops.card.graphs import constant
+
 
 def position_encoding(like: Tensor) -> Tensor:
     """Sines and cosines of the position as a share of the map, so that any size looks alike."""
-    traced = torch.compiler.is_compiling() or type(like) is not Tensor
     _, channels, height, width = like.shape
-    return (_encoding if traced else _remembered)(channels, height, width, like.device)
+    if torch.compiler.is_compiling() or type(like) is not Tensor:
+        return _encoding(channels, height, width, like.device)
+    return constant(_encoding, channels, height, width, like.device, like=like)
 
 
 def _encoding(channels: int, height: int, width: int, device: torch.device) -> Tensor:
@@ -27,6 +29,3 @@ def _encoding(channels: int, height: int, width: int, device: torch.device) -> T
         waves(width).expand(height, -1, -1),
     )
     return torch.cat([rows, columns], dim=2)[None].permute(0, 3, 1, 2)
-
-
-_remembered = lru_cache(maxsize=10)(_encoding)  # two sizes' worth

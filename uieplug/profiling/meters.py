@@ -56,9 +56,12 @@ def extra_memory(run: Callable[[], object], device: str) -> int:
     if device == "cuda":
         import torch
 
+        from uieplug.ops.card.graphs import without_replay
+
         torch.cuda.reset_peak_memory_stats()
         held = torch.cuda.memory_allocated()
-        run()
+        with without_replay():
+            run()
         return torch.cuda.max_memory_allocated() - held
 
     with suppress(AttributeError, OSError, TypeError):

@@ -11,6 +11,7 @@ from torch import nn
 from uieplug.correction.operators.arrays import Floats
 from uieplug.models.conventions import Adapted
 from uieplug.models.onnx import OnnxNetwork
+from uieplug.ops.card.graphs import without_replay
 from uieplug.pipeline.networks.needs import ModuleNetwork
 from uieplug.profiling.arithmetic import counting_macs
 from uieplug.profiling.meters import MOST_OF_IT, Part, clock
@@ -71,7 +72,7 @@ def spent_in(network: nn.Module, run: Callable[[], object], meter: Callable[[], 
     def leave(module: nn.Module, *_: object) -> None:
         spent[module] += meter()
 
-    with ExitStack() as hooks:
+    with ExitStack() as hooks, without_replay():
         for module in network.modules():
             hooks.enter_context(module.register_forward_pre_hook(enter))
             hooks.enter_context(module.register_forward_hook(leave))

@@ -1,7 +1,9 @@
 """A recipe at work: its steps, in the chosen precision, and its state."""
 
+import math
 from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from typing import Any
 
 import torch
@@ -9,9 +11,12 @@ from torch import Tensor, nn
 from torch.optim import Optimizer
 
 from uieplug.errors import PluginError, UieplugError, UsageError
+from uieplug.ops import native
+from uieplug.ops.card.tf32 import tf32_products
 from uieplug.pipeline.devices import is_out_of_memory
 from uieplug.plugin import Batch, Recipe
 from uieplug.plugin.failures import explained
+from uieplug.training import card
 from uieplug.training.average import WeightAverage
 from uieplug.training.distributed import ProcessGroup
 
@@ -20,6 +25,10 @@ PRECISIONS = {"float32": torch.float32, "bfloat16": torch.bfloat16, "float16": t
 
 class DivergedError(UieplugError):
     """Training has produced a number that is not finite."""
+
+    def __init__(self, message: str, step: int | None = None) -> None:
+        super().__init__(message)
+        self.step = step
 
 
 class Learner:
@@ -30,6 +39,12 @@ class Learner:
             {"network": self.network, "extras": nn.ModuleDict(recipe.extras)}
         )
         self.modules.to(group.device)
+        self._on_card = native.device_type(next(self.network.parameters())) == "cuda"
+        if self._on_card:
+            card.lay_out_channels_last(self.modules)
+            for optimiser in recipe.optimisers:
+                card.fuse(optimiser)
+        self._unchecked: list[tuple[int, Tensor]] = []  # losses, each with its step
         recipe.network = group.share(recipe.network)
         recipe.extras = {name: group.share(module) for name, module in recipe.extras.items()}
         self.scaler = torch.GradScaler(group.device.type, enabled=precision == "float16")
@@ -49,14 +64,25 @@ class Learner:
         for group, rate in zip(self._groups(), self._base_rates, strict=True):
             group["lr"] = rate * factor
         reduced = self.precision is not torch.float32
-        with torch.autocast(self.group.device.type, self.precision if reduced else None, reduced):
-            figures = self._step(batch)
+        with (
+            card.fastest_products() if self._on_card else nullcontext(),
+            torch.autocast(self.group.device.type, self.precision if reduced else None, reduced),
+        ):
+            figures = self._step(batch, step)
         self.scaler.update()
         if self.average:
             self.average.update(step)
         return {name: torch.as_tensor(value).detach() for name, value in figures.items()}
 
+    def check_losses(self) -> None:
+        """Raises if any since the last check was not finite. On a card this waits for them."""
+        unchecked, self._unchecked = self._unchecked, []
+        for step, loss in unchecked:
+            if not math.isfinite(loss):
+                raise DivergedError("the loss is not finite", step)
+
     def state_dict(self) -> dict[str, Any]:
+        self.check_losses()
         modules = self.modules.state_dict()
         if not all(tensor.isfinite().all() for tensor in modules.values()):
             raise DivergedError("the weights are no longer finite")
@@ -70,14 +96,14 @@ class Learner:
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self.modules.load_state_dict(state["modules"])
         for optimiser, saved in zip(self.recipe.optimisers, state["optimisers"], strict=True):
-            optimiser.load_state_dict(saved)
+            _restore(optimiser, saved)
         self.scaler.load_state_dict(state["scaler"])
         for name, tensor in self.average.tensors.items() if self.average else ():
             tensor.copy_(state["average"][name])
 
-    def _step(self, batch: Batch) -> Mapping[str, Tensor]:
+    def _step(self, batch: Batch, step: int) -> Mapping[str, Tensor]:
         try:
-            return self.recipe.step(batch, self._update)
+            return self.recipe.step(batch, partial(self._update, step))
         except Exception as error:
             if isinstance(error, UieplugError) or is_out_of_memory(error):
                 raise
@@ -88,18 +114,31 @@ class Learner:
     def _groups(self) -> list[dict[str, Any]]:
         return [group for optimiser in self.recipe.optimisers for group in optimiser.param_groups]
 
-    def _update(self, loss: Tensor, optimiser: Optimizer) -> None:
+    def _update(self, step: int, loss: Tensor, optimiser: Optimizer) -> None:
         with torch.autocast(self.group.device.type, enabled=False):
             optimiser.zero_grad()
             self.scaler.scale(loss).backward()
             # The mean, so that all processes stop together.
-            if not self.group.mean(loss).isfinite():
-                raise DivergedError("the loss is not finite")
+            self._unchecked.append((step, self.group.mean(loss)))
+            if not self._on_card:
+                self.check_losses()
             if limit := self.recipe.settings["clip_norm"]:
                 self.scaler.unscale_(optimiser)
                 own = [
                     parameter for group in optimiser.param_groups for parameter in group["params"]
                 ]
                 nn.utils.clip_grad_norm_(own, limit)
-            self.scaler.step(optimiser)
+            with tf32_products(False):  # Muon's iteration would blow up
+                self.scaler.step(optimiser)
         torch.clear_autocast_cache()  # it holds half-precision copies of the old weights
+
+
+def _restore(optimiser: Optimizer, saved: dict[str, Any]) -> None:
+    """The run may have moved between a card and the CPU, where fusing and layouts differ."""
+    for ours, theirs in zip(optimiser.param_groups, saved["param_groups"], strict=True):
+        theirs.update({"fused": ours["fused"]} if "fused" in ours else {})
+    optimiser.load_state_dict(saved)
+    for parameter, state in optimiser.state.items():
+        for name, value in state.items():
+            if isinstance(value, Tensor) and value.ndim == 4 and value.shape == parameter.shape:
+                state[name] = torch.empty_like(parameter, dtype=value.dtype).copy_(value)

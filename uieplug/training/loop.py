@@ -44,6 +44,7 @@ log = logging.getLogger(__name__)
 BEST, CHECKPOINT = "best.safetensors", "checkpoint.pt"
 LOG, LOCK = "train.log", ".lock"
 SECONDS_BETWEEN_CHECKPOINTS = 30
+CHECKPOINT_BYTES_A_SECOND = 2e6  # so a large one is written less often
 MOST_STEPS_BETWEEN_REVIEWS = 1000
 STEPS_BETWEEN_PLOTS = 10
 
@@ -72,8 +73,9 @@ def train(config: TrainingConfig, resume: bool, device: torch.device, report: Re
             try:
                 run.finish(report)
             except DivergedError as error:
+                step = run.step if error.step is None else error.step
                 raise DivergedError(
-                    f"stopped at step {run.step + 1}: {error}. {config.folder / CHECKPOINT} holds "
+                    f"stopped at step {step + 1}: {error}. {config.folder / CHECKPOINT} holds "
                     f"step {run.saved_step}, the last good one saved. "
                     "Try a lower --setting rate=..."
                 ) from error
@@ -183,14 +185,16 @@ class Run:
                 pass
             return
         config, steps, shown = self.config, self.settings["steps"], dict[str, float]()
-        save_every = min(max(1, steps // 10), MOST_STEPS_BETWEEN_REVIEWS)
+        tenth = max(1, steps // 10)
+        review_every = config.val_every or min(tenth, MOST_STEPS_BETWEEN_REVIEWS)
         store_config(config)
-        saved_at, text = self._save_checkpoint(), config.folder / LOG
+        next_save, text = self._save_checkpoint(), config.folder / LOG
         start = f"{self.method.label}, seed {config.seed}, from step {self.step}"
         add_line(text, f"uieplug {__version__} on {self.group.device}: {start}")
         with closing(TensorBoardLog(config.folder / "tensorboard", self.step)) as board:
             for figures in self._steps():
-                reviewing = self.step % (config.val_every or save_every) == 0 or self.step == steps
+                reviewing = self.step % review_every == 0 or self.step == steps
+                best = self.best
                 writing = reviewing or self.step % config.log_every == 0
                 if writing or self.step % STEPS_BETWEEN_PLOTS == 0:
                     latest = {name: float(value) for name, value in figures.items()}
@@ -200,9 +204,10 @@ class Run:
                     board.plot(self.step, latest)
                     if writing:
                         add_line(text, f"step {self.step} of {steps}: {as_text(latest)}")
-                is_due = time.monotonic() - saved_at > SECONDS_BETWEEN_CHECKPOINTS
-                if reviewing or is_due or self.step % save_every == 0:
-                    saved_at = self._save_checkpoint()
+                # With each new best, or a resumed run could replace those weights with worse ones.
+                is_due = time.monotonic() > next_save or self.best > best
+                if is_due or self.step % tenth == 0 or self.step == steps:
+                    next_save = self._save_checkpoint()
                 report(self.step, steps, shown)
         with self.learner.averaged():
             self._save_weights(WEIGHTS)
@@ -224,9 +229,12 @@ class Run:
                 )
                 figures = self.learner.learn(to_batch(parts, group.device), self.step)
                 self.step += 1
+                if self.step % STEPS_BETWEEN_PLOTS == 0 or self.step == steps:
+                    self.learner.check_losses()  # only where the plot waits for the card anyway
                 yield figures
 
     def _review(self, board: TensorBoardLog) -> dict[str, float]:
+        self.learner.check_losses()
         samples = self.validation or next(filter(None, self.pools.values()))[:PICTURES_SHOWN]
         with self.learner.averaged():
             network, scored = self.learner.network, bool(self.validation)
@@ -238,10 +246,12 @@ class Run:
         return {} if score is None else {f"validation {self.validator.metric.name.upper()}": score}
 
     def _save_checkpoint(self) -> float:
+        """Returns the time at which the next one is due."""
         state = {"step": self.step, "best": self.best, "learner": self.learner.state_dict()}
-        save_checkpoint(self.config.folder / CHECKPOINT, self.identity, state)
+        save_checkpoint(path := self.config.folder / CHECKPOINT, self.identity, state)
         self.saved_step = self.step
-        return time.monotonic()
+        pause = max(SECONDS_BETWEEN_CHECKPOINTS, path.stat().st_size / CHECKPOINT_BYTES_A_SECOND)
+        return time.monotonic() + pause
 
     def _save_weights(self, name: str) -> None:
         method = self.method

@@ -40,6 +40,8 @@ class DenseBlock(nn.Module):
 class DeepSESR(nn.Module):
     """The graph that the authors publish, less its saliency map, on which no picture depends."""
 
+    replayable = True
+
     def __init__(self, enlarge: bool = True) -> None:
         super().__init__()
         self.needs = Needs(scale=1 + enlarge, tile=SESR_TILE)

@@ -38,6 +38,8 @@ def _initialise(layer: nn.Module) -> None:
 
 
 class Generator(nn.Module):
+    replayable = True
+
     def __init__(self) -> None:
         super().__init__()
         for number, pair in enumerate(pairwise((3, 32, 128, 256, 256, 256)), 1):

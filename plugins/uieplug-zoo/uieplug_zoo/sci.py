@@ -22,6 +22,8 @@ def _normed(inputs: int, outputs: int) -> list[nn.Module]:
 
 
 class SCI(nn.Module):
+    replayable = True
+
     def __init__(self) -> None:
         super().__init__()
         self.in_conv = nn.Sequential(same_conv(3, 3), nn.ReLU())

@@ -24,6 +24,8 @@ class Block(nn.Module):
 
 
 class ShallowUWnet(nn.Module):
+    replayable = True
+
     def __init__(self) -> None:
         super().__init__()
         self.input, self.output = same_conv(3, 64, bias=False), same_conv(64, 3, bias=False)

@@ -23,6 +23,8 @@ def _block(inputs: int, outputs: int) -> nn.Module:
 
 
 class UNet(nn.Module):
+    replayable = True
+
     def __init__(self) -> None:
         super().__init__()
         self.down = nn.ModuleList(_block(*pair) for pair in pairwise((3, *WIDTHS)))

@@ -13,6 +13,8 @@ from uieplug_zoo.common import bounded, same_conv
 
 
 class UWCNN(nn.Module):
+    replayable = True
+
     def __init__(self) -> None:
         super().__init__()
         self.layers = nn.ModuleList(

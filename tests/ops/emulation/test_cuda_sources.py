@@ -2,13 +2,13 @@
 
 import os
 import re
-import shutil
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+
+from tests.ops.emulation import card
 
 ROOT = Path(__file__).parents[3]
 SOURCES = sorted(path.name for path in (ROOT / "csrc/cuda").glob("*.cu"))
@@ -34,34 +34,26 @@ def test_compiles_without_spills(program, tmp_path, source):
     assert set(re.findall(r"(\d+) bytes spill", report)) == {"0"}
 
 
-class Emulator:
-    def __init__(self, compiler, folder):
-        self.compiler, self.folder = compiler, folder
-        shutil.copytree(ROOT / "csrc", folder / "csrc")
-        with ThreadPoolExecutor() as pool:
-            names = [*SOURCES, "module.cpp"]
-            self.objects = dict(zip(names, pool.map(self.compile, names), strict=True))
+class Sanitized:
+    """The emulation under AddressSanitizer. A pack at a wrong address stops it too."""
 
-    def compile(self, name):
-        checks = ["-O1", "-fsanitize=address"] if name.endswith(".cu") else []
-        flags = ["-std=c++17", "-fPIC", *checks, f"-I{Path(__file__).parent / 'include'}"]
-        target = self.folder / f"{name}.o"
-        run(
-            self.compiler, *flags, "-x", "c++", "-c", self.folder / "csrc/cuda" / name, "-o", target
-        )
-        return target
+    FLAGS = "-fsanitize=address,alignment", "-fsanitize-undefined-trap-on-error"
+
+    def __init__(self, folder):
+        self.folder, self.objects = folder, card.compile_sources(folder, *self.FLAGS)
 
     def spoiled(self, name, old, new):
-        text = (ROOT / "csrc/cuda" / name).read_text()
+        """The objects, with one of them made from an altered source."""
+        text, source = (card.CUDA / name).read_text(), self.folder / "spoiled.cu"
         assert old in text
-        (self.folder / "csrc/cuda/spoiled.cu").write_text(text.replace(old, new, 1))
-        return {name: self.compile("spoiled.cu")}
+        source.write_text(text.replace(old, new, 1))
+        others = [each for each in self.objects if each.stem != Path(name).stem]
+        return [*others, card.compile_source(source, self.folder, *self.FLAGS)]
 
-    def compare(self, replacements=None):
-        library, objects = self.folder / "emulated.so", self.objects | (replacements or {})
-        run(self.compiler, "-shared", "-fsanitize=address", *objects.values(), "-o", library)
+    def compare(self, objects=None):
+        library = card.link(objects or self.objects, self.folder / "card.so", *self.FLAGS)
         runtimes = (
-            run(self.compiler, f"-print-file-name={name}").strip()
+            run(*card.COMPILER, f"-print-file-name={name}").strip()
             for name in ("libasan.so", "libstdc++.so")
         )
         environment = os.environ | {
@@ -74,7 +66,8 @@ class Emulator:
 
 @pytest.fixture(scope="module")
 def emulator(program, tmp_path_factory):
-    return Emulator(program("g++"), tmp_path_factory.mktemp("emulated"))
+    program("g++")
+    return Sanitized(tmp_path_factory.mktemp("sanitized"))
 
 
 def test_emulated_kernels_match_their_twins(emulator):

@@ -15,6 +15,8 @@ class Balanced(nn.Module):
     The matrices act on both the raw and the balanced colours, so they can also undo the balance.
     """
 
+    replayable = True
+
     def __init__(
         self, balance: nn.Module, backbone: nn.Module, head: Head, width: int, stride: int
     ) -> None:

@@ -81,6 +81,10 @@ def with_overlays(lesson: Lesson, share: float) -> Lesson:
     drawn = np.zeros((count, height, width, 4), np.float32)
     for number in np.flatnonzero(rng.random(count) < share):
         drawn[number] = overlay(height, width, rng)
-    colour, opacity = torch.from_numpy(drawn).to(lesson.raw).permute(0, 3, 1, 2).split(3, dim=1)
+    layers = torch.from_numpy(drawn)
+    layers = (layers.pin_memory() if lesson.raw.is_cuda else layers).to(
+        lesson.raw, non_blocking=True
+    )
+    colour, opacity = layers.permute(0, 3, 1, 2).split(3, dim=1)
     raw = (lesson.raw * (1 - opacity) + colour).clamp(0, 1).contiguous()
     return lesson._replace(raw=raw, overlay=opacity, nudge=lesson.nudge * (1 - opacity))

@@ -14,6 +14,7 @@ from uieplug.models.compact import lessons, penalties
 from uieplug.models.compact.frame import Seeing
 from uieplug.models.compact.muon import Muon
 from uieplug.models.compact.targets import LOOKS
+from uieplug.ops.card.tf32 import tf32_products
 from uieplug.plugin import Batch, Recipe, Update
 from uieplug.plugin.options import Options, unknown
 
@@ -94,7 +95,7 @@ class CompactRecipe(Recipe):
 
     @torch.no_grad()
     def _lesson(self, batch: Batch) -> lessons.Lesson:
-        with torch.autocast(batch.raw.device.type, enabled=False):
+        with torch.autocast(batch.raw.device.type, enabled=False), tf32_products(False):
             if self.look is None:
                 lesson = lessons.as_it_is(batch)
             else:

@@ -5,7 +5,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from uieplug.correction.operators.knee import KNEE
-from uieplug.ops.backend import CUDA_REALS, Kernel, is_observed, sample_tensors
+from uieplug.ops.backend import CUDA_REALS, Kernel, is_observed
 from uieplug.ops.library import expect
 from uieplug.ops.native import launch
 
@@ -24,8 +24,13 @@ def apply_correction(
     height, width, _ = pixels.shape
     if grid.shape[1] > height or grid.shape[2] > width:  # the kernels only ever enlarge it
         grid = F.adaptive_avg_pool2d(grid, (min(grid.shape[1], height), min(grid.shape[2], width)))
-    if is_observed(pixels, grid) or not _APPLY.takes(pixels):
+    if is_observed(pixels, grid) or not APPLY.takes(pixels):
         return _twin(pixels, grid, strength, knee)
+    return APPLY.run(pixels, grid, strength, knee)
+
+
+def _fused(pixels: Tensor, grid: Tensor, strength: float, knee: float) -> Tensor:
+    height, width, _ = pixels.shape
     out = pixels.new_empty(pixels.shape)
     cells = grid.contiguous(), *grid.shape[1:]
     launch("apply_correction", pixels.contiguous(), height, width, *cells, strength, knee, out)
@@ -53,11 +58,10 @@ def _twin(pixels: Tensor, grid: Tensor, strength: float, knee: float) -> Tensor:
     return (result + 0.5 if white > 1 else result).permute(1, 2, 0).to(pixels.dtype)
 
 
-def _sample(device: torch.device, dtype: torch.dtype) -> list[Tensor]:
-    values, grid = sample_tensors(device, torch.float32, (19, 131, 3), (12, 3, 5))
-    return [apply_correction(((values + 0.5) * WHITE.get(dtype, 1)).to(dtype), grid, 0.75)]
-
-
-_APPLY = Kernel(
-    "apply_correction", cpu=(*WHITE, torch.float32), cuda=(*WHITE, *CUDA_REALS), sample=_sample
+APPLY = Kernel(
+    "apply_correction",
+    _twin,
+    {"fused": _fused},
+    cpu=(*WHITE, torch.float32),
+    cuda=(*WHITE, *CUDA_REALS),
 )

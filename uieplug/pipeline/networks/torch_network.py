@@ -1,5 +1,9 @@
 """A method that runs through torch: a plugin, a file without a plan, or anything on a GPU."""
 
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 
@@ -7,6 +11,7 @@ from uieplug import ops
 from uieplug.correction.operators.arrays import Floats
 from uieplug.errors import PluginError
 from uieplug.models.compact.frame import Seeing
+from uieplug.ops.card.graphs import Replayer
 from uieplug.pipeline.devices import choose_device
 from uieplug.pipeline.method import Method, Module
 from uieplug.pipeline.networks.needs import ModuleNetwork
@@ -20,6 +25,7 @@ class TorchNetwork(ModuleNetwork):
         if isinstance(self.module, nn.Module):
             ops.freeze(self.module.to(self._device))
         self.finds_scene = isinstance(self.module, Seeing)
+        self._replayer = Replayer()
 
     def run_with_maps(self, picture: Floats) -> tuple[Floats, Floats]:
         results, maps = self.run_batch_with_maps(picture[None])
@@ -27,12 +33,18 @@ class TorchNetwork(ModuleNetwork):
 
     def run_batch_with_maps(self, batch: Floats) -> tuple[Floats, Floats]:
         assert isinstance(self.module, Seeing)
+        with_maps = self._replayed(self.module.with_maps)
         with torch.no_grad():
-            results, maps = self.module.with_maps(torch.tensor(batch, device=self._device))
+            results, maps = with_maps(torch.tensor(batch, device=self._device))
         return results.numpy(force=True), maps.numpy(force=True)
 
     def run(self, batch: Floats) -> Floats:
-        return run_module(self.module, self._device, batch)
+        return run_module(self._replayed(self.module), self._device, batch)
+
+    def _replayed(self, function: Callable[[Tensor], Any]) -> Callable[[Tensor], Any]:
+        """Only if the module says so: a graph would silently freeze any state that Python keeps."""
+        is_replayable = getattr(self.module, "replayable", False)
+        return partial(self._replayer, function) if is_replayable else function
 
 
 def run_module(module: Module, device: torch.device, batch: Floats) -> Floats:

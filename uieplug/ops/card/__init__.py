@@ -1,0 +1,1 @@
+"""What only a GPU needs: the choice of the fastest way, CUDA graphs, and steps round cuDNN."""
