@@ -162,6 +162,8 @@ def test_a_trial_never_passes_for_the_whole_training():
         caveats(train=True)
     change("train.toml", "0.002", "0.001")
     assert caveats() == (3, [])
+    change("train.toml", "pairs@train.txt", "pairs")
+    assert caveats() == (3, ["trained with data=train.txt, not pairs"])
 
 
 def test_your_own_list_decides_the_split_and_may_not_leak():

@@ -216,7 +216,8 @@ def _show_beside_published(evaluation: "Evaluation") -> None:
     titles = (printable(title).replace(" ", "\n", 1) for title, _ in columns)
     table = Table("Method", *titles, box=None)
     for key, label in tables.table_labels([evaluation]).items():
-        table.add_row(printable(label), *(cells.get(key, "") for _, cells in columns))
+        name = printable(label) + " †" * bool(tables.caveats([evaluation], key))
+        table.add_row(name, *(cells.get(key, "") for _, cells in columns))
     show_table(table)
     out.print()
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 
@@ -66,9 +67,7 @@ class Row(_RowSettings):
     @property
     def files(self) -> list[Path]:
         given = self.results or self.weights
-        return [
-            f for each in (given.values() if isinstance(given, Mapping) else [given]) for f in each
-        ]
+        return [*chain(*given.values())] if isinstance(given, Mapping) else [*given]
 
 
 class Split(Struct, forbid_unknown_fields=True):
@@ -240,7 +239,8 @@ def _row(name: str, table: Any, home: Path) -> Row:
 
     folder = {"out": str(path_from(home, given.run))} if given.run else {}
     run = choose_config({"options": row.options} | folder, path_from(home, given.train), False)
-    if "steps" not in run.settings:  # or a short trial would pass for the whole run
-        raise UsageError(f"row {name!r} needs {given.train} to give its steps")
+    # Without them, a short trial would pass for the whole run.
+    if not isinstance(run.settings.get("steps"), int):
+        raise UsageError(f"row {name!r} needs {given.train} to give its steps, as a whole number")
     trained = {"method": run.method, "preset": run.preset, "weights": [run.folder / WEIGHTS]}
     return structs.replace(row, training=run, options=run.options, **trained)

@@ -69,7 +69,10 @@ def _make_split(split: Split) -> None:
     test = everything - (train or set()) if test is None else test
     train = everything - test if train is None else train
     if shared := test & train:
-        raise FileError(f"{min(shared)} is in both {split.test} and {split.train}")
+        raise FileError(
+            f"{min(shared)} is in both {split.test} and {split.train}; if you change the split, "
+            "also remove the runs that were trained on the old one"
+        )
     if not (test and train):
         raise FileError(
             f"{split.folder} has no pictures left for {split.train if test else split.test}"
@@ -112,12 +115,18 @@ def note_training(row: Row, scores: MethodScores) -> None:
 
 def _differences(row: Row, steps: int | None) -> list[str]:
     """How a row's weights fall short of its training config, in words for a table's notes."""
-    assert row.training
-    (weights,) = row.files
+    run, (weights,) = row.training, row.files
+    assert run
     if not (weights.exists() and (record := read_record(weights))):
         return ["trained by another program"]
-    wanted = row.training.settings | {"seed": row.training.seed}
-    had = record.training.get("settings", {}) | {"seed": record.training.get("seed")}
+
+    def names(sets: Iterable[str]) -> str:
+        """Of each set's folder or list, since the rest depends on where the command was run."""
+        return "+".join(Path(where.rpartition("@")[2]).name for where in sets)
+
+    wanted = run.settings | {"seed": run.seed, "ema": run.ema, "data": names(run.data)}
+    had = record.training.get("settings", {}) | record.training
+    had["data"] = names(had.get("data", ()))
     done, total = record.training.get("step", 0), steps or wanted["steps"]
     return [f"trained for only {done:,} of {total:,} steps"] * (done < total) + [
         f"trained with {key}={had[key]}, not {value}"

@@ -90,10 +90,11 @@ def evaluate(
     asked_size = None if size is None else parse_size(size)
     if resize not in (None, "before", "after"):
         raise UsageError(f"resize must be before or after, not {resize!r}")
-    if batch_size is not None and batch_size < 1:
-        raise UsageError(f"batch_size must be at least 1, not {batch_size}")
-    if steps and not train:
-        raise UsageError("--steps is for --train")
+    for name, count in {"batch_size": batch_size, "steps": steps}.items():
+        if count is not None and count < 1:
+            raise UsageError(f"{name} must be at least 1, not {count}")
+    if (steps and not train) or (train and not config):
+        raise UsageError("--steps is for --train, and --train for a --config")
     if configured.costs_only and (metrics or figure or pictures or report):
         raise UsageError(f"{config} has costs_only, so it gives no scores and no pictures")
     tracked = {each.name: each.tracker for each in configured.sets if each.tracker}
@@ -128,14 +129,10 @@ def evaluate(
     rows = [*configured.rows, *map(Row, chosen), *folders]
     refuse_repeats("row", [*left_out, *(row.name for row in rows)])
     first = next(iter(earlier.values()), Evaluation("", "", None, "before", []))
-    counted_size = (
-        (asked_size or first.size or USUAL_SIZE) if costs or configured.costs_only else None
-    )
-    untrained_ok = bool(configured.costs_only)
-    batch_size = batch_size or (1 if configured.costs_only else None)  # papers give latencies
-    loader = RowLoader(
-        device, backend, resolution, strength, counted_size, batch_size, untrained_ok
-    )
+    if costs_only := bool(configured.costs_only):
+        costs, batch_size = True, batch_size or 1  # papers give the latency
+    counted_size = (asked_size or first.size or USUAL_SIZE) if costs else None
+    loader = RowLoader(device, backend, resolution, strength, counted_size, batch_size, costs_only)
     shown = share_out(_texts(pictures), sets, found) if figure or pictures else {}
     if train:
         train_rows(configured, steps, Machine(device, backend, threads), on_step)
@@ -146,13 +143,9 @@ def evaluate(
         before, wanted = earlier.get(each.name), shown.get(each.name, {})
         specs = by_set.get(each.name, [])
         sizing = asked_size or (before or first).size, resize or (before or first).resize
-        evaluation = Evaluation(
-            each.name, each.where, *sizing, list(specs), problems=[*left_out.values()]
-        )
-        evaluation.published, evaluation.tracker = (
-            each.published,
-            each.tracker and Path(each.tracker).name,
-        )
+        evaluation = Evaluation(each.name, each.where, *sizing, [*specs], published=each.published)
+        evaluation.problems += left_out.values()
+        evaluation.tracker = each.tracker and Path(each.tracker).name
         evaluation.fingerprints = _fingerprints(found[each.name])
         sources = loader.sources(evaluation, rows, chosen, found)
         evaluation.entries = {key: scores_for(seeds) for key, seeds in sources.items()}
@@ -184,11 +177,9 @@ def evaluate(
             name, items = evaluation.name, found[evaluation.name].items
             if report:
                 comparison.galleries[name] = Gallery(evaluation.metrics[0], [i.name for i in items])
-            coming = progress.watch(track(items, name))
+            coming, gallery = progress.watch(track(items, name)), comparison.galleries.get(name)
             if not evaluation.tracker:
-                score(
-                    evaluation, coming, sources, functions, panels, comparison.galleries.get(name)
-                )
+                score(evaluation, coming, sources, functions, panels, gallery)
             elif METRIC in functions:
                 score_sequences(evaluation, coming, sources, functions[METRIC])
     if not any(entry.images for each in comparison.sets for entry in each.entries.values()):
@@ -199,7 +190,7 @@ def evaluate(
 def _prepared(
     config: EvaluationConfig, train: bool, steps: int | None
 ) -> tuple[EvaluationConfig, dict[str, str]]:
-    """With its sets' lists made, and without the rows that lack something, which come second."""
+    """Makes the sets' lists. Gives the config less any rows that lack files, and their lines."""
     lacking = find_lacking(config, train, steps)
     for line in lacking.rows.values():
         log.error(line)

@@ -60,7 +60,8 @@ def to_latex(sets: Sequence[Evaluation], intervals: bool) -> str:
         spread, more = cell.spreads(intervals)
         text += rf"{{\scriptsize\,$\pm$\,{spread}}}" * bool(spread)
         text += rf"{{\scriptsize\,{more}}}" * bool(more)
-        pictures = f"{cell.unscored} picture{'s' * (cell.unscored > 1)}"
+        kind = "sequence" if all(each.tracker for each in sets) else "picture"
+        pictures = f"{cell.unscored} {kind}{'s' * (cell.unscored > 1)}"
         return text + mark([f"without {pictures} that had no score"] * bool(cell.unscored))
 
     has_published, groups = any(each.published for each in sets), list[Group]()
