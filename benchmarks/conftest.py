@@ -11,7 +11,7 @@ import pytest
 import torch
 
 from benchmarks.results import EMULATED, Race, take_turns
-from tests.gpu.card import IS_REAL, IS_REHEARSAL
+from tests.gpu.card import IS_REAL, IS_REHEARSAL, WHY_NOT_REAL
 
 CALLS_A_TIME_ON_GPU = 10
 RACES = []
@@ -30,7 +30,7 @@ def pytest_configure(config):
 
 def pytest_runtest_setup(item):
     if item.get_closest_marker("gpu") and not (IS_REAL or IS_REHEARSAL):
-        pytest.fail("needs a CUDA device and the CUDA kernels")
+        pytest.fail(WHY_NOT_REAL)
 
 
 def until_the_gpu_is_done(run):

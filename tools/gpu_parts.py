@@ -51,7 +51,7 @@ def parts(folder):
 
     return {
         "correctness": [
-            [PYTHON, "-m", "uieplug", "doctor"],
+            [PYTHON, "-m", "torch.utils.collect_env"],
             [*PYTEST, "tests/gpu", f"--ignore={APART}"],
             [*PYTEST, "tests/ops", "-m", "gpu"],
             [*PYTEST, APART],

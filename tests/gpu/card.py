@@ -10,6 +10,9 @@ from tests.ops.emulation import card as emulation
 from uieplug import ops
 
 IS_REAL = torch.cuda.is_available() and "cuda" in ops.native.kernels
+WHY_NOT_REAL = "needs a CUDA device and the CUDA kernels: " + ops.native.missing.get(
+    "cuda", f"torch {torch.__version__} sees no card"
+)
 IS_REHEARSAL = os.environ.get("UIEPLUG_REHEARSAL") == "1"
 KERNELS = (
     ops.activation.EPILOGUE,
@@ -27,7 +30,7 @@ KERNELS = (
 @pytest.fixture(scope="session")
 def emulated_kernels(tmp_path_factory):
     if os.environ.get("UIEPLUG_REQUIRE_GPU") == "1":
-        pytest.fail("needs a CUDA device and the CUDA kernels")
+        pytest.fail(WHY_NOT_REAL)
     if sys.platform != "linux":
         pytest.skip("the emulation needs Linux")
     folder = tmp_path_factory.mktemp("card")

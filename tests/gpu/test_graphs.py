@@ -10,13 +10,13 @@ import numpy as np
 import pytest
 import torch
 
+import uieplug
 from tests.ops import twins
 from uieplug import ops
 from uieplug.ops.card import driver, graphs
 from uieplug.ops.card.graphs import CALLS_BEFORE_CAPTURE, MOST_GRAPHS, Replayer, without_replay
 from uieplug.pipeline.method import Method
 from uieplug.pipeline.networks.torch_network import TorchNetwork
-from uieplug.plugin import EnhancerSpec
 from uieplug.profiling.cost import parts_of
 
 pytestmark = pytest.mark.filterwarnings("error:not using")
@@ -145,18 +145,22 @@ def test_a_replayed_network_can_still_be_profiled(card):
     assert sum(part.ms for part in parts_of(network, picture)) > 0
 
 
+COUNTING = """
+import torch
+class Net(torch.nn.Module):
+    calls, replayable = 0, {}
+    def forward(self, x):
+        self.calls += 1
+        return x / 2
+"""
+
+
 @pytest.mark.parametrize("replayable", [False, True])
-def test_a_plugin_is_replayed_only_if_it_says_so(card, add_plugin, replayable):
-    class Counting(torch.nn.Module):
-        calls = 0
-
-        def forward(self, x):
-            self.calls += 1
-            return x / 2
-
-    Counting.replayable = replayable
-    add_plugin(EnhancerSpec("counting", "", Counting))
-    network = TorchNetwork(Method.choose("counting", None, None, {}), card)
+def test_a_users_network_is_replayed_only_if_it_says_so(card, tmp_path, replayable):
+    (file := tmp_path / f"counting_{replayable}.py").write_text(COUNTING.format(replayable))
+    network = uieplug.load(f"{file}:Net", needs_weights=False, device=card).network
+    own = network.module.network
+    own.calls = 0
     for picture in pictures(card, 9):
         assert np.array_equal(network(picture), picture / 2)
-    assert network.module.calls == (CALLS_BEFORE_CAPTURE + 2 if replayable else 9)
+    assert own.calls == (CALLS_BEFORE_CAPTURE + 2 if replayable else 9)

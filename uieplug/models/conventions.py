@@ -39,6 +39,7 @@ class Adapted(nn.Module):
         self.scale, self.output, self.stretch = scale, output, stretch
         self.working_size = fixed_size and math.isqrt(math.prod(fixed_size) - 1) + 1  # rounded up
         self.checks_range = not stretch
+        self.replayable = getattr(network, "replayable", False)
 
     def forward(self, picture: Tensor) -> Tensor:
         height, width = picture.shape[2:]
