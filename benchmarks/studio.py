@@ -7,20 +7,25 @@ with the first animation frame after the picture is drawn.
 import base64
 import io
 import os
+import re
 import shutil
 import subprocess
 import sys
 import tempfile
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
+import psutil
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 from skimage import color
 
 from uieplug.media.pixels import resize
+from uieplug.models.plugin import LOOKS
 
 WINDOW, PHOTOS, STARTS, MOVES = {"width": 1920, "height": 1080}, 24, 3, 30
 GRADE = {"Exposure": "0.3", "Contrast": "0.2", "Warmth": "0.3", "Blue water": "0.5"}
@@ -47,7 +52,7 @@ MOVE = """async (value) => {
 
 @contextmanager
 def opened(browser, folder):
-    """The page, and the time of the command."""
+    """The page, the time of the command, and its process."""
     page = browser.new_page(viewport=WINDOW)
     command = [
         sys.executable,
@@ -63,7 +68,7 @@ def opened(browser, folder):
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as studio:
         try:
             page.goto(studio.stdout.readline().decode().strip(), wait_until="commit")
-            yield page, start
+            yield page, start, psutil.Process(studio.pid)
         finally:
             page.close()
             studio.terminate()
@@ -79,7 +84,7 @@ def trip(folder, photos, count):
 def first_thumbnails(browser, folder):
     times = []
     for _ in range(STARTS):
-        with opened(browser, folder) as (page, start):
+        with opened(browser, folder) as (page, start, _):
             times.append([page.evaluate(THUMBNAILS, count) / 1000 - start for count in (1, 4)])
     first, fourth = np.median(times, axis=0)
     return f"the first thumbnail {first:.2f} s after the command, the fourth {fourth:.2f} s"
@@ -113,12 +118,54 @@ def difference(page, result):
     return color.deltaE_cie76(color.rgb2lab(shown), color.rgb2lab(exported)).mean()
 
 
+def every_method(browser, folder):
+    """From the click to the picture, each in a new studio, and the most memory that this took."""
+    with opened(browser, folder) as (page, *_):
+        others = page.evaluate("fetch('methods').then((response) => response.json())")
+    for name in (*LOOKS, *(method["name"] for method in others)):
+        shutil.rmtree(f"{folder}-out", ignore_errors=True)
+        with opened(browser, folder) as (page, _, studio), ThreadPoolExecutor(1) as pool:
+            memory = pool.submit(most_memory, studio, has_ended := threading.Event())
+            page.evaluate(THUMBNAILS, 1)
+            page.keyboard.press("Enter")
+            settle(page)
+            page.keyboard.press("m")
+            page.get_by_text("More", exact=True).click()
+            start = time.time()
+            page.locator(f'#looks [value="{name}"]').click()
+            settle(page)
+            seconds = time.time() - start
+            expect(page.locator("#trouble")).to_be_hidden()
+            has_ended.set()
+            print(f"{name}: {seconds:.2f} s, {memory.result() / 1e9:.2f} GB")
+
+
+def most_memory(process, has_ended):
+    most = 0
+    while not has_ended.wait(0.02):
+        most = max(most, process.memory_info().rss)
+    return most
+
+
+def steady_folders(browser, folder):
+    for kind in ("One look", "Survey"):
+        with opened(browser, folder) as (page, *_):
+            page.get_by_role("button", name=kind).click()
+            page.get_by_role("option").first.click()
+            word = kind.split()[-1].lower()
+            expect(page.locator("#summary")).to_have_text(
+                re.compile(f"^One {word}"), timeout=600_000
+            )
+            print(f"{kind}, a slider's move: {moves(page)}")
+        print(f"{kind}: {first_thumbnails(browser, folder)}")
+
+
 def main(browser, data, folder):
     photos = [shutil.copy(path, folder) for path in sorted(data.glob("camera/2024_*.JPG"))]
     few, many = trip(folder / "few", photos, PHOTOS), trip(folder / "many", photos, 10_000)
     print(f"{PHOTOS} photos: {first_thumbnails(browser, few)}")
     print(f"10,000 photos: {first_thumbnails(browser, many)}")
-    with opened(browser, few) as (page, _):
+    with opened(browser, few) as (page, *_):
         page.evaluate(THUMBNAILS, 1)
         page.keyboard.press("Enter")
         print(f"A slider's move: {moves(page)}")
@@ -128,6 +175,8 @@ def main(browser, data, folder):
             page.keyboard.press(key)
         apart = difference(page, folder / "few-out/00000.jpg")
         print(f"From the page to the exported file, shrunk: mean ΔE76 {apart:.2f}")
+    steady_folders(browser, few)
+    every_method(browser, trip(folder / "one", photos, 1))
 
 
 if __name__ == "__main__":

@@ -41,7 +41,7 @@ def requests_of(running):
     reading = "", "main.js", "library", "methods", "files", "news", "news/idle"
     asking = "thumbnail", "picture", "neutral", "preview", "lut", "lut-errors"
     changing = "edits", "folders", "export", "export/cancel", "export/resume", "export/replace"
-    changing += ("export/dismiss",)
+    changing += "export/keep", "export/dismiss"
     return [
         *((path, "GET") for path in (*reading, *(f"{about}/{what}" for what in asking))),
         *((path, "POST") for path in changing),

@@ -17,6 +17,8 @@ from uieplug.files import hash_of
 from uieplug.studio.start import drives
 from uieplug.studio.start.recent import read_recent, remember
 
+OWN_HOME = pytest.mark.posix("a home folder of its own, and a stand-in for the file manager")
+
 
 @pytest.fixture
 def home(tmp_path):
@@ -26,6 +28,7 @@ def home(tmp_path):
     return tmp_path / "home"
 
 
+@OWN_HOME
 def test_a_trip_from_the_start_page_to_a_shared_folder(page, home):
     out = home / "Pictures/Red Sea enhanced"
     with browsing(home) as running:
@@ -51,6 +54,7 @@ def test_a_trip_from_the_start_page_to_a_shared_folder(page, home):
     assert files_in(out) == ["b.png", "day 1/a.png"]
 
 
+@OWN_HOME
 def test_a_cards_results_stay_off_it_and_a_chosen_place_is_remembered(page, home, tmp_path):
     photo = save((card := tmp_path / "Volumes/LUMIX") / "DCIM/100_PANA/P1.png")
     os.utime(photo, (datetime(2026, 5, 17, 12).timestamp(),) * 2)
@@ -77,6 +81,7 @@ def test_a_cards_results_stay_off_it_and_a_chosen_place_is_remembered(page, home
     assert files_in(out) == ["DCIM/100_PANA/P1.png"] and contents(card) == before
 
 
+@OWN_HOME
 def test_the_start_page_keeps_the_guards_and_tells_of_no_file(home):
     with browsing(home) as running:
         first = json.loads(running.get("places").body)["first"]["id"]

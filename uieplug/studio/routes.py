@@ -107,6 +107,7 @@ def _trip_routes(trips: Trips, stopping: threading.Event) -> list[Route]:
         post("/export/cancel", Studio.cancel),
         post("/export/resume", Studio.resume),
         post("/export/replace", Studio.replace_kept),
+        post("/export/keep", Studio.keep_earlier),
         post("/export/dismiss", Studio.dismiss),
         post("/reveal", Studio.reveal),
         about("thumbnail", _as("image/jpeg", views.thumbnail), os.cpu_count() or 1),

@@ -121,6 +121,10 @@ class Studio:
         if self._export:
             self._export.cancel()
 
+    def keep_earlier(self, _: object) -> None:
+        if self._export:
+            self._export.keep_earlier()
+
     def dismiss(self, _: object) -> None:
         if self._export:
             self._export.dismiss()

@@ -46,7 +46,7 @@ class Export:
         self._clip: events.FramesDone | None = None
         self._error: str | None = None
         self._work: Background | None = None
-        self._has_stopped_short = self._is_dismissed = False
+        self._has_stopped_short = self._is_dismissed = self._is_answered = False
 
     @property
     def is_running(self) -> bool:
@@ -70,7 +70,7 @@ class Export:
             }
             self._work = Background(partial(export, order), self._take, self._end)
             self._phase, self._error, self._not_stripped = "running", None, []
-            self._has_stopped_short = self._is_dismissed = False
+            self._has_stopped_short = self._is_dismissed = self._is_answered = False
 
     def news(self) -> dict[str, Any] | None:
         with self._lock:
@@ -79,6 +79,7 @@ class Export:
                 "phase": self._phase,
                 "total": len(self.items),
                 **{state: counts[state] for state in ("written", "before", "failed", "kept")},
+                "asks": counts["kept"] > 0 and not (self._is_answered or self.is_running),
                 "subfolder": self.sharing.subfolder,
                 "place": str(self._library.out.absolute() / (self.sharing.subfolder or "")),
                 "remarks": [*self._remarks],
@@ -93,6 +94,9 @@ class Export:
             if self._work and self._phase == "running":
                 self._phase = "cancelling"
                 self._work.cancel()
+
+    def keep_earlier(self) -> None:
+        self._is_answered = True
 
     def dismiss(self) -> None:
         if not self.is_running:

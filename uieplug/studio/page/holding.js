@@ -18,8 +18,8 @@ export function letGo() {
 
 // `changes` gives what the input's value means for the edit.
 export function tie(input, changes) {
-  input.addEventListener("pointerdown", ({ clientX }) => {
-    press = { file: state.current, from: clientX };
+  input.addEventListener("pointerdown", ({ button, clientX }) => {
+    if (!button) press = { file: state.current, from: clientX };
   });
   input.addEventListener("keydown", ({ key }) => {
     gesture = /^(Arrow|Page)/.test(key) ? `keys on ${input.id}` : null;

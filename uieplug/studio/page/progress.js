@@ -51,7 +51,7 @@ function show() {
   $("resume").hidden = exporting || phase === "done";
   $("dismiss").hidden = $("show-results").hidden = exporting;
   $("show-failed").hidden = !failed;
-  ask(exporting ? 0 : kept);
+  ask(news.asks ? kept : 0);
 }
 
 function ask(count) {
@@ -67,7 +67,6 @@ function ask(count) {
 
 const order = (what, message = {}) => post(`export/${what}`, message).then(askAtOnce);
 
-$("cancel").addEventListener("click", () => order("cancel").catch(complain));
 $("resume").addEventListener("click", () => {
   saved()
     .then(() => order("resume"))
@@ -79,8 +78,8 @@ $("replace").addEventListener("click", () => {
     .then(() => order("replace", { count }))
     .catch(complain);
 });
-for (const id of ["keep", "dismiss"]) {
-  $(id).addEventListener("click", () => order("dismiss").catch(complain));
+for (const id of ["cancel", "keep", "dismiss"]) {
+  $(id).addEventListener("click", () => order(id).catch(complain));
 }
 $("show-results").addEventListener("click", () => reveal(state.export.subfolder));
 $("show-failed").addEventListener("click", showFailed);

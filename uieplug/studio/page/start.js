@@ -1,6 +1,6 @@
 // The start page: recent folders, cameras' cards, and browsing to a folder.
 
-import { get, post } from "./api.js";
+import { get, post, Unreachable } from "./api.js";
 import { $, element, icon } from "./dom.js";
 import { complain } from "./notices.js";
 import { quit } from "./quit.js";
@@ -53,7 +53,7 @@ function show({ trail, folders, photos, clips, holds_results: holdsResults }, ou
   $("listing").scrollTop = 0;
   $("out").textContent = out;
   $("choose").textContent = trip ? "Put them here" : `Open ${here.name}`;
-  $("choose").disabled = !trip && !held.match(/^\d/) && !folders.length;
+  $("choose").disabled = !trip && !(photos + clips + folders.length);
   $("change").hidden = Boolean(trip);
   $("cancel").hidden = !trip;
   for (const section of shortcuts()) section.inert = Boolean(trip);
@@ -91,9 +91,13 @@ async function refresh() {
   if (!wanted) browse(overview.first);
 }
 
+async function keepFresh() {
+  await refresh().catch((error) => error instanceof Unreachable || complain(error));
+  setTimeout(keepFresh, POLL_MS);
+}
+
 $("choose").addEventListener("click", () => (trip ? backToTrip(here) : open(here, results)));
 $("change").addEventListener("click", () => browse((trip = here)));
 $("cancel").addEventListener("click", () => backToTrip(results));
 $("quit").addEventListener("click", quit);
-refresh().catch(complain);
-setInterval(() => refresh().catch(() => {}), POLL_MS); // the alarm says if the studio has stopped
+keepFresh();

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Collection, Iterator
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -57,7 +57,7 @@ class FolderFit:
 
     def make(self, photos: Collection[Path], cancel: threading.Event) -> Iterator[Event]:
         """As `enhance` does on this folder. A dive keeps its fit, and a survey adds new photos."""
-        from filelock import FileLock
+        from filelock import FileLock, Timeout
 
         from uieplug.jobs.consistent import shared_correction
         from uieplug.jobs.pools import Interrupt
@@ -70,12 +70,19 @@ class FolderFit:
             if cancel.is_set():
                 raise Interrupt
 
+        def locked() -> AbstractContextManager[object]:
+            """An export waits here for the fit that the page has begun."""
+            while True:
+                check()
+                with suppress(Timeout):
+                    return FileLock(self.store / "lock").acquire(timeout=0.2)
+
         listed = list_tasks([self.folder], self.store, None, compare=False, out_is_folder=True)
         listed.tasks = [task for task in listed.tasks if Path(task.source) in photos]
         enhancer = Methods().for_edit(self.with_method(Edit()))
         make_folder(self.path.parent)
         try:
-            with FileLock(self.store / "lock"):
+            with locked():
                 if self.steadiness.kind == "survey":
                     plan_survey(listed, enhancer, True, check)
                 elif not self.path.exists():
