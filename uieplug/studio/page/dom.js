@@ -29,5 +29,7 @@ export function openMenu(menu, button) {
   });
   for (const each of [menu, document.body]) watcher.observe(each);
   menu.onclose = () => watcher.disconnect();
-  menu.onclick = ({ target }) => target === menu && menu.close();
+  menu.onclick = ({ target }) => {
+    if (target === menu) menu.close();
+  };
 }

@@ -35,7 +35,7 @@ async function catchUp(latest) {
     revision = null;
     if (!(error instanceof Unreachable)) complain(error);
   }
-  await pause(REST * (performance.now() - began));
+  await pause(Math.min(REST * (performance.now() - began), 2 * CALM_MS));
   isFetching = false;
 }
 

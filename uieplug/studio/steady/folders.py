@@ -67,7 +67,7 @@ class SteadyFolders:
             name: {
                 "kind": fit.steadiness.kind,
                 "method": fit.steadiness.method,
-                "version": fit.version,
+                "version": fit.steadiness.kind != "each" and fit.version,
                 "is_fitting": self._is_due(fit),
                 "error": self._library.in_plain_words(self._ends.get(fit)),
             }
