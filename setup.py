@@ -1,6 +1,6 @@
 """Builds the native kernels with ninja: by the system's compiler where it has one, or else by zig.
 
-docs/installing.md describes the environment variables that are read here.
+docs/building.md describes the environment variables that are read here.
 """
 
 import os

@@ -17,7 +17,9 @@ case "$UIEPLUG_VERSIONS" in
   *) echo "usage: $0 oldest|newest [PYTEST ARGUMENT...]" >&2 && exit 2 ;;
 esac
 shift
-(($#)) || set -- tests/as_installed.py tests/test_without_torch.py tests/media/photo \
+(($#)) || set -- tests/as_installed.py tests/media/photo \
+  tests/test_without_torch.py::test_{doctor,photos_a_clip_and_their_review} \
+  tests/media/video/test_encoders.py::test_ffmpeg_knows_the_options_for_hardware \
   tests/media/video/test_changing_formats.py tests/media/video/test_headers.py \
   tests/media/video/test_clips.py::test_what_was_trimmed_away_stays_away
 
