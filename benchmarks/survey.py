@@ -21,8 +21,14 @@ from uieplug.correction import srgb
 ACROSS = 6
 LEFT_A_METRE = np.array([0.75, 0.885, 0.875])  # Jerlov's coastal type 1
 VEIL = np.array([0.004, 0.02, 0.018])
-# The lamp, the metres of rise, and the most that overlaps may differ by.
-CASES = {"lamp and rise": (True, 1.8, 4), "lamp": (True, 0, 4), "neither": (False, 0, 2)}
+# The lamp, the metres of rise, how many stops the exposure varies by each way, and the most that
+# overlaps may differ by.
+CASES = {
+    "lamp and rise": (True, 1.8, 0, 4),
+    "lamp and exposure": (True, 0, 0.8, 4),
+    "lamp": (True, 0, 0, 4),
+    "none": (False, 0, 0, 2),
+}
 
 
 def lamp(height, width):
@@ -32,19 +38,21 @@ def lamp(height, width):
     return 1.4 / (1 + away * [0.7, 0.6, 0.6]) ** 2
 
 
-def flown(photo, has_lamp, rise, share=0.4):
+def flown(photo, has_lamp, rise, stops, share=0.4):
     """Each tile's top, left and pixels, in order of capture. It is `share` of the photo a side."""
     height, width = (round(share * side) for side in photo.shape[:2])
     light = srgb.to_linear(photo / np.float32(255))
     gain = lamp(height, width) if has_lamp else 1
-    for index in range(ACROSS**2):
+    exposures = 2 ** np.random.default_rng(0).uniform(-stops, stops, ACROSS**2)
+    for index, exposure in enumerate(exposures):
         lane, step = divmod(index, ACROSS)
         step = ACROSS - 1 - step if lane % 2 else step
         top = lane * (photo.shape[0] - height) // (ACROSS - 1)
         left = step * (photo.shape[1] - width) // (ACROSS - 1)
         kept = LEFT_A_METRE ** (rise * index / (ACROSS**2 - 1))
         tile = light[top : top + height, left : left + width] * gain * kept + VEIL * (1 - kept)
-        yield top, left, (255 * srgb.from_linear(tile.clip(0, 1))).round().astype(np.uint8)
+        values = srgb.from_linear((exposure * tile).clip(0, 1))
+        yield top, left, (255 * values).round().astype(np.uint8)
 
 
 def measured(tiles):
@@ -62,17 +70,21 @@ def measured(tiles):
     return np.mean(apart), np.mean([(each - gaussian_filter(each, 10)).std() for each in small])
 
 
+def run(*words):
+    try:
+        uieplug.main(list(map(str, words)))
+    except SystemExit as end:
+        if end.code:
+            raise
+
+
 def enhanced(tiles, *options):
     with tempfile.TemporaryDirectory() as name:
         folder, out = Path(name, "in"), Path(name, "out")
         folder.mkdir()
         for index, (_, _, pixels) in enumerate(tiles):
             Image.fromarray(pixels).save(folder / f"{index}.bmp")
-        try:
-            uieplug.main(["enhance", str(folder), "-o", str(out), *options])
-        except SystemExit as end:
-            if end.code:
-                raise
+        run("enhance", folder, "-o", out, *options)
         return [
             (top, left, np.array(Image.open(out / f"{index}.bmp")))
             for index, (top, left, _) in enumerate(tiles)
@@ -89,10 +101,10 @@ def main():
     photos = [Image.open(path).convert("RGB") for path in sorted(given.data.glob(given.photos))]
     photos = [np.array(photo.reduce(max(1, round(photo.width / 700)))) for photo in photos]
     is_met = True
-    for name, (has_lamp, rise, limit) in CASES.items():
+    for name, (*flight, limit) in CASES.items():
         figures = []
         for photo in photos:
-            tiles = list(flown(photo, has_lamp, rise, given.share))
+            tiles = list(flown(photo, *flight, given.share))
             runs = (
                 enhanced(tiles, x, "--method", given.method) for x in ("--consistent", "--survey")
             )

@@ -7,7 +7,7 @@ from PIL import Image
 import uieplug
 from tests.media.files import encoded
 from tests.support import scene
-from uieplug.correction.flat_field import CELLS
+from uieplug.correction.flat_field import CELLS, Light
 from uieplug.correction.operators import Window
 from uieplug.correction.survey import SurveyCorrection
 from uieplug.media.framing import Crop, Framing
@@ -59,7 +59,7 @@ def test_a_part_is_finished_as_the_whole_is():
 @pytest.mark.parametrize("grade", [uieplug.Grade(), uieplug.Grade(tint=0.3), GRADE])
 def test_a_part_of_a_surveys_photo_gets_its_part_of_the_flat_field(grade):
     fall_off = np.linspace(-0.3, 0.3, 3 * CELLS**2, dtype=np.float32).reshape(CELLS, 3, CELLS)
-    correction = SurveyCorrection(np.zeros((3, 4)), fall_off=fall_off.swapaxes(0, 1), survey="")
+    correction = SurveyCorrection(np.zeros((3, 4)), light=Light(fall_off.swapaxes(0, 1)), survey="")
     assert_parts_match(noisy_photo(), uieplug.load("identity", grade=grade).edited(correction))
 
 

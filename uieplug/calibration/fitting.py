@@ -12,7 +12,7 @@ from uieplug.calibration.chart import PUBLISHED, Chart
 from uieplug.correction import dive, srgb
 from uieplug.correction.moments import MAX_GAIN
 from uieplug.correction.operators.arrays import Floats
-from uieplug.correction.uniform import UniformCorrection, lattice
+from uieplug.correction.uniform import CHART, UniformCorrection, lattice
 from uieplug.metrics.colour import differences
 
 # Near the eye's own measure: an error in a colour difference shows more than one in brightness.
@@ -54,7 +54,7 @@ def fit_to_charts(charts: Sequence[Chart], without: int | None = None) -> Unifor
     )
     best = min(fits, key=lambda fit: weights @ _errors(fit(colours), wanted))
     table = _table_of(best, colours[~clipped])
-    return UniformCorrection(np.zeros((3, 4), np.float32), table, _origin("colour chart"))
+    return UniformCorrection(np.zeros((3, 4), np.float32), table, _origin(CHART))
 
 
 def fit_to_edit(colours: Floats, edited: Floats) -> UniformCorrection:

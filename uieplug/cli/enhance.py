@@ -121,7 +121,7 @@ REMEDIES = {
 @click.option(
     "--survey",
     is_flag=True,
-    help="Even out the lamp's light, and change the correction slowly from photo to photo.",
+    help="Even out the lamp's light and the exposure, so that seabed photos agree.",
 )
 @click.option(
     "--correction",
@@ -299,6 +299,9 @@ class _Report:
             case events.NotStripped():
                 self.counts["not stripped"] += 1
                 say(event)
+            case events.Surveyed(lines):
+                for line in lines:
+                    say(line)
             case events.FilesDone(done, total):
                 self.bar.update(self.files, completed=done, total=total)
                 self.bar.reset(self.clip, visible=False)

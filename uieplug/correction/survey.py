@@ -1,36 +1,71 @@
-"""What one photo of a survey gets: its camera's flat field, and then its own moment's matrix."""
+"""What one photo of a survey gets: a flat field with its own gains, then the survey's look."""
 
-from dataclasses import dataclass, fields
+from contextlib import suppress
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, Self
 
 from uieplug.correction.base import Correction
-from uieplug.correction.flat_field import flattening
+from uieplug.correction.flat_field import Light
 from uieplug.correction.grade import NO_GRADE, Grade
 from uieplug.correction.grade.curves import mapping_of
 from uieplug.correction.operators import Grading, Window, apply_graded, apply_grid
 from uieplug.correction.operators.arrays import Floats, Pixels
+from uieplug.correction.operators.graded import NO_CHANGE
 from uieplug.correction.uniform import UniformCorrection
+from uieplug.errors import UsageError
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class SurveyCorrection(UniformCorrection):
+class TonedCorrection(UniformCorrection):
+    """A matrix, and then a tone curve that leaves black and white as they are."""
+
+    curve: tuple[float, float] = 0, 0
+    """An exposure and a contrast. They add to the Grade's, and so need no pass of their own."""
+
+    def _toned(self, grade: Grade, strength: float) -> Grade | None:
+        """None if the sum is past the Grade's limits."""
+        exposure, contrast = (strength * amount for amount in self.curve)
+        with suppress(UsageError):
+            return replace(
+                grade, exposure=grade.exposure + exposure, contrast=grade.contrast + contrast
+            )
+        return None
+
+    def apply(
+        self,
+        pixels: Pixels,
+        strength: float = 1.0,
+        grade: Grade = NO_GRADE,
+        window: Window | None = None,
+        *,
+        reuse: bool = False,
+    ) -> Pixels:
+        if (both := self._toned(grade, strength)) is not None:
+            return super().apply(pixels, strength, both, reuse=reuse)
+        toned = self.apply(pixels, strength, Grade(water_blue=grade.water_blue), reuse=reuse)
+        grading = Grading(mapping_of(replace(grade, water_blue=0), None))
+        return apply_graded(toned, NO_CHANGE, grading, reuse=True)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class SurveyCorrection(TonedCorrection):
     """For photos only."""
 
-    fall_off: Floats
+    light: Light
     survey: str
     """What a manifest knows it by: a digest of all that was fitted together with it."""
 
     is_given: bool = False
-    """The colours are those of a saved correction, and only the flat field is the survey's."""
+    """The colours are those of a saved correction, and only the light is the survey's."""
 
     @classmethod
-    def before(cls, given: UniformCorrection, fall_off: Floats, survey: str) -> Self:
-        return cls(**_fields_of(given), fall_off=fall_off, survey=survey, is_given=True)
+    def before(cls, given: UniformCorrection, light: Light, survey: str) -> Self:
+        return cls(**_fields_of(given), light=light, survey=survey, is_given=True)
 
     @cached_property
-    def colour_alone(self) -> UniformCorrection:
-        return UniformCorrection(**_fields_of(self))
+    def colour_alone(self) -> TonedCorrection:
+        return TonedCorrection(**_fields_of(self), curve=self.curve)
 
     def apply(
         self,
@@ -42,13 +77,14 @@ class SurveyCorrection(UniformCorrection):
         reuse: bool = False,
     ) -> Pixels:
         # These look up the flattened colour, so they cannot join the grid.
-        if grade.water_blue or self.table is not None or self.clamps:
-            in_turn = Flattened(self.fall_off, self.colour_alone)
+        both = self._toned(grade, strength)
+        if grade.water_blue or self.table is not None or self.clamps or both is None:
+            in_turn = Flattened(self.light, self.colour_alone)
             return in_turn.apply(pixels, strength, grade, window, reuse=reuse)
-        grid = flattening(self.fall_off, strength, self.matrix) / self.reach
-        if not grade:
+        grid = self.light.grid(strength, self.matrix) / self.reach
+        if not both:
             return apply_grid(pixels, grid, self.reach, self.knee, window, reuse=reuse)
-        grading = Grading(mapping_of(grade, None))
+        grading = Grading(mapping_of(both, None))
         return apply_graded(pixels, grid, grading, self.reach, self.knee, window, reuse=reuse)
 
 
@@ -56,7 +92,7 @@ class SurveyCorrection(UniformCorrection):
 class Flattened(Correction):
     """A flat field and then any correction, in two passes."""
 
-    fall_off: Floats
+    light: Light
     then: Correction
 
     def water_in(self, colours: Floats) -> Floats:
@@ -71,7 +107,7 @@ class Flattened(Correction):
         *,
         reuse: bool = False,
     ) -> Pixels:
-        flat = apply_grid(pixels, flattening(self.fall_off, strength), window=window, reuse=reuse)
+        flat = apply_grid(pixels, self.light.grid(strength), window=window, reuse=reuse)
         return self.then.apply(flat, strength, grade, window, reuse=True)
 
 

@@ -28,6 +28,9 @@ from uieplug.correction.operators.graded import NO_CHANGE
 from uieplug.correction.operators.knee import KNEE
 from uieplug.correction.operators.yuv import Planes
 
+CHART = "colour chart"
+"""The `method` in the origin of a correction that gives measured colours."""
+
 
 def lattice(side: int) -> Floats:
     """Evenly spaced colours, float32 (side, side, side, 3)."""

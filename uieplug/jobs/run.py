@@ -27,6 +27,7 @@ from uieplug.outputs.events import (
     NotBegun,
     Remedy,
     SideFilesCopied,
+    Surveyed,
 )
 from uieplug.outputs.folder import Draft, OutputFolder, Renew, open_folder
 from uieplug.outputs.manifest import MadeWith
@@ -40,6 +41,7 @@ from uieplug.pipeline.edit import MethodChoice
 from uieplug.values import frozen
 
 if TYPE_CHECKING:
+    from uieplug.survey.evidence import Evidence
     from uieplug.survey.plan import Survey
 
 
@@ -57,7 +59,7 @@ class Job:
     sample: int | None = None
     """So many of the inputs are done. They get the correction that the whole run would give."""
     survey: bool = False
-    """Photos get a flat field, and a correction that drifts in order of capture."""
+    """Photos get a flat field, gains that make neighbours agree, and one look for each dive."""
 
     def __post_init__(self) -> None:
         if self.survey and (self.settings.consistent or self.save_correction):
@@ -120,6 +122,7 @@ class _FolderRun:
         self.folder, self._check_cancelled = folder, check
         self.earlier = EarlierFiles(folder, job.listed.tasks)
         self.survey: Survey | None = None
+        self._evidence: Evidence | None = None
         self._made_with: dict[tuple[str | None, bool, str | None], MadeWith] = {}
         self._failures: set[Failed] = set()
         self._with_holes = {
@@ -141,6 +144,8 @@ class _FolderRun:
             from uieplug.outputs.locations import not_stripped
 
             yield from not_stripped(self.folder, self.job.listed.tasks, self.check)
+        if self._evidence:
+            yield Surveyed(self._evidence.lines())
 
     def _find_missing(self) -> Generator[Event, None, list[Task]]:
         """Reports the results that are finished, and the files that are in the way."""
@@ -178,6 +183,8 @@ class _FolderRun:
                 if isinstance(item, FramesDone):
                     yield item
                     continue
+                if self._evidence and item.measures and item.task.kind == "photo":
+                    item.measures.update(self._evidence.measures_of(item.task.source))
                 try:
                     yield from self._finish(item.task, self.folder.accept(item))
                 except (FileError, OSError) as error:
@@ -202,10 +209,12 @@ class _FolderRun:
             if correction is not self.settings.photo_correction:  # it is the one clip's
                 self.settings = replace(self.settings, video_correction=correction)
         if job.survey:
+            from uieplug.survey.evidence import Evidence
             from uieplug.survey.plan import plan_survey
 
             given = self.settings.photo_correction
             self.survey = plan_survey(job.listed, enhancer, job.overwrite, check, given)
+            self._evidence = Evidence(self.survey, enhancer)
 
     def _settings_for(self, task: Task) -> Settings:
         """Raises FileError for a photo that has no place in the survey."""

@@ -50,7 +50,12 @@ def ciede2000(picture: Picture, reference: Picture) -> float:
 
 def differences(colours: Plane, others: Plane) -> Plane:
     """ΔE₀₀ between each two of (N, 3) sRGB colours in [0, 1]."""
-    return _difference(*(_lab_of_light(srgb.to_linear(each).T) for each in (colours, others)))
+    return _difference(cielab(colours), cielab(others))
+
+
+def cielab(colours: Plane) -> Plane:
+    """(3, N), of (N, 3) sRGB colours in [0, 1]."""
+    return _lab_of_light(srgb.to_linear(colours).T)
 
 
 def _palette(picture: Picture) -> tuple[Picture, Plane]:

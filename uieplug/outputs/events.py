@@ -106,6 +106,13 @@ class NotStripped(Event):
 
 
 @frozen()
+class Surveyed(Event):
+    """How a survey's overlaps agree, and what it found, in words."""
+
+    lines: tuple[str, ...]
+
+
+@frozen()
 class FilesDone(Event):
     """Of the results that were missing. Those that failed count as done."""
 

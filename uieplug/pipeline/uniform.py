@@ -25,7 +25,7 @@ def uniform_in(space: ColourSpace | None, uniform: UniformCorrection) -> Correct
     if space is None:
         return uniform
     if isinstance(uniform, SurveyCorrection):
-        return Flattened(uniform.fall_off, uniform_in(space, uniform.colour_alone), space=space)
+        return Flattened(uniform.light, uniform_in(space, uniform.colour_alone), space=space)
     points = lattice(LATTICE_SIDE)
     colours = points.reshape(-1, 3).T
     change = space.change_through_srgb(colours, lambda seen: uniform.apply(seen.T[None])[0].T)

@@ -28,6 +28,10 @@ class Result(NamedTuple):
     def is_clip(self) -> bool:
         return _is_clip(self.entry.result)
 
+    @property
+    def is_surveyed(self) -> bool:
+        return isinstance(self.entry.made_with.get("survey"), str)
+
 
 class Finding(NamedTuple):
     result: Result
@@ -52,7 +56,7 @@ def results_in(out: Path, *, by_size: bool = False) -> list[Result]:
 def judged(results: Sequence[Result]) -> list[Finding]:
     """The worst first."""
     by_name = {result.entry.result: result for result in results}
-    rows = {name: as_row(result.measures) for name, result in by_name.items() if result.measures}
+    rows = {name: as_row(x.measures, x.is_surveyed) for name, x in by_name.items() if x.measures}
     doubts = {name: row.tolist() for name, row in _doubts(rows)}
     findings = (_finding(result, doubts.get(name, [])) for name, result in by_name.items())
     return sorted(findings, key=lambda each: (-each.doubt, each.result.entry.result))
@@ -65,9 +69,10 @@ def flagged(findings: Iterable[Finding]) -> list[Finding]:
 def count_flagged(out: Path) -> int:
     """By the manifest alone, and in little memory, since every run ends with it."""
     rows, damaged = dict[str, bytes](), set[str]()
-    for entry, measures, _ in _makings(out, by_size=True):
-        if measures:
-            rows[entry.result] = as_row(measures)
+    for result in _makings(out, by_size=True):
+        entry = result.entry
+        if result.measures:
+            rows[entry.result] = as_row(result.measures, result.is_surveyed)
         (damaged.add if entry.damage else damaged.discard)(entry.result)
     return len(damaged | {name for name, doubts in _doubts(rows) if doubts.max() >= 1})
 

@@ -35,16 +35,20 @@ LEAST_SHARPNESS = 0.23, 0.28  # among soft neighbours, and among crisp ones
 NEIGHBOURS, FRIENDS, STRETCH, FEWEST = 6, 3, 25, 8
 LEAST_APART, TIMES_THE_USUAL = 8, 3
 ONE_DIVE = 4  # neighbours that are usually further apart are a collection, and say ever less
+SEABEDS_LEEWAY = 2.5
 WORST = 3.0
 
 
-def as_row(measures: Measures | None) -> bytes:
+def as_row(measures: Measures | None, is_surveyed: bool = False) -> bytes:
     """A tenth of the memory, with NaN for what is not known."""
-    return np.array(measures or [None] * len(Measures._fields), np.float32).tobytes()
+    return np.array(
+        [*(measures or [None] * len(Measures._fields)), is_surveyed], np.float32
+    ).tobytes()
 
 
 def as_table(rows: Iterable[bytes]) -> Table:
-    return np.frombuffer(b"".join(rows), [(name, np.float32) for name in Measures._fields])
+    fields = [(name, np.float32) for name in (*Measures._fields, "is_surveyed")]
+    return np.frombuffer(b"".join(rows), fields)
 
 
 def doubts_of(series: Table) -> Floats:
@@ -74,6 +78,13 @@ def doubts_of(series: Table) -> Floats:
         # Enhancing makes two dives alike, so the originals' colours are compared as well.
         "unlike": np.maximum(_unlikeness(series, ""), _unlikeness(series, "input_")),
     }
+    # A survey keeps kelp dark and brown, and mud plain, and may leave a good photo as it was.
+    # Only what has no detail at all, or differs far more than ground does, is doubtful there.
+    leeway = np.where(series["is_surveyed"], SEABEDS_LEEWAY, 1)
+    for flag in ("dark", "flat", "unlike"):
+        doubts[flag] /= leeway
+    doubts["cast"] /= np.where(series["a"] > -series["b"] / 2, leeway, 1)  # no colour of water
+    doubts["unchanged"] *= 1 - series["is_surveyed"]
     return np.nan_to_num(np.stack([doubts[flag] for flag in MEASURED], axis=1)).clip(0, WORST)
 
 

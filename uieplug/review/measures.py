@@ -47,6 +47,9 @@ class Measures(NamedTuple):
     """These five need the input."""
     spoilt: float | None = None
     """It also needs to know the input's open water, and is 0 where there is too little."""
+    overlap: float | None = None
+    input_overlap: float | None = None
+    """A survey adds these two, for some of its photos."""
 
     @classmethod
     def of(

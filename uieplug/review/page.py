@@ -1,6 +1,5 @@
 """A review as one page, which holds its own pictures, runs no script and loads nothing."""
 
-import base64
 import html
 import os
 from collections import Counter
@@ -12,11 +11,10 @@ from urllib.parse import quote
 from uieplug.media.folders import real
 from uieplug.review.findings import Finding, flagged
 from uieplug.review.flags import MEANINGS
+from uieplug.review.survey_section import Pair, as_section, figures, surveyed
 
 FIRST_LINE = "<!doctype html><!-- uieplug review -->\n"
 MOST_PICTURED, LEAST_PICTURED = 200, 6
-Pair = tuple[bytes | None, bytes | None]
-"""Thumbnails of an original and its result."""
 
 
 def pictured(findings: Sequence[Finding]) -> Sequence[Finding]:
@@ -39,13 +37,14 @@ def as_page(
     body = Template((Path(__file__).parent / "page.html").read_text("utf-8")).substitute(
         title=html.escape(real(out).name),
         summary=f"{len(doubtful):,} of {len(findings):,} flagged",
+        survey=as_section(surveyed(findings), pictures, out),
         choices="".join(
             f'<label title="{MEANINGS[flag]}"><input type="radio" name="flag" id="{flag}">'
             f"{flag} <b>{counts[flag]:,}</b></label>\n"
             for flag in used
         ),
         filters="".join(
-            f"body:has(#{flag}:checked) :is(h2, article:not(.{flag})) {{ display: none; }}\n"
+            f"body:has(#{flag}:checked) :is(main h2, article:not(.{flag})) {{ display: none; }}\n"
             for flag in used
         ),
         flagged=cards(doubtful),
@@ -56,12 +55,7 @@ def as_page(
 
 def _card(finding: Finding, pair: Pair | None, folder: str) -> str:
     entry, _, problem = finding.result
-    images = "".join(
-        f'<figure><img alt="" src="data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}">'
-        f"<figcaption>{caption}</figcaption></figure>"
-        for caption, jpeg in zip(("Original", "Result"), pair or (), strict=False)
-        if jpeg
-    )
+    images = figures(pair) if pair else ""
     words = "; ".join(str(each) for each in (finding.in_words, problem, entry.damage) if each)
     return (
         f'<article class="{" ".join(finding.flags)}"><div>{images}</div>'

@@ -11,8 +11,9 @@ from uieplug.errors import FileError
 from uieplug.output_file import OutputFile
 from uieplug.outputs.manifest import manifest_of
 from uieplug.review import page, table
-from uieplug.review.findings import Finding, judged, results_in
+from uieplug.review.findings import Finding, Result, judged, results_in
 from uieplug.review.pictures import measured, thumbnails
+from uieplug.review.survey_section import Pair, strip_of, surveyed
 from uieplug.runtime import threads
 
 T = TypeVar("T")
@@ -43,13 +44,14 @@ def review(
     if csv_file:
         csv_file.write(table.as_csv(findings))
     if report_file:
-        pictures = dict(_each(partial(_thumbnails, out), page.pictured(findings), track))
+        shown = [each.result for each in page.pictured(findings)] + strip_of(surveyed(findings))
+        pictures = dict(_each(partial(_thumbnails, out), shown, track))
         report_file.write(page.as_page(findings, pictures, out, report_file.path))
     return findings
 
 
-def _thumbnails(out: Path, finding: Finding) -> tuple[str, page.Pair]:
-    return finding.result.entry.result, thumbnails(out, finding.result)
+def _thumbnails(out: Path, result: Result) -> tuple[str, Pair]:
+    return result.entry.result, thumbnails(out, result)
 
 
 def _each(work: Callable[[Any], T], items: Sequence[Any], track: Track) -> list[T]:

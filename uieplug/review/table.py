@@ -10,7 +10,7 @@ from uieplug.review.measures import Measures
 
 COLUMNS = "result", "flags", "doubt", *Measures._fields
 FIRST_LINE = ",".join(COLUMNS) + "\r\n"
-OWN_FIRST_LINE = re.escape(FIRST_LINE).replace(",lost,spoilt", "(,lost,spoilt)?")
+OWN_FIRST_LINE = re.sub("(,lost,spoilt|,overlap,input_overlap)", r"(\1)?", re.escape(FIRST_LINE))
 """A pattern for it, as any release has written it."""
 FORMULA_SIGNS = "=+-@\uff1d\uff0b\uff0d\uff20\"'"  # with their full-width forms, and quotes
 

@@ -1,1 +1,1 @@
-"""`--survey`: a flat field for each camera, and a correction that drifts from photo to photo."""
+"""`--survey`: a flat field and a look for each dive, and gains that make its photos agree."""

@@ -1,4 +1,4 @@
-"""Estimating a camera's flat field from its photos.
+"""Estimating a dive's flat field from its photos.
 
 There are two kinds of evidence, and each counts by how well it agrees with itself. Where
 neighbours overlap, the same ground is seen in two parts of the frame, which tells the fall-off
@@ -10,48 +10,68 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from uieplug.correction.flat_field import POWERS, TERMS, centres, terms_at
+from uieplug.correction.flat_field import POWERS, TERMS, terms_at
 from uieplug.correction.operators.arrays import Floats
 from uieplug.correction.preview import Mask
-from uieplug.survey.overlaps import CELLS, Overlap
+from uieplug.survey.overlaps import CENTRES, Overlap
+from uieplug.survey.track import Track
 
 # Brightness and two colour differences, which vary far less with the ground.
 OPPONENTS = np.array([[1 / 3, 1 / 3, 1 / 3], [1 / 2, -1 / 2, 0], [0, -1 / 2, 1 / 2]])
 DEGREES = POWERS.sum(1)
-USUAL = np.outer([0.1, 0.02, 0.02], np.minimum(1, (2 / DEGREES) ** 3))  # a term's size
+# A term's size. Colour changes only gently across a frame, and higher terms would show as bands.
+USUAL = np.array([[0.1], [0.02], [0.02]]) * np.minimum(1, (2 / DEGREES) ** [[3], [6], [6]])
 LEAST_VIEWS, PARTS = 6, 3
 SAME_GROUND = 0.8  # the correlation of two photos' detail
 LEAST_PAIRS, ATTEMPTS = 3, 8
 CELLS_ALIKE = 8  # so many cells of an overlap share their errors, of parallax and of shadows
 MEANS_SAY = 0.12  # beside overlaps: ground that all parts of a survey share passes for fall-off
 LEAST_ERROR = 0.002
+AS_WELL = 1.1
 
 Evidence = tuple[Floats, Floats]
 """Normal equations: (TERMS, TERMS) and (TERMS,)."""
 
 
-def estimate_flat_field(
-    cells: Sequence[tuple[Floats, Mask]], overlaps: Sequence[Overlap]
-) -> Floats:
-    """From each photo's `View.cells`, in order of capture, and the overlaps among them."""
-    shapes = _shapes(cells)
-    rows = [terms_at(*each.here) - terms_at(*each.there) for each in overlaps]
+def estimate_flat_field(track: Track) -> Floats:
+    shapes, overlaps = _shapes(track.views), track.overlaps
+    rows, brighter = _rows(overlaps), [each.brighter(track.toe) for each in overlaps]
     found, have_pairs = np.zeros((3, TERMS)), len(overlaps) >= LEAST_PAIRS
     say = MEANS_SAY if have_pairs else 1
     for channel, mix in enumerate(OPPONENTS):
         normal, target = (say * each for each in _of_means(shapes[:, channel]))
         normal = normal + np.diag(USUAL[channel] ** -2.0)
         found[channel] = np.linalg.solve(normal, target)
+        equations = _equations(rows, [each @ mix for each in brighter]) if have_pairs else ()
         for attempt in range(ATTEMPTS if have_pairs else 0):
-            differences = [each.brighter @ mix for each in overlaps]
-            more = _of_overlaps(rows, differences, found[channel] if attempt else None)
+            more = _of_overlaps(equations, found[channel] if attempt else None)
             found[channel] = np.linalg.solve(normal + more[0], target + more[1])
     return np.linalg.solve(OPPONENTS, found).astype(np.float32)
 
 
+def fits_as_well(other: Floats, own: Floats, track: Track) -> bool:
+    """Whether another dive's flat field evens these photos out about as well as their own does."""
+    if track.overlaps:
+        rows, values = _rows(track.overlaps), [x.brighter(track.toe) for x in track.overlaps]
+    else:
+        views, terms = [view for view in track.views if view[1].any()], terms_at(*CENTRES)
+        rows, values = [terms[usable] for _, usable in views], [x[usable] for x, usable in views]
+
+    def misfit(flat_field: Floats) -> float:
+        pairs = zip(rows, values, strict=True)
+        return float(sum((value - terms @ flat_field.T).std(0).sum() for terms, value in pairs))
+
+    # Without overlaps the ground is part of both misfits, and would hide a wrong lamp.
+    return misfit(other) < (AS_WELL if track.overlaps else 1) * misfit(own)
+
+
+def _rows(overlaps: Sequence[Overlap]) -> list[Floats]:
+    return [np.subtract(*terms_at(*each.places.swapaxes(0, 1))) for each in overlaps]
+
+
 def _shapes(cells: Sequence[tuple[Floats, Mask]]) -> Floats:
     """(photos, 3, TERMS). A camera that stays put shows its ground just once."""
-    terms = terms_at(*centres(CELLS, CELLS)).reshape(-1, TERMS)
+    terms = terms_at(*CENTRES)
     terms = np.column_stack([np.ones(len(terms)), terms])
     shapes, details = [], np.zeros((0, len(terms)))
     for logarithms, usable in cells:
@@ -85,18 +105,20 @@ def _of_means(shapes: Floats) -> Evidence:
     return np.diag(1 / errors), trust * mean / errors
 
 
-def _of_overlaps(
-    rows: Sequence[Floats], differences: Sequence[Floats], so_far: Floats | None
-) -> Evidence:
+def _equations(rows: Sequence[Floats], differences: Sequence[Floats]) -> tuple[Floats, ...]:
+    """Each row of terms beside its difference: those within the pairs, and those between them.
+
+    A pair's mean difference also holds any change of exposure, so it is weighed apart.
+    """
+    pairs = [np.column_stack(each) for each in zip(rows, differences, strict=True)]
+    between = np.array([each.mean(0) for each in pairs])
+    return np.concatenate([each - each.mean(0) for each in pairs]), between
+
+
+def _of_overlaps(equations: tuple[Floats, ...], so_far: Floats | None) -> Evidence:
     """Weighted by what `so_far` leaves unexplained, so that fish and wrong matches drop out."""
-    within, between = [], []
-    for terms, difference in zip(rows, differences, strict=True):
-        both = np.column_stack([terms, difference])
-        # A pair's mean difference also holds any change of exposure, so it is weighed apart.
-        between.append(both.mean(0))
-        within.append(both - between[-1])
     normal = np.zeros((TERMS + 1, TERMS + 1))
-    for both, alike in ((np.concatenate(within), CELLS_ALIKE), (np.array(between), 2)):
+    for both, alike in zip(equations, (CELLS_ALIKE, 2), strict=True):
         left = both[:, -1] - (0 if so_far is None else both[:, :-1] @ so_far)
         usual = 1.5 * np.median(abs(left)) + LEAST_ERROR
         weights = 1 / (alike * (usual**2 + left**2 / 4))

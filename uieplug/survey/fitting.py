@@ -1,199 +1,203 @@
-"""Fitting the photos that a survey's record does not know yet."""
+"""Fitting the photos that a survey's record does not know yet, one dive at a time."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
-from itertools import pairwise, starmap
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from uieplug.correction import Preview
-from uieplug.correction.flat_field import TERMS, fall_off_of
+from uieplug.correction import dive as one_matrix
+from uieplug.correction.flat_field import TERMS, Light, fall_off_of
 from uieplug.correction.grade.outlines import WaterOutline
 from uieplug.correction.grade.water_colours import WaterColours, counted, water_colours
 from uieplug.correction.operators.arrays import Floats
-from uieplug.pipeline.networks.seeing import default_scene
 from uieplug.pipeline.uniform import samples_from
-from uieplug.survey.drift import REACH, Sample, between, distances, joined, smoothed_matrices
-from uieplug.survey.fall_off import LEAST_PAIRS, estimate_flat_field
-from uieplug.survey.order import Stretch
-from uieplug.survey.overlaps import overlap_of
-from uieplug.survey.previews import RawPreview, read_preview, read_thumbnail
-from uieplug.survey.record import Ids, SurveyBatch, SurveyRecord
+from uieplug.survey.exposure import gains_of
+from uieplug.survey.fall_off import LEAST_PAIRS, estimate_flat_field, fits_as_well
+from uieplug.survey.look import Look, darkest_of, fit_look
+from uieplug.survey.order import Captures, Dive, Stretch
+from uieplug.survey.overlaps import Thumbnail
+from uieplug.survey.previews import Overlay, overlay_of, read_evened, read_thumbnail
+from uieplug.survey.record import SAMPLE_SHAPE, BatchFacts, Fitted, Ids, SurveyBatch, SurveyRecord
 from uieplug.survey.sampling import Sampler
+from uieplug.survey.track import Track
 
 ENOUGH = 36  # photos for a flat field
-MOST_PAIRS, PHOTOS_A_PAIR = 60, 25
-PAIR_STEPS = 1, 1, 2, 1, 1, 6  # frames of a video hardly move from one to the next
-MOST_STEP, LEAST_SAMPLES = 4, 16
-WATER_SAMPLES, COLOURS_A_SAMPLE = 16, 1024
-MOST_KEPT = 48  # previews that are kept, to save reading their photos again
+REACH = 8  # earlier photos that are read on each side of added ones
+OVERLAY_SAMPLES, PHOTOS_A_SAMPLE, LOOK_SAMPLES = 3, 16, (8, 32)
+COLOURS_A_SAMPLE = 1024
+MOST_PAIRS = 240  # of a run, that are kept as evidence
 FLAT, NO_WATER = np.zeros((3, TERMS), np.float32), np.zeros((1, 4), np.int64)
 
 
-class Photos(NamedTuple):
-    """All of the run's, each at its index."""
+class _Series(NamedTuple):
+    """A dive's photos of one size, and their light."""
 
+    photos: Stretch
+    key: str
+    track: Track
+    flat_field: Floats
+    evidence: int
+
+
+@dataclass
+class SurveyFit:
+    record: SurveyRecord
     sources: Sequence[str]
     ids: Ids
     rows: NDArray[np.intp]
-    """In the record, or −1 for one that is new."""
-    sizes: NDArray[np.int64]
+    """Each photo's in the record, or −1 for one that is new."""
+    captures: Captures
+    sampler: Sampler
+    advance: Callable[[], None]
+    """Is called for each new photo that has been read."""
 
+    def batches(self) -> list[Fitted]:
+        fitted = list[Fitted]()
+        self._kept_apart = -(-int((self.rows < 0).sum()) // MOST_PAIRS)
+        self._latest = {batch.facts.camera: batch for batch in self.record.batches}
+        for dive in self.captures.dives:
+            for each in self._dive(dive):
+                fitted.append(each)
+                self._latest[each.batch.facts.camera] = each.batch
+        return fitted
 
-class CameraFit:
-    """For one camera. `advance` is told how many more photos have been dealt with."""
-
-    def __init__(
-        self, record: SurveyRecord, photos: Photos, sampler: Sampler, advance: Callable[[int], None]
-    ) -> None:
-        self._record, self._sampler, self._advance = record, sampler, advance
-        self._sources, self._ids, self._rows, self._sizes = photos
-        self._enhancer = sampler.enhancer
-        self._kept: dict[int, RawPreview] = {}
-        self._fall_offs: dict[tuple[int, ...], Floats] = {}
-
-    def batches(
-        self, camera: str, stretches: list[Stretch]
-    ) -> Iterator[tuple[SurveyBatch, Ids, Floats]]:
-        """The new photos and their matrices, in a batch for each flat field."""
-        photos = np.concatenate(stretches)
-        is_new = self._rows[photos] < 0
+    def _dive(self, dive: Dive) -> Iterator[Fitted]:
+        photos = np.concatenate(dive.stretches)
+        is_new = self.rows[photos] < 0
         if not is_new.any():
             return
-        groups = list(self._flat_fields(camera, photos))
-        matrices = np.concatenate([self._matrices(stretch) for stretch in stretches])
-        is_new &= np.isfinite(matrices).all((1, 2))
-        water = None
-        for batch, places in groups:
-            if len(new := places[is_new[places]]):
-                if batch.water is NO_WATER:
-                    water = self._water(photos) if water is None else water
-                    batch = batch._replace(water=water)
-                yield batch, self._ids[photos[new]], matrices[new]
+        photos = photos[np.convolve(is_new, np.ones(2 * REACH + 1))[REACH:-REACH] > 0]
+        by_size = self._by_size(dive.camera, photos)
+        parts = [(places, self._series(key, photos[places])) for key, places in by_size]
 
-    def _flat_fields(self, camera: str, photos: Stretch) -> Iterator[tuple[SurveyBatch, Stretch]]:
-        """One for each size, with its places among `photos`. Odd sizes share one that is flat."""
-        sizes, kinds = np.unique(self._sizes[photos], axis=0, return_inverse=True)
+        steps, grounds = np.empty((2, len(photos), 3))
+        numbers = np.full(len(photos), -1)  # of each photo's series, if it could be read
+        for number, (places, (_, _, track, flat_field, _)) in enumerate(parts):
+            steps[places], grounds[places] = track.steps(flat_field), track.grounds(flat_field)
+            steps[places[1:][np.diff(places) > 1]] = np.nan  # another size came between
+            numbers[places[track.is_read]] = number
+        gains = gains_of(steps, grounds, self.captures.exposures[photos])
+
+        if (self.rows[photos] >= 0).any():
+            look, water = self._stored_look(photos, gains)
+        else:
+            look, water = self._own_look(photos, gains, [part[1] for part in parts], numbers)
+        matrices = np.broadcast_to(look.matrix, (len(photos), 3, 4))
+        begun = [each[0] for each in dive.stretches if (self.rows[each] < 0).all()]
+        for places, series in parts:
+            own, track = series.photos, series.track
+            if not (is_added := track.is_read & (self.rows[own] < 0)).any():
+                continue
+            follows = is_added & ~np.isin(own, [own[0], *begun])
+            facts = BatchFacts(
+                camera=series.key,
+                evidence=series.evidence,
+                toe=track.toe,
+                curve=look.curve,
+                ground=look.ground,
+                stretches=int(np.isin(begun, own).sum()),
+                neighbours=int(follows.sum()),
+                matched=int((follows & np.isfinite(track.steps(FLAT)[:, 0])).sum()),
+            )
+            kept = [at for at in track.samples if is_added[at] or is_added[at - 1]]
+            yield Fitted(
+                SurveyBatch(facts, series.flat_field, water),
+                ids=self.ids[own[is_added]],
+                matrices=matrices[places[is_added]],
+                gains=gains[places[is_added]],
+                pairs=self.ids[own[np.subtract.outer(kept, [0, 1]).astype(int)]],
+                samples=np.reshape([track.samples[at] for at in kept], (-1, *SAMPLE_SHAPE)),
+            )
+
+    def _by_size(self, camera: str, photos: Stretch) -> Iterator[tuple[str, Stretch]]:
+        """Each size's key, and its places among `photos`. Odd sizes go together."""
+        sizes, kinds = np.unique(self.captures.sizes[photos], axis=0, return_inverse=True)
         order, odd = np.argsort(kinds.ravel(), kind="stable"), []
         by_size = np.split(order, np.bincount(kinds.ravel()).cumsum()[:-1])
         for (width, height), places in zip(sizes, by_size, strict=True):
             key = f"{camera}-{width}x{height}"
-            batch = self._stored(key, photos[places])
-            if batch is None and len(places) <= LEAST_PAIRS:
+            if len(places) > LEAST_PAIRS or len(sizes) == 1 or key in self._latest:
+                yield key, places
+            else:
                 odd.append(places)
-                continue
-            batch = batch or self._estimated(key, photos[places])
-            self._fall_offs[width, height] = fall_off_of(batch.flat_field)
-            yield batch, places
         if odd:
-            yield SurveyBatch(camera, FLAT, 0, NO_WATER, digest=""), np.concatenate(odd)
+            yield f"{camera}-odd", np.sort(np.concatenate(odd))
 
-    def _stored(self, key: str, photos: Stretch) -> SurveyBatch | None:
-        """The flat field that added photos share with earlier ones, unless they tell it better."""
-        known = self._rows[photos][self._rows[photos] >= 0]
-        new, batches = len(photos) - len(known), self._record.batches
-        if len(known):
-            batch = batches[self._record.batch_numbers[known].max()]
-        else:  # another dive, on which the lamps may have stood otherwise
-            same = [each for each in batches if each.camera == key and new < ENOUGH]
-            if not same:
-                return None
-            batch = same[-1]
-        return batch if batch.evidence >= min(new, ENOUGH) else None
+    def _series(self, key: str, photos: Stretch) -> _Series:
+        is_odd, sampler = key.endswith("odd"), self.sampler
+        some = [self.sources[index] for index in _spread(photos, OVERLAY_SAMPLES)]
+        overlay = Overlay() if is_odd else overlay_of(some, sampler)
 
-    def _estimated(self, key: str, photos: Stretch) -> SurveyBatch:
-        chosen = _spread_pairs(photos).tolist()
-        cells, overlaps, last = [], [], None
-        read = partial(read_thumbnail, enhancer=self._enhancer)
-        thumbnails = self._sampler.each(read, (self._sources[index] for index in chosen))
-        for place, (index, found) in enumerate(zip(chosen, thumbnails, strict=True)):
-            thumbnail, raw = found or (None, None)
-            if thumbnail:
-                cells.append(thumbnail.cells())
-                is_neighbour = place % 2 or len(chosen) == len(photos)
-                if last and is_neighbour and (overlap := overlap_of(last, thumbnail)):
-                    overlaps.append(overlap)
-            if raw and len(self._kept) < MOST_KEPT:
-                self._kept[index] = raw
-            last = thumbnail
-        return SurveyBatch(
-            key, estimate_flat_field(cells, overlaps), len(cells), NO_WATER, digest=""
-        )
+        def read(index: int) -> Thumbnail:
+            if self.rows[index] < 0:
+                self.advance()
+            return read_thumbnail(self.sources[index], sampler.enhancer, overlay.scene)
 
-    def _flattened(self, index: int) -> Preview:
-        raw = self._kept.get(index) or read_preview(self._sources[index], self._enhancer)
-        return raw.flattened(self._fall_offs.get(tuple(self._sizes[index])), self._enhancer)
+        track = Track(sampler.each(read, photos), len(photos), overlay.toe, self._kept_apart)
+        known = self.rows[photos][self.rows[photos] >= 0]
+        if is_odd:
+            return _Series(photos, key, track, FLAT, 0)
+        if len(
+            known
+        ):  # added photos share the earlier ones' flat field, unless they tell it better
+            stored = self.record.batches[self.record.batch_numbers[known].max()]
+            if stored.facts.evidence >= min(len(photos) - len(known), ENOUGH):
+                return _Series(photos, key, track, stored.flat_field, stored.facts.evidence)
+        own, other = estimate_flat_field(track), self._latest.get(key)
+        is_better = other and other.facts.evidence > len(track.views)
+        if other and is_better and fits_as_well(other.flat_field, own, track):
+            return _Series(photos, key, track, other.flat_field, other.facts.evidence)
+        return _Series(photos, key, track, own, len(track.views))
 
-    def _water(self, photos: Stretch) -> WaterColours:
-        def count(index: int) -> Floats:
-            preview = self._flattened(index)
-            with self._enhancer.running():
-                return counted(WaterOutline.of(preview, None, default_scene(preview)))
+    def _stored_look(self, photos: Stretch, gains: Floats) -> tuple[Look, WaterColours]:
+        """That of the dive's earlier photos. It also bends `gains`, so that they meet theirs."""
+        record, rows = self.record, self.rows[photos]
+        known = np.flatnonzero(rows >= 0)
+        batches = [record.batches[number] for number in record.batch_numbers[rows[known]]]
+        latest = record.batches[record.batch_numbers[rows[known]].max()]
+        known = known[[each.facts.curve == latest.facts.curve for each in batches]]
 
-        some = list(self._kept) or photos.tolist()
-        some = some[:: -(-len(some) // WATER_SAMPLES)]
-        counts = self._sampler.each(count, some)
-        return water_colours(found) if (found := [x for x in counts if x is not None]) else NO_WATER
+        def between(stored: Floats) -> Floats:
+            entries = stored.reshape(len(known), -1).T
+            found = [np.interp(np.arange(len(photos)), known, entry) for entry in entries]
+            return np.stack(found, axis=1).reshape(-1, *stored.shape[1:]).astype(np.float32)
 
-    def _matrices(self, stretch: Stretch) -> Floats:
-        """A matrix for each of its new photos, unless none near it can be read; else NaN."""
-        matrices = np.full((len(stretch), 3, 4), np.nan, np.float32)
-        new = np.flatnonzero(self._rows[stretch] < 0)
-        for run in np.split(new, 1 + np.flatnonzero(np.diff(new) > 2 * REACH)) if len(new) else ():
-            span = slice(max(0, run[0] - REACH), run[-1] + REACH + 1)
-            rows = self._rows[stretch[span]]
-            known, every = np.flatnonzero(rows >= 0), np.arange(len(rows))
-            is_near = len(known) and distances(every, known).max() <= MOST_STEP
-            smoothed = (
-                None if is_near else smoothed_matrices(self._samples(stretch[span]), len(rows))
-            )
-            if len(known):
-                stored = self._record.matrices[rows[known]]
-                smoothed = (
-                    between(every, known, stored)
-                    if smoothed is None
-                    else joined(smoothed, known, stored)
-                )
-            if smoothed is not None:
-                matrices[span] = smoothed
-        return matrices
+        gains += between(record.gains[rows[known]] - gains[known])
+        matrices = between(record.matrices[rows[known]])
+        return Look(matrices, latest.facts.curve, latest.facts.ground), latest.water
 
-    def _samples(self, photos: Stretch) -> Iterator[Sample]:
-        """One of each few photos: any that has been read already, or else the middle one."""
+    def _own_look(
+        self, photos: Stretch, gains: Floats, series: list[_Series], numbers: NDArray[np.int_]
+    ) -> tuple[Look, WaterColours]:
+        enhancer = self.sampler.enhancer
 
-        def sample(place: int) -> Sample | None:
+        def sample(place: int) -> tuple[Floats, Floats, float] | None:
+            own = series[numbers[place]]
+            light = Light(fall_off_of(own.flat_field) - gains[place, :, None, None], own.track.toe)
+            preview = read_evened(self.sources[photos[place]], enhancer, light)
             draws = np.random.RandomState(0)  # its stream is the same in every NumPy
-            preview = self._flattened(int(photos[place]))
-            with self._enhancer.running():
-                colours = samples_from(
-                    self._enhancer.estimate_from(preview), draws, COLOURS_A_SAMPLE
-                )
-            return None if colours is None else (place, colours)
+            with enhancer.running():
+                found = enhancer.estimate_from(preview)
+                if (colours := samples_from(found, draws, COLOURS_A_SAMPLE)) is None:
+                    return None
+                water = counted(WaterOutline.of(preview, None, found.scene))
+                return colours, water, darkest_of(preview.planes[:, found.visible])
 
-        def cheapest_first(start: int, end: int) -> list[int]:
-            middle = (start + end) // 2
-            return sorted(
-                range(start, end), key=lambda at: (photos[at] not in self._kept, abs(at - middle))
-            )
-
-        step = min(MOST_STEP, max(1, len(photos) // LEAST_SAMPLES))
-        edges = list(pairwise([*range(0, len(photos), step), len(photos)]))
-        samples = self._sampler.one_of_each(sample, starmap(cheapest_first, edges))
-        for (start, end), found in zip(edges, samples, strict=True):
-            self._advance(int((self._rows[photos[start:end]] < 0).sum()))
-            if found:
-                yield found
+        count = int(np.clip(len(photos) // PHOTOS_A_SAMPLE, *LOOK_SAMPLES))
+        found = self.sampler.each(sample, _spread(np.flatnonzero(numbers >= 0), count))
+        if not (drawn := list(filter(None, found))):
+            return Look(np.zeros((3, 4), np.float32)), NO_WATER
+        colours, counts, darkest = zip(*drawn, strict=True)
+        samples, water = np.array(colours), water_colours(counts)
+        if not self.record.is_exposed:
+            return Look(one_matrix.fit_matrix(samples).astype(np.float32)), water
+        with enhancer.running():
+            return fit_look(samples, min(darkest)), water
 
 
-def _spread_pairs(photos: Stretch) -> Stretch:
-    """All of a few photos. Of many, pairs of neighbours from all over the survey."""
-    if len(photos) <= ENOUGH:
-        return photos
-    count = min(MOST_PAIRS, max(ENOUGH // 2, len(photos) // PHOTOS_A_PAIR))
-    room = len(photos) // count
-    first = np.arange(count) * len(photos) // count
-    return photos[
-        np.column_stack([first, first + np.resize(PAIR_STEPS, count).clip(max=room - 1)])
-    ].ravel()
+def _spread(photos: Stretch, count: int) -> Stretch:
+    """The middle one of each of so many parts."""
+    count = min(count, len(photos))
+    return photos[(2 * np.arange(count) + 1) * len(photos) // (2 * count or 1)]

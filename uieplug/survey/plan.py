@@ -5,16 +5,16 @@ import time
 from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from uieplug.correction.flat_field import fall_off_of
+from uieplug.correction.flat_field import Light, fall_off_of
 from uieplug.correction.operators.arrays import Floats
 from uieplug.correction.survey import SurveyCorrection
-from uieplug.correction.uniform import UniformCorrection
+from uieplug.correction.uniform import CHART, UniformCorrection
 from uieplug.errors import FileError
 from uieplug.files import fingerprint, write_atomically
 from uieplug.media.folders import STATE_FOLDER
@@ -22,9 +22,9 @@ from uieplug.media.photo.formats import read_photo
 from uieplug.outputs.tasks import TaskList
 from uieplug.pipeline import Enhancer
 from uieplug.pipeline.uniform import origin_of
-from uieplug.survey.fitting import FLAT, CameraFit, Photos
-from uieplug.survey.order import cameras_and_sizes
-from uieplug.survey.record import RECORD_NAME, Ids, SurveyBatch, SurveyRecord, id_of
+from uieplug.survey.fitting import FLAT, SurveyFit
+from uieplug.survey.order import captures_of
+from uieplug.survey.record import RECORD_NAME, Fitted, SurveyRecord, id_of
 from uieplug.survey.sampling import sampling
 
 log = logging.getLogger(__name__)
@@ -39,32 +39,46 @@ class Survey:
     """Sorted."""
     rows: NDArray[np.intp]
     given: UniformCorrection | None
-    """It takes the place of the drifting matrices."""
+    """It takes the place of the survey's own look."""
+
+    def row_of(self, source: str) -> int:
+        return int(self.rows[bisect_left(self.sources, source)])
 
     def correction_of(self, source: str) -> SurveyCorrection:
         """Raises FileError for a file that could not be read."""
-        if (row := self.rows[bisect_left(self.sources, source)]) < 0:
+        if (row := self.row_of(source)) < 0:
             visible = read_photo(Path(source), bayer=self.record.origin.get("mosaic")).visible()
             if visible is None or visible.any():
                 raise FileError("it could not be read when the survey was fitted; try again")
             # It is all holes, as a mosaic's outer tiles are.
-            return SurveyCorrection(np.zeros((3, 4)), fall_off=fall_off_of(FLAT), survey="none")
-        number = self.record.batch_numbers[row]
-        batch, fall_off = self.record.batches[number], self._fall_offs[number]
-        if self.given:
-            return SurveyCorrection.before(self.given, fall_off, batch.digest)
+            return SurveyCorrection(np.zeros((3, 4)), light=Light(fall_off_of(FLAT)), survey="none")
+        return self.correction_at(row)
+
+    def correction_at(self, row: int) -> SurveyCorrection:
+        record, given = self.record, self.given
+        number = record.batch_numbers[row]
+        facts, _, water = record.batches[number]
+        fall_off = self._fall_offs(number)
+        if given and given.origin.get("method") == CHART:  # its colours are measurements
+            light = Light(fall_off, facts.toe)
+        else:
+            light = Light(fall_off - record.gains[row, :, None, None], facts.toe, facts.ground)
+        if given:
+            return SurveyCorrection.before(given, light, facts.digest)
         return SurveyCorrection(
-            self.record.matrices[row],
-            origin=self.record.origin,
-            water=batch.water,
-            fall_off=fall_off,
-            survey=batch.digest,
+            record.matrices[row],
+            origin=record.origin,
+            water=water,
+            curve=facts.curve,
+            light=light,
+            survey=facts.digest,
         )
 
     @cached_property
-    def _fall_offs(self) -> list[Floats]:
+    def _fall_offs(self) -> Callable[[int], Floats]:
         # A saved correction was fitted under the lamp, to a chart in the middle of the frame.
-        return [fall_off_of(each.flat_field, bool(self.given)) for each in self.record.batches]
+        batches, from_middle = self.record.batches, bool(self.given)
+        return lru_cache(8)(lambda number: fall_off_of(batches[number].flat_field, from_middle))
 
 
 def plan_survey(
@@ -93,13 +107,11 @@ def plan_survey(
         )
     record = SurveyRecord(origin) if is_replaced else record
 
-    rows, fitted = record.rows_of(ids), list[tuple[SurveyBatch, Ids, Floats]]()
+    rows, fitted = record.rows_of(ids), list[Fitted]()
     if new := int((rows < 0).sum()):
-        advance, (cameras, sizes) = _Progress(new), cameras_and_sizes(sources, check)
+        advance, captures = _Progress(new), captures_of(sources, check)
         with sampling(enhancer, new, check) as sampler:
-            photos = Photos(sources, ids, rows, sizes)
-            for camera, stretches in cameras.items():
-                fitted += CameraFit(record, photos, sampler, advance).batches(camera, stretches)
+            fitted = SurveyFit(record, sources, ids, rows, captures, sampler, advance).batches()
         record.add(fitted)
     if listed.keeps_manifest and fitted:
         if is_replaced:  # results that this run does not replace were made with it
@@ -114,8 +126,8 @@ class _Progress:
     def __init__(self, total: int) -> None:
         self._total, self._done, self._said = total, 0, time.monotonic()
 
-    def __call__(self, more: int) -> None:
-        self._done += more
+    def __call__(self) -> None:
+        self._done += 1
         if time.monotonic() - self._said > SECONDS_BETWEEN_LINES:
             self._said = time.monotonic()
             log.info("Fitting the survey: %d of %d photos", self._done, self._total)

@@ -103,7 +103,8 @@ def digests_in(out: Path) -> set[str]:
             if path.name == FILE_NAMES["dive"]:
                 digests.add(digest_of(_dive(path, states_of([path]))))
             elif path.name == FILE_NAMES["survey"]:
-                digests.update(batch.digest for batch in _record(path, states_of([path])).batches)
+                batches = _record(path, states_of([path])).batches
+                digests.update(batch.facts.digest for batch in batches)
     return digests
 
 
