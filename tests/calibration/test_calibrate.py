@@ -63,9 +63,21 @@ def test_the_published_colours_and_their_differences_agree_with_other_libraries(
 def test_a_chart_is_found_and_its_correction_serves_other_photos(turns):
     said = calibrate(save(Path("a.png"), np.rot90(under_water(in_air()), turns)))
     before, after, left_out = map(float, re.findall(r" (\d+\.\d) ", said))
-    assert before > 15 and after < left_out < 2.5
+    assert before > 15 and after < left_out < 2.5 and "That is very good" in said
     assert error_on_another_photo() < 5
     assert pixels_of("c.json.jpg").shape == (480, 2160, 3)
+
+
+@pytest.mark.parametrize(("name", "verdict"), [("sea-3.jpg", "fair"), ("sea-1.png", "poor")])
+def test_a_real_charts_error_is_put_in_words_and_its_shadows_are_not_milky(data, name, verdict):
+    photo = data / "charts" / name
+    assert f"That is {verdict}" in calibrate(photo)
+    cli("enhance", photo, "-o", "chart.png", "--correction", "c.json")
+    cli("enhance", photo, "-o", "usual.png")
+    ours, usual = (
+        color.rgb2lab(pixels_of(x)[::4, ::4])[..., 0] for x in ("chart.png", "usual.png")
+    )
+    assert np.percentile(ours, 1) < np.percentile(usual, 1) + 2 and np.percentile(ours, 10) > 8
 
 
 def test_corners_are_those_of_the_upright_photo_in_any_order():

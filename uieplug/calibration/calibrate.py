@@ -11,15 +11,24 @@ from uieplug.calibration import pictures
 from uieplug.calibration.chart import PATCHES, PUBLISHED, Chart, chart_at
 from uieplug.calibration.edits import paired_colours
 from uieplug.calibration.finding import find_chart
-from uieplug.calibration.fitting import corrected, fit_to_charts, fit_to_edit, left_out_errors
+from uieplug.calibration.fitting import (
+    Shadows,
+    corrected,
+    fit_to_charts,
+    fit_to_edit,
+    left_out_errors,
+)
 from uieplug.correction.operators.arrays import Floats, Pixels
+from uieplug.correction.operators.grade_curves import LUMA
 from uieplug.correction.uniform import UniformCorrection
 from uieplug.errors import FileError, UsageError
 from uieplug.metrics.colour import differences
+from uieplug.pipeline import load
 
 MOST_CLIPPED = 16
 LEAST_LIKENESS_BY_HAND = 0.7
 ASTRAY = 3  # times the median error, and more than 10: such a patch shines or is covered
+DARKEST_SHARE = 0.02
 LEAST_AREA = 24 * 4**2
 
 
@@ -70,9 +79,10 @@ def chart_in(photo: Path, corners: Sequence[float] | None = None) -> Found:
 
 def to_charts(found: Sequence[Found]) -> Calibration:
     charts = [each.chart for each in found]
-    correction, names = fit_to_charts(charts), np.array(list(PATCHES))
+    shadows = _shadows_of(found)
+    correction, names = fit_to_charts(charts, shadows), np.array(list(PATCHES))
     errors, rows = [], []
-    for each, chart, left_out in zip(found, charts, left_out_errors(charts), strict=True):
+    for each, chart, left_out in zip(found, charts, left_out_errors(charts, shadows), strict=True):
         before = differences(chart.colours, PUBLISHED)
         after = differences(corrected(correction, chart.colours), PUBLISHED)
         astray = (after > max(10, ASTRAY * np.median(after))) & ~chart.clipped
@@ -104,6 +114,17 @@ def to_edits(photos: Sequence[Path], edits: Sequence[Path]) -> Calibration:
         )
     rows = [[photo, correction.apply(photo), edit] for photo, edit in smalls]
     return Calibration(correction, errors, pictures.sheet(rows))
+
+
+def _shadows_of(found: Sequence[Found]) -> Shadows:
+    """They are to be no milkier than the default method leaves them."""
+    enhance, colours, levels = load(), [], []
+    for each in found:
+        raw, usual = (x[::4, ::4].reshape(-1, 3) / 255 for x in (each.small, enhance(each.small)))
+        darkest = (raw @ LUMA).argsort()[: max(1, round(DARKEST_SHARE * len(raw)))]
+        colours.append(raw[darkest])
+        levels.append(np.sort(usual @ LUMA)[: len(darkest)].mean())
+    return Shadows(np.concatenate(colours), float(np.mean(levels)))
 
 
 def _named(path: Path) -> Floats:

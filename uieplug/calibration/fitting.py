@@ -4,6 +4,7 @@ Colours are (N, 3) in sRGB.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from uieplug.calibration.chart import PUBLISHED, Chart
 from uieplug.correction import dive, srgb
 from uieplug.correction.moments import MAX_GAIN
 from uieplug.correction.operators.arrays import Floats
+from uieplug.correction.operators.grade_curves import LUMA
 from uieplug.correction.uniform import CHART, UniformCorrection, lattice
 from uieplug.metrics.colour import differences
 
@@ -23,6 +25,7 @@ OUTLIER = 2.5  # times the median error: a patch that is so far out has a quarte
 MOST_BALANCE = 3
 TABLE_SIDE = 25
 DARK = 0.06  # so that the way to black is never steeper than the table can follow
+MID_TONE, STEEPEST = 0.55, 3  # where the curve of the shadows ends, and its slope
 GLARE = 0.8  # where even the weakest channel is brighter, the camera may have clipped the others
 
 
@@ -38,7 +41,17 @@ class _Affine(NamedTuple):
         return srgb.from_linear(mixed) if self.in_light else np.asarray(mixed)
 
 
-def fit_to_charts(charts: Sequence[Chart], without: int | None = None) -> UniformCorrection:
+class Shadows(NamedTuple):
+    """The darkest parts of the charts' photos, of which no patch tells."""
+
+    colours: Floats
+    level: float
+    """How light they may come out."""
+
+
+def fit_to_charts(
+    charts: Sequence[Chart], shadows: Shadows, without: int | None = None
+) -> UniformCorrection:
     """`without` is a patch that is to have no say, in any of them."""
     kept = np.arange(len(PUBLISHED)) != without
     colours = np.concatenate([chart.colours[kept] for chart in charts])
@@ -54,7 +67,27 @@ def fit_to_charts(charts: Sequence[Chart], without: int | None = None) -> Unifor
     )
     best = min(fits, key=lambda fit: weights @ _errors(fit(colours), wanted))
     table = _table_of(best, colours[~clipped])
-    return UniformCorrection(np.zeros((3, 4), np.float32), table, _origin(CHART))
+    fitted = UniformCorrection(np.zeros((3, 4), np.float32), table, _origin(CHART))
+    is_darkest = wanted @ LUMA < (wanted @ LUMA).min() + 1e-6
+    black = Shadows(colours[is_darkest], float(wanted[is_darkest][0] @ LUMA))
+    return replace(fitted, table=_deepened(fitted, table, shadows, black))
+
+
+def _deepened(fitted: UniformCorrection, table: Floats, shadows: Shadows, black: Shadows) -> Floats:
+    """A fit draws all colours towards their mean, and leaves the haze in what is darker than any.
+
+    So a curve takes the darkest patch back to its own level and the shadows to theirs.
+    """
+    darkest, patch = (float((corrected(fitted, x.colours) @ LUMA).mean()) for x in (shadows, black))
+    patch = min(patch, MID_TONE - DARK)
+    knots = [(0.0, 0.0), (patch, min(patch, black.level)), (MID_TONE, MID_TONE), (1.0, 1.0)]
+    if darkest < patch:  # otherwise the photo has nothing darker than the chart
+        level = min(darkest * knots[1][1] / patch, shadows.level)
+        knots.insert(1, (darkest, max(level, knots[1][1] - STEEPEST * (patch - darkest))))
+    points = lattice(TABLE_SIDE)
+    levels = ((points + table) @ LUMA).clip(1e-6, 1)
+    kept = np.interp(levels, *np.transpose(knots)) / levels
+    return np.asarray((points + table) * kept[..., None] - points, np.float32)
 
 
 def fit_to_edit(colours: Floats, edited: Floats) -> UniformCorrection:
@@ -74,10 +107,13 @@ def corrected(correction: UniformCorrection, colours: Floats) -> Floats:
     return correction.apply(colours[None].astype(np.float32))[0]
 
 
-def left_out_errors(charts: Sequence[Chart]) -> Floats:
+def left_out_errors(charts: Sequence[Chart], shadows: Shadows) -> Floats:
     """(charts, 24): each patch's CIEDE2000 under a correction that was fitted to the others."""
     results = [
-        corrected(fit_to_charts(charts, patch), np.array([each.colours[patch] for each in charts]))
+        corrected(
+            fit_to_charts(charts, shadows, patch),
+            np.array([each.colours[patch] for each in charts]),
+        )
         for patch in range(len(PUBLISHED))
     ]
     return np.array([differences(each, PUBLISHED) for each in np.swapaxes(results, 0, 1)])

@@ -14,6 +14,19 @@ if TYPE_CHECKING:
     from uieplug.calibration.calibrate import Errors
 
 MOST_PHOTOS = 100  # a JPEG holds so many rows of the picture
+# By the error on what was left out of the fit, up to each limit: for a chart, and for an edit.
+VERDICTS = {
+    3: ("very good: colours are as true as the eye can tell", "very good: it looks like your edit"),
+    6: ("good: colours can be compared between dives", "good: it is close to your edit"),
+    10: (
+        "fair: hues are about right, but fine differences are not to be trusted",
+        "fair: some of your edit, such as a mask or a gradient, does not carry over",
+    ),
+    float("inf"): (
+        "poor: do not measure colour with it, and take the chart nearer or with more light",
+        "poor: your edit depends on more than colour, so try one without masks or gradients",
+    ),
+}
 
 
 def _corners(
@@ -60,6 +73,7 @@ def calibrate(
 ) -> None:
     """Fit a correction to a colour chart or to an edited photo.
 
+    With --like, one edited photo gives a whole dive or survey its look.
     The chart must have the ColorChecker Classic's 24 patches. The exit status is 1 if any photo
     could not be used, but the others still give a correction.
 
@@ -67,6 +81,7 @@ def calibrate(
     Examples:
       uieplug calibrate chart.jpg -o chart.json
       uieplug calibrate photo.jpg --like edited.jpg -o mine.json
+      uieplug enhance dive --survey --correction mine.json
     """
     if out.suffix.lower() != ".json":
         raise click.UsageError("-o takes a name that ends in .json")
@@ -101,6 +116,8 @@ def calibrate(
     picture.write(result.picture)
     for errors in result.errors:
         click.echo(printable(_in_words(errors, "places" if like else "patches")))
+        verdicts = next(words for limit, words in VERDICTS.items() if errors.left_out <= limit)
+        click.echo(f"  That is {verdicts[bool(like)]}.")
     say(f"Wrote {out}, and {picture} to check it by")
     sys.exit(0 if len(result.errors) == len(photos) else 1)
 
