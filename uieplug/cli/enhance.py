@@ -95,6 +95,12 @@ REMEDIES = {
 @click.option("--start", type=options.seconds, help="Begin each clip here, as in 95 or 1:35.")
 @click.option("--end", type=options.seconds, help="End each clip here.")
 @click.option(
+    "--every",
+    type=options.seconds,
+    metavar="SECONDS",
+    help="Make photos of each clip: the sharpest frame near each multiple of this time.",
+)
+@click.option(
     "--codec",
     type=click.Choice(list(CODECS)),
     help="[default: hevc for HEVC and 10-bit input, else h264]",
@@ -151,6 +157,7 @@ def enhance(
     quality: int | None,
     start: float | None,
     end: float | None,
+    every: float | None,
     strip_metadata: bool,
     scheduler: str | None,
     codec: str | None,
@@ -170,6 +177,7 @@ def enhance(
       uieplug enhance dive -o trial --sample 5 --compare
       uieplug enhance dive -o posted --warmth 0.3 --max-size 2048
       uieplug enhance dive -o mosaic --survey
+      uieplug enhance transect.mp4 -o mosaic --every 1 --survey
     """
     if "" in (*inputs, out):  # a script's unset variable, which would mean the current folder
         raise click.UsageError("an input or -o is empty; the current folder is .")
@@ -179,6 +187,8 @@ def enhance(
         )
     if codec and encoder not in (None, "auto"):
         raise click.UsageError("--encoder NAME decides the codec, so it cannot go with --codec")
+    if every is not None and not 0.001 <= every < float("inf"):
+        raise click.UsageError(f"--every must be a number of seconds from 0.001 up, not {every:g}")
     saved = str(save_correction or "-").lower()
     if saved != "-" and not saved.endswith((".json", ".cube")):
         raise click.UsageError("--save-correction takes a name that ends in .json or .cube")
@@ -196,10 +206,14 @@ def enhance(
         compare,
         out_is_folder=is_folder or out == "-",
         in_colour=bool(arguments["bayer"]),
+        every=every,
     )
     listed = _for_standard_output(listed) if out == "-" else listed
-    if (start or end) and listed.tasks and not any(task.is_clip for task in listed.tasks):
-        say("--start and --end are for clips, and there are none among the inputs")
+    if listed.tasks and not any(task.is_clip for task in listed.tasks):
+        if start or end:
+            say("--start and --end are for clips, and there are none among the inputs")
+        if every:
+            say("--every is for clips, and there are none among the inputs")
     if not scheduler and arguments["threads"] != 1:
         _read_ahead(listed, arguments["bayer"], overwrite)
 
@@ -261,7 +275,7 @@ def _for_standard_output(listed: TaskList) -> TaskList:
     if len(listed.tasks) > 1 or any(task.is_clip for task in listed.tasks):
         raise click.UsageError("only a single photo can go to standard output")
     tasks = [task._replace(side_files=()) for task in listed.tasks]
-    return replace(listed, keeps_manifest=False, tasks=tasks)
+    return replace(listed, keeps_manifest=False, tasks=tasks, project_files=[])
 
 
 class _Report:

@@ -5,6 +5,7 @@ accepts it. What only some options need is imported where it is used: most of on
 start-up.
 """
 
+import shutil
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Generator, Iterator, Mapping
@@ -16,6 +17,7 @@ from typing import TYPE_CHECKING
 from uieplug.errors import FileError, UsageError, cause_of
 from uieplug.jobs.pools import Interrupt, Work, make_here
 from uieplug.jobs.settings import Enhancers, Settings
+from uieplug.media.folders import FRAMES_FOLDER
 from uieplug.media.photo.side_holes import holes_beside
 from uieplug.outputs.events import (
     Cancelled,
@@ -67,8 +69,12 @@ class Job:
                 "--survey fits a correction for each photo, so it cannot go with --consistent "
                 "or --save-correction"
             )
-        if self.survey and self.listed.tasks and all(task.is_clip for task in self.listed.tasks):
-            raise UsageError("--survey is for photos, and there are none among the inputs")
+        tasks = self.listed.tasks
+        if self.survey and tasks and not self.listed.every and all(x.is_clip for x in tasks):
+            raise UsageError(
+                "--survey is for photos, and there are none among the inputs; "
+                "--every makes some from clips"
+            )
         is_stripped = self.settings.strip_metadata
         if any(own.strip_metadata != is_stripped for own in self.own_settings.values()):
             raise UsageError("--strip-metadata holds for all of a job's files")
@@ -104,7 +110,13 @@ def run(
         with open_folder(
             listed, overwrite=job.overwrite, renew=job.renew, private=settings.strip_metadata
         ) as folder:
-            yield from _FolderRun(job, settings, enhancers, folder, check).complete()
+            if listed.every:
+                from uieplug.jobs.extracting import with_frames
+
+                listed = yield from with_frames(listed, settings, job.overwrite, check)
+                job = replace(job, listed=listed)
+            if listed.tasks:
+                yield from _FolderRun(job, settings, enhancers, folder, check).complete()
     except Interrupt:
         yield Cancelled()
 
@@ -139,11 +151,19 @@ class _FolderRun:
         self._fit_corrections()
         missing = yield from self._find_missing()
         yield from self._make_missing(missing)
+        listed, is_stripped = self.job.listed, self.settings.strip_metadata
+        if listed.project_files:
+            from uieplug.outputs.project_files import place_project_files
+
+            moves_pixels = self._is_resized(self.settings) or bool(self.settings.edit.framing)
+            yield from place_project_files(self.folder, listed, moves_pixels, is_stripped)
         yield from self.earlier.events()
-        if self.settings.strip_metadata:
+        if is_stripped:
             from uieplug.outputs.locations import not_stripped
 
-            yield from not_stripped(self.folder, self.job.listed.tasks, self.check)
+            if listed.every:
+                shutil.rmtree(listed.folder / FRAMES_FOLDER, ignore_errors=True)
+            yield from not_stripped(self.folder, listed.tasks, self.check)
         if self._evidence:
             yield Surveyed(self._evidence.lines())
 
@@ -274,7 +294,7 @@ class _FolderRun:
         if task.is_clip and settings.video.sample and not finished.is_new:
             yield finished  # it may be the whole clip, with side files to match
             return
-        is_resized = bool(settings.max_size) or self.enhancers.of(settings).method.scale > 1
+        is_resized = self._is_resized(settings)
         try:
             fit = fit_to(task, finished.result, settings.video, settings.edit.framing, is_resized)
             placed = place_side_files(self.folder, task, fit, settings.strip_metadata)
@@ -288,6 +308,9 @@ class _FolderRun:
         yield replace(finished, left_out=left_out)
         if placed.written:
             yield SideFilesCopied(task.source, placed.written)
+
+    def _is_resized(self, settings: Settings) -> bool:
+        return bool(settings.max_size) or self.enhancers.of(settings).method.scale > 1
 
     def _fail(self, task: Task, error: FileError | OSError) -> Iterator[Event]:
         self.folder.check()

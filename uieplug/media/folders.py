@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 STATE_FOLDER = ".uieplug"
+FRAMES_FOLDER = f"{STATE_FOLDER}/frames"
 SYSTEM_NAMES = {
     *("__MACOSX", "@eaDir", "lost+found"),
     *("$RECYCLE.BIN", "$Recycle.Bin", "System Volume Information"),

@@ -7,9 +7,10 @@ import numpy as np
 from uieplug.media.framing import PixelMap
 from uieplug.media.photo.cut_tags import without_the_whole
 from uieplug.media.photo.scaled_tags import scaled_xmp
+from uieplug.media.photogrammetry import MASK_SUFFIXES
 
 # These count in the input's pixels, or hold a picture of its size.
-TIED_TO_THE_SIZE = (".tab", ".map", ".rpb", "_rpc.txt", ".msk", ".points")
+TIED_TO_THE_SIZE = (".tab", ".map", ".rpb", "_rpc.txt", ".msk", ".points", *MASK_SUFFIXES)
 GEO_TRANSFORM = re.compile(rb"(?<=<GeoTransform>)[^<]*")
 KML_OVERLAY = re.compile(rb"<(?:\w+:)?(?:Ground|Photo)Overlay")  # it is stretched to fixed bounds
 

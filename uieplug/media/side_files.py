@@ -11,6 +11,7 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
+from uieplug.media.photogrammetry import masked_by, shows_a_mask
 from uieplug.media.raw_settings import without_pending
 
 NAMING_THE_PICTURE = (".tab", ".map", ".kml")  # MapInfo, OziExplorer, a ground overlay
@@ -19,6 +20,7 @@ AFTER_THE_STEM = (
     *(".gpx", ".srt", ".ass", ".vtt"),  # a vehicle's track, and its telemetry as subtitles
 )
 AFTER_THE_NAME = (".aux.xml", ".msk", ".points", ".xmp")
+MASKS_OF = "masks/"  # before a photo's stem or name, as a key that no file's name can be
 SAME_FOR_ANY_PART = (".prj", ".gpx")
 SAME_AT_ANY_SIZE = (*SAME_FOR_ANY_PART, ".xmp", ".kml")
 
@@ -49,6 +51,10 @@ class SideFiles:
                 name = max(names, key=lambda name: name.startswith(stem))
                 ending = name[len(stem) :] if old.lower() == new.lower() else new
                 found[new_stem + ending] = str(source.parent / name)
+        for old, new in ((stem, new_stem), (source.name, result)):
+            for name in candidates.get(f"{MASKS_OF}{old.lower()}", ()):
+                if name != source.name and shows_a_mask(source.parent / name):
+                    found[new + name[len(old) :]] = str(source.parent / name)
         return tuple((path, name) for name, path in found.items())
 
 
@@ -59,6 +65,8 @@ def _candidates(folder: Path) -> dict[str, list[str]]:
             key = entry.name.lower()
             if key.endswith(("w", *AFTER_THE_STEM, *AFTER_THE_NAME)) and entry.is_file():
                 names[key].append(entry.name)
+            elif (photo := masked_by(key)) and entry.is_file():
+                names[MASKS_OF + photo].append(entry.name)
     return names
 
 

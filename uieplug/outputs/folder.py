@@ -86,10 +86,11 @@ class OutputFolder:
         if self.is_one_file and not listed.tasks[0].is_clip:
             self.drafts = work.absolute()  # it holds nothing else, and each folder takes time
         sources = [task.source for task in listed.tasks]
-        sources += [source for task in listed.tasks for source, _ in task.side_files]
+        side_files = [x for task in listed.tasks for x in task.side_files] + listed.project_files
+        sources += [source for source, _ in side_files]
         # By identity, so that no link or other spelling of a path gets past.
         self._inputs = {identity for source in sources if (identity := identity_of(Path(source)))}
-        self.side_files = {name for task in listed.tasks for _, name in task.side_files}
+        self.side_files = {name for _, name in side_files}
         self._results: set[int | str | None] = set()
 
     def check(self) -> None:

@@ -10,6 +10,7 @@ from pathlib import Path
 from uieplug.errors import FileError
 from uieplug.media.folders import holds_results, real, walk
 from uieplug.media.photo.suffixes import GPR_PROGRAM
+from uieplug.media.photogrammetry import PHOTO_LISTS
 from uieplug.media.recognise import is_readable, unsupported_picture
 from uieplug.media.side_files import SideFiles
 from uieplug.media.suffixes import PREVIEW_SUFFIXES, READABLE_SUFFIXES
@@ -29,6 +30,8 @@ class Search:
         for path in walk(folder, skip=self._skip, on_hidden=self._hidden, on_error=self._error):
             if is_readable(path):
                 found = True
+                yield path
+            elif path.name.lower() in PHOTO_LISTS:
                 yield path
             elif path.suffix.lower() in PREVIEW_SUFFIXES:
                 self._passed_over["a camera's previews"].append(path)

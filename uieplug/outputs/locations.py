@@ -12,10 +12,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from uieplug.errors import FileError
-from uieplug.media.folders import STATE_FOLDER, holds_results
+from uieplug.media.folders import FRAMES_FOLDER, STATE_FOLDER, holds_results
 from uieplug.media.photo.formats import decode_photo, read_bytes
 from uieplug.media.photo.marking import unmarked
 from uieplug.media.photo.metadata import stripped
+from uieplug.media.photogrammetry import PHOTO_LISTS
 from uieplug.media.recognise import is_readable
 from uieplug.media.side_files import AFTER_THE_NAME, AFTER_THE_STEM, SideFiles
 from uieplug.media.suffixes import (
@@ -61,6 +62,8 @@ def _search(root: Path, unknown: list[Path], check: Callable[[], None]) -> Itera
         )
     if names_inputs:
         yield NotStripped(manifest_of(root), "it holds the paths of its inputs")
+    if (root / FRAMES_FOLDER).exists():
+        yield NotStripped(root / FRAMES_FOLDER, "it holds clips' frames as they were")
     for parent, folders, files in os.walk(root, onerror=lambda e: unknown.append(Path(e.filename))):
         children = [Path(parent, name) for name in sorted(folders) if name != STATE_FOLDER]
         folders.clear()
@@ -89,7 +92,7 @@ def _search(root: Path, unknown: list[Path], check: Callable[[], None]) -> Itera
 def _objection(path: Path) -> str | None:
     """Empty for a clean photo, and None for a kind of file that uieplug does not know."""
     name, suffix = path.name.lower(), path.suffix.lower()
-    if name.endswith((*AFTER_THE_STEM, *AFTER_THE_NAME)) or WORLD_FILE.search(name):
+    if name.endswith((*AFTER_THE_STEM, *AFTER_THE_NAME, *PHOTO_LISTS)) or WORLD_FILE.search(name):
         return SIDE_FILE
     if suffix in PHOTO_SUFFIXES and suffix not in RAW_SUFFIXES:
         try:

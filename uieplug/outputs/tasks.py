@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 from uieplug.errors import UsageError
 from uieplug.files import name_key
 from uieplug.media.folders import folder_name, holds_results, real
+from uieplug.media.photogrammetry import PHOTO_LISTS, is_mask
 from uieplug.media.side_files import SideFiles
 from uieplug.media.suffixes import (
     CLIP_COMPARISON_SUFFIX,
@@ -55,6 +56,11 @@ class TaskList:
     tasks: list[Task] = field(default_factory=list)
     problems: list[Failed] = field(default_factory=list)
     passed_over: list[PassedOver] = field(default_factory=list)
+    project_files: list[tuple[str, str]] = field(default_factory=list)
+    """Photogrammetry's own that belong to no one photo, each as its source and name."""
+    every: float | None = None
+    """Clips are to give a photo so many seconds apart, with `frame_suffix`."""
+    frame_suffix: str = ".jpg"
 
 
 def list_tasks(
@@ -64,12 +70,15 @@ def list_tasks(
     compare: bool,
     out_is_folder: bool = False,
     in_colour: bool = False,
+    every: float | None = None,
 ) -> TaskList:
     """`suffix` is the format asked for; it applies to photos or to videos, whichever it suits.
 
     `in_colour` says that grey photos will get colour, which PGM cannot hold.
     """
     suffix = suffix and _checked_suffix("." + suffix.lower().lstrip("."))
+    if every and (suffix in CONTAINERS or out.suffix.lower() in (*WRITERS, *CONTAINERS)):
+        raise UsageError("--every makes photos, so it takes a folder and a format of photos")
     inputs = list({os.path.normcase(_whole(path)): path for path in inputs}.values())
     search, given = Search(out), len(inputs)
     inputs = search.without_companions(inputs)
@@ -77,7 +86,7 @@ def list_tasks(
         len(inputs) == 1
         and not inputs[0].is_dir()
         and (out.suffix if given == 1 else out.suffix.lower() in (*WRITERS, *CONTAINERS))
-        and not (out_is_folder or out.is_dir())
+        and not (out_is_folder or every or out.is_dir())
     ):
         listed = _list_one_file(inputs[0], out, suffix)
     elif out.exists() and not out.is_dir():
@@ -89,14 +98,16 @@ def list_tasks(
     for index, task in enumerate(listed.tasks):
         if found := side_files.of(Path(task.source), task.name):
             listed.tasks[index] = task._replace(side_files=found)
+    _set_masks_apart(listed)
+    listed.every, listed.frame_suffix = every, suffix or listed.frame_suffix
     if compare:
-        listed.tasks += [_comparison(task) for task in listed.tasks]
+        listed.tasks += [comparison_of(task) for task in listed.tasks]
 
     sources: dict[str, str] = {}
-    for task in listed.tasks:
-        if (other := sources.setdefault(name_key(task.name), task.source)) != task.source:
+    for source, name, *_ in (*listed.tasks, *listed.project_files):
+        if (other := sources.setdefault(name_key(name), source)) != source:
             raise UsageError(
-                f"{other} and {task.source} would both become {listed.folder / task.name}; "
+                f"{other} and {source} would both become {listed.folder / name}; "
                 "name their folders instead, or give each its own -o"
             )
     return listed
@@ -110,10 +121,25 @@ def sample_of(tasks: Sequence[Task], count: int) -> list[Task]:
     return [task for task in tasks if task.source in chosen]
 
 
-def _comparison(task: Task) -> Task:
+def comparison_of(task: Task) -> Task:
     if task.is_clip:
         return Task(task.source, task.name + CLIP_COMPARISON_SUFFIX, "clip comparison")
     return Task(task.source, task.name + COMPARISON_SUFFIX, "comparison")
+
+
+def _set_masks_apart(listed: TaskList) -> None:
+    """They are copied as they are, unless there is nothing else to enhance."""
+    beside = {source for task in listed.tasks for source, _ in task.side_files}
+    tasks = [task for task in listed.tasks if task.source not in beside]
+    lone = dict.fromkeys(task for task in tasks if is_mask(task.source))
+    if len(lone) < len(tasks):
+        tasks = [task for task in tasks if task not in lone]
+        # COLMAP knows a mask by its photo's whole name, which may have changed.
+        renamed = {Path(x.source).name: Path(x.name).name for x in tasks} if lone else {}
+        for source, name in ((Path(task.source), Path(task.name)) for task in lone):
+            name = name.with_name(renamed.get(source.stem, source.stem) + source.suffix)
+            listed.project_files.append((str(source), name.as_posix()))
+    listed.tasks = tasks
 
 
 def _checked_suffix(suffix: str) -> str:
@@ -146,6 +172,9 @@ def _list_folder(
     listed = TaskList(out, keeps_manifest=True, problems=search.problems)
     for source, name in search.without_spare_gprs(list(_find(inputs, search))):
         own, kind = source.suffix.lower(), _kind(source)
+        if source.name.lower() in PHOTO_LISTS and source.is_file():
+            listed.project_files.append((str(source), name.as_posix()))
+            continue
         if own not in READABLE_SUFFIXES:
             search.refuse(source)
             continue
@@ -154,6 +183,9 @@ def _list_folder(
             renamed[len(listed.tasks)] = name.as_posix() + new
             name = name.with_suffix(new)
         listed.tasks.append(Task(str(source), name.as_posix(), kind))
+
+    if listed.project_files and not (listed.tasks or listed.problems):
+        search.refuse(Path(listed.project_files[0][0]))
 
     # Letter case is ignored, as it is on memory cards and on most Macs and PCs.
     uses = Counter(task.name.casefold() for task in listed.tasks)

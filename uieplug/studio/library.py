@@ -7,6 +7,7 @@ from typing import NamedTuple
 from uieplug.errors import FileError, UsageError
 from uieplug.files import hash_of, status_of
 from uieplug.media.folders import natural_order, real, some_of
+from uieplug.media.photogrammetry import PHOTO_LISTS, is_mask
 from uieplug.media.suffixes import VIDEO_SUFFIXES
 from uieplug.outputs.inputs import Search
 from uieplug.studio.causes import plain
@@ -42,7 +43,8 @@ class Library:
     def scan(self) -> tuple[list[LibraryFile], dict[str, str]]:
         """What `enhance` would find there now, and some of what it passes over, by reason."""
         search = _SearchWithin(self.root, self.out)
-        items = [self._item(path, None) for path in search.through(self.root)]
+        found = (x for x in search.through(self.root) if x.name.lower() not in PHOTO_LISTS)
+        items = [self._item(path, None) for path in found if not is_mask(str(path))]
         for problem in search.problems:
             if (path := Path(problem.source)) != self.root:
                 items.append(self._item(path, problem.cause if search.holds(path) else OUTSIDE))

@@ -27,6 +27,10 @@ def frame_as_photo(
     """With the clip's duration. None is its middle, which says more of it than its start."""
     duration = seconds_present(path)
     frame = frame_at(path, duration / 2 if seconds is None else min(seconds, duration), bayer=bayer)
+    return photo_of(frame), duration
+
+
+def photo_of(frame: VideoFrame) -> Photo:
     format = FrameFormat.of(frame)
     if frame.interlaced_frame:
         frame = cast(VideoFrame, next(deinterlaced([frame])))
@@ -41,7 +45,7 @@ def frame_as_photo(
     )
     codes = format.primaries, format.transfer
     metadata = _turning(format.orientation)
-    return Photo(np.ascontiguousarray(pixels), metadata=metadata, colour_codes=codes), duration
+    return Photo(np.ascontiguousarray(pixels), metadata=metadata, colour_codes=codes)
 
 
 def _turning(orientation: int) -> Metadata:

@@ -54,7 +54,7 @@ def export(order: ExportOrder, cancel: threading.Event) -> Iterator[Event]:
     tasks = [task for task in listed.tasks if task.source in settings]
     for source in settings.keys() - {task.source for task in tasks}:
         yield Failed(source, "it is no longer among the folder's inputs")
-    listed = replace(listed, tasks=tasks, problems=[], passed_over=[])
+    listed = replace(listed, tasks=tasks, problems=[], passed_over=[], project_files=[])
     methods, own_fits = Methods(), digests_in(order.out)
 
     def renew(then: MadeWith, now: MadeWith) -> bool:
