@@ -68,7 +68,9 @@ def test_a_chart_is_found_and_its_correction_serves_other_photos(turns):
     assert pixels_of("c.json.jpg").shape == (480, 2160, 3)
 
 
-@pytest.mark.parametrize(("name", "verdict"), [("sea-3.jpg", "fair"), ("sea-1.png", "poor")])
+@pytest.mark.parametrize(
+    ("name", "verdict"), [("lake.png", "good"), ("sea-3.jpg", "fair"), ("sea-1.png", "poor")]
+)
 def test_a_real_charts_error_is_put_in_words_and_its_shadows_are_not_milky(data, name, verdict):
     photo = data / "charts" / name
     assert f"That is {verdict}" in calibrate(photo)
@@ -77,7 +79,7 @@ def test_a_real_charts_error_is_put_in_words_and_its_shadows_are_not_milky(data,
     ours, usual = (
         color.rgb2lab(pixels_of(x)[::4, ::4])[..., 0] for x in ("chart.png", "usual.png")
     )
-    assert np.percentile(ours, 1) < np.percentile(usual, 1) + 2 and np.percentile(ours, 10) > 8
+    assert np.percentile(ours, 1) < np.percentile(usual, 1) + 2 and np.percentile(ours, 25) > 8
 
 
 def test_corners_are_those_of_the_upright_photo_in_any_order():

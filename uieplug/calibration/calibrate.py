@@ -12,7 +12,7 @@ from uieplug.calibration.chart import PATCHES, PUBLISHED, Chart, chart_at
 from uieplug.calibration.edits import paired_colours
 from uieplug.calibration.finding import find_chart
 from uieplug.calibration.fitting import (
-    Shadows,
+    DarkParts,
     corrected,
     fit_to_charts,
     fit_to_edit,
@@ -28,7 +28,7 @@ from uieplug.pipeline import load
 MOST_CLIPPED = 16
 LEAST_LIKENESS_BY_HAND = 0.7
 ASTRAY = 3  # times the median error, and more than 10: such a patch shines or is covered
-DARKEST_SHARE = 0.02
+DARKEST_SHARE = 0.03
 LEAST_AREA = 24 * 4**2
 
 
@@ -116,7 +116,7 @@ def to_edits(photos: Sequence[Path], edits: Sequence[Path]) -> Calibration:
     return Calibration(correction, errors, pictures.sheet(rows))
 
 
-def _shadows_of(found: Sequence[Found]) -> Shadows:
+def _shadows_of(found: Sequence[Found]) -> DarkParts:
     """They are to be no milkier than the default method leaves them."""
     enhance, colours, levels = load(), [], []
     for each in found:
@@ -124,7 +124,7 @@ def _shadows_of(found: Sequence[Found]) -> Shadows:
         darkest = (raw @ LUMA).argsort()[: max(1, round(DARKEST_SHARE * len(raw)))]
         colours.append(raw[darkest])
         levels.append(np.sort(usual @ LUMA)[: len(darkest)].mean())
-    return Shadows(np.concatenate(colours), float(np.mean(levels)))
+    return DarkParts(np.concatenate(colours), float(np.mean(levels)))
 
 
 def _named(path: Path) -> Floats:

@@ -25,7 +25,8 @@ OUTLIER = 2.5  # times the median error: a patch that is so far out has a quarte
 MOST_BALANCE = 3
 TABLE_SIDE = 25
 DARK = 0.06  # so that the way to black is never steeper than the table can follow
-MID_TONE, STEEPEST = 0.55, 3  # where the curve of the shadows ends, and its slope
+BLACKS_SAY = 4  # a fit draws all colours towards their mean, and black that is grey looks milky
+STEEPEST = 8  # of the toe
 GLARE = 0.8  # where even the weakest channel is brighter, the camera may have clipped the others
 
 
@@ -41,7 +42,7 @@ class _Affine(NamedTuple):
         return srgb.from_linear(mixed) if self.in_light else np.asarray(mixed)
 
 
-class Shadows(NamedTuple):
+class DarkParts(NamedTuple):
     """The darkest parts of the charts' photos, of which no patch tells."""
 
     colours: Floats
@@ -50,7 +51,7 @@ class Shadows(NamedTuple):
 
 
 def fit_to_charts(
-    charts: Sequence[Chart], shadows: Shadows, without: int | None = None
+    charts: Sequence[Chart], shadows: DarkParts, without: int | None = None
 ) -> UniformCorrection:
     """`without` is a patch that is to have no say, in any of them."""
     kept = np.arange(len(PUBLISHED)) != without
@@ -59,6 +60,7 @@ def fit_to_charts(
     wanted = np.tile(PUBLISHED[kept], (len(charts), 1))
     # The same error is harder to see in a vivid colour.
     weights = np.where(clipped, CLIPPED_SAY, 1) / (1 + 2 * np.ptp(wanted, axis=1)) ** 2
+    weights[wanted.max(1) < 0.25] *= BLACKS_SAY
     # Water is a matrix in light, which a RAW file keeps. A camera's own curves often suit one in
     # the file's values better.
     fits = (
@@ -68,25 +70,21 @@ def fit_to_charts(
     best = min(fits, key=lambda fit: weights @ _errors(fit(colours), wanted))
     table = _table_of(best, colours[~clipped])
     fitted = UniformCorrection(np.zeros((3, 4), np.float32), table, _origin(CHART))
-    is_darkest = wanted @ LUMA < (wanted @ LUMA).min() + 1e-6
-    black = Shadows(colours[is_darkest], float(wanted[is_darkest][0] @ LUMA))
-    return replace(fitted, table=_deepened(fitted, table, shadows, black))
+    return replace(fitted, table=_deepened(fitted, table, colours, shadows))
 
 
-def _deepened(fitted: UniformCorrection, table: Floats, shadows: Shadows, black: Shadows) -> Floats:
-    """A fit draws all colours towards their mean, and leaves the haze in what is darker than any.
-
-    So a curve takes the darkest patch back to its own level and the shadows to theirs.
-    """
-    darkest, patch = (float((corrected(fitted, x.colours) @ LUMA).mean()) for x in (shadows, black))
-    patch = min(patch, MID_TONE - DARK)
-    knots = [(0.0, 0.0), (patch, min(patch, black.level)), (MID_TONE, MID_TONE), (1.0, 1.0)]
-    if darkest < patch:  # otherwise the photo has nothing darker than the chart
-        level = min(darkest * knots[1][1] / patch, shadows.level)
-        knots.insert(1, (darkest, max(level, knots[1][1] - STEEPEST * (patch - darkest))))
+def _deepened(
+    fitted: UniformCorrection, table: Floats, patches: Floats, shadows: DarkParts
+) -> Floats:
+    """With a toe that takes the haze out of what is darker than any patch."""
+    start = float(np.clip((corrected(fitted, patches) @ LUMA).min(), DARK, 0.5))
+    darkest = float((corrected(fitted, shadows.colours) @ LUMA).mean())
+    if not shadows.level < darkest < start:
+        return table
+    level = max(shadows.level, start - STEEPEST * (start - darkest))
     points = lattice(TABLE_SIDE)
     levels = ((points + table) @ LUMA).clip(1e-6, 1)
-    kept = np.interp(levels, *np.transpose(knots)) / levels
+    kept = np.interp(levels, [0, darkest, start, 1], [0, level, start, 1]) / levels
     return np.asarray((points + table) * kept[..., None] - points, np.float32)
 
 
@@ -107,7 +105,7 @@ def corrected(correction: UniformCorrection, colours: Floats) -> Floats:
     return correction.apply(colours[None].astype(np.float32))[0]
 
 
-def left_out_errors(charts: Sequence[Chart], shadows: Shadows) -> Floats:
+def left_out_errors(charts: Sequence[Chart], shadows: DarkParts) -> Floats:
     """(charts, 24): each patch's CIEDE2000 under a correction that was fitted to the others."""
     results = [
         corrected(

@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -104,7 +105,7 @@ def list_tasks(
         listed.tasks += [comparison_of(task) for task in listed.tasks]
 
     sources: dict[str, str] = {}
-    for source, name, *_ in (*listed.tasks, *listed.project_files):
+    for source, name in chain((task[:2] for task in listed.tasks), listed.project_files):
         if (other := sources.setdefault(name_key(name), source)) != source:
             raise UsageError(
                 f"{other} and {source} would both become {listed.folder / name}; "

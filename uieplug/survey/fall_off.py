@@ -14,7 +14,7 @@ from uieplug.correction.flat_field import POWERS, TERMS, terms_at
 from uieplug.correction.operators.arrays import Floats
 from uieplug.correction.preview import Mask
 from uieplug.survey.overlaps import CENTRES, Overlap
-from uieplug.survey.track import Track
+from uieplug.survey.track import SurveyTrack
 
 # Brightness and two colour differences, which vary far less with the ground.
 OPPONENTS = np.array([[1 / 3, 1 / 3, 1 / 3], [1 / 2, -1 / 2, 0], [0, -1 / 2, 1 / 2]])
@@ -33,7 +33,7 @@ Evidence = tuple[Floats, Floats]
 """Normal equations: (TERMS, TERMS) and (TERMS,)."""
 
 
-def estimate_flat_field(track: Track) -> Floats:
+def estimate_flat_field(track: SurveyTrack) -> Floats:
     shapes, overlaps = _shapes(track.views), track.overlaps
     rows, brighter = _rows(overlaps), [each.brighter(track.toe) for each in overlaps]
     found, have_pairs = np.zeros((3, TERMS)), len(overlaps) >= LEAST_PAIRS
@@ -49,7 +49,7 @@ def estimate_flat_field(track: Track) -> Floats:
     return np.linalg.solve(OPPONENTS, found).astype(np.float32)
 
 
-def fits_as_well(other: Floats, own: Floats, track: Track) -> bool:
+def fits_as_well(other: Floats, own: Floats, track: SurveyTrack) -> bool:
     """Whether another dive's flat field evens these photos out about as well as their own does."""
     if track.overlaps:
         rows, values = _rows(track.overlaps), [x.brighter(track.toe) for x in track.overlaps]

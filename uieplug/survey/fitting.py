@@ -16,12 +16,12 @@ from uieplug.pipeline.uniform import samples_from
 from uieplug.survey.exposure import gains_of
 from uieplug.survey.fall_off import LEAST_PAIRS, estimate_flat_field, fits_as_well
 from uieplug.survey.look import Look, darkest_of, fit_look
-from uieplug.survey.order import Captures, Dive, Stretch
+from uieplug.survey.order import Captures, SurveyDive, Stretch
 from uieplug.survey.overlaps import Thumbnail
 from uieplug.survey.previews import Overlay, overlay_of, read_evened, read_thumbnail
 from uieplug.survey.record import SAMPLE_SHAPE, BatchFacts, Fitted, Ids, SurveyBatch, SurveyRecord
 from uieplug.survey.sampling import Sampler
-from uieplug.survey.track import Track
+from uieplug.survey.track import SurveyTrack
 
 ENOUGH = 36  # photos for a flat field
 REACH = 8  # earlier photos that are read on each side of added ones
@@ -36,7 +36,7 @@ class _Series(NamedTuple):
 
     photos: Stretch
     key: str
-    track: Track
+    track: SurveyTrack
     flat_field: Floats
     evidence: int
 
@@ -63,7 +63,7 @@ class SurveyFit:
                 self._latest[each.batch.facts.camera] = each.batch
         return fitted
 
-    def _dive(self, dive: Dive) -> Iterator[Fitted]:
+    def _dive(self, dive: SurveyDive) -> Iterator[Fitted]:
         photos = np.concatenate(dive.stretches)
         is_new = self.rows[photos] < 0
         if not is_new.any():
@@ -135,7 +135,7 @@ class SurveyFit:
                 self.advance()
             return read_thumbnail(self.sources[index], sampler.enhancer, overlay.scene)
 
-        track = Track(sampler.each(read, photos), len(photos), overlay.toe, self._kept_apart)
+        track = SurveyTrack(sampler.each(read, photos), len(photos), overlay.toe, self._kept_apart)
         known = self.rows[photos][self.rows[photos] >= 0]
         if is_odd:
             return _Series(photos, key, track, FLAT, 0)

@@ -22,14 +22,14 @@ Stretch = NDArray[np.intp]
 """Indexes of photos, in order of capture."""
 
 
-class Dive(NamedTuple):
+class SurveyDive(NamedTuple):
     camera: str
     """A hash."""
     stretches: list[Stretch]
 
 
 class Captures(NamedTuple):
-    dives: list[Dive]
+    dives: list[SurveyDive]
     """What is no photo is in none, and is named when its turn comes."""
     sizes: NDArray[np.int64]
     """Each photo's width and height."""
@@ -54,15 +54,15 @@ def captures_of(sources: Sequence[str], check: Callable[[], None]) -> Captures:
     def by_name(indexes: list[int]) -> Stretch:
         return np.array(sorted(indexes, key=lambda index: natural_order(sources[index])))
 
-    dives = list[Dive]()
+    dives = list[SurveyDive]()
     for key, folders in groups.items():
         runs = [by_name(folders[name]) for name in sorted(folders, key=natural_order)]
         if np.isnan(seconds[runs[0][0]]):
-            dives += (Dive(hash_of(ascii((key, 0))), [run]) for run in runs)
+            dives += (SurveyDive(hash_of(ascii((key, 0))), [run]) for run in runs)
             continue
         for number, photos in enumerate(_one_at_a_time(runs, seconds)):
             found = _dives(_split_at_gaps(photos, seconds), seconds)
-            dives += (Dive(hash_of(ascii((key, number))), each) for each in found)
+            dives += (SurveyDive(hash_of(ascii((key, number))), each) for each in found)
     return Captures(dives, sizes, exposures)
 
 

@@ -172,8 +172,8 @@ class SurveyRecord:
         gains = checked_numbers(tensors["gains"]).reshape(len(ids), 3)
         samples = checked_numbers(tensors["samples"]).reshape(len(pairs), *SAMPLE_SHAPE)
         if not (
-            (ids.dtype, numbers.dtype, ids.shape) == (np.uint64, np.int32, numbers.shape)
-            and pairs.dtype == np.uint64
+            [each.dtype.name for each in (ids, pairs, numbers)] == ["uint64", "uint64", "int32"]
+            and ids.shape == numbers.shape
             and (ids[1:] > ids[:-1]).all()
             and 0 <= numbers.min() <= numbers.max() < len(batches)
         ):

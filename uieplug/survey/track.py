@@ -18,7 +18,7 @@ ODD = 0.15  # in the logarithm: a cell that differs so much more than the others
 LEAST_GROUND, BRIGHT_SHARE = 0.25, 0.25  # of a photo's cells
 
 
-class Track:
+class SurveyTrack:
     """What each photo and its overlap with the one before it tell of the light.
 
     The flat field is not known yet, so each figure is kept together with the mean of the flat

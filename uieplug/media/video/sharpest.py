@@ -58,8 +58,8 @@ def sharpest_frames(
 def _sharpness(frame: VideoFrame, scaler: VideoReformatter) -> float:
     """Fine detail across times that down, since a moving camera smears only one direction."""
     step = -(-max(frame.width, frame.height) // JUDGED_SIDE)
-    size = (max(3, side // step) for side in (frame.width, frame.height))
-    grey = scaler.reformat(frame, *size, "gray", interpolation="AREA").to_ndarray()
+    width, height = (max(3, side // step) for side in (frame.width, frame.height))
+    grey = scaler.reformat(frame, width, height, "gray", interpolation="AREA").to_ndarray()
     product = 1.0
     for lines in (grey[::2].astype(np.float32), grey[:, ::2].astype(np.float32).T):
         bends = lines[:, 2:] + lines[:, :-2] - 2 * lines[:, 1:-1]
