@@ -29,6 +29,8 @@ class SurveyTrack:
         self, thumbnails: Iterable[Thumbnail | None], count: int, toe: float, kept_apart: int
     ) -> None:
         self.toe, self.is_read = toe, np.zeros(count, bool)
+        self.travel = 0.0
+        """In frames. A photo that overlaps none before it counts as one."""
         self.views: list[tuple[Floats, Mask]] = []
         self.overlaps: list[Overlap] = []
         """These two are for the flat field."""
@@ -43,6 +45,7 @@ class SurveyTrack:
             self.is_read[place] = True
             self._grounds[place] = self._ground(thumbnail)
             overlap = overlap_of(thumbnail, earlier[-1]) if earlier else None
+            self.travel += overlap.shift if overlap else bool(earlier)
             if overlap:
                 self._steps[place] = self._step(overlap)
                 if place >= due:
