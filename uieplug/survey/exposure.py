@@ -23,7 +23,7 @@ TOGETHER = np.linalg.inv(APART)
 
 
 def gains_of(steps: Floats, grounds: Floats, exposures: Floats) -> Floats:
-    """(N, 3), from a `SurveyTrack`'s steps and grounds and from EXIF. Each has NaN where unknown."""
+    """(N, 3), from a track's steps and grounds and from EXIF. Each has NaN where unknown."""
     by_exif = np.zeros_like(steps)
     by_exif[:, 0] = _filled(_centred(-np.log(exposures) / GAMMA))
     # Brown kelp says nothing of the water, so only a cast that water can give counts.

@@ -16,7 +16,7 @@ from uieplug.pipeline.uniform import samples_from
 from uieplug.survey.exposure import gains_of
 from uieplug.survey.fall_off import LEAST_PAIRS, estimate_flat_field, fits_as_well
 from uieplug.survey.look import Look, darkest_of, fit_look
-from uieplug.survey.order import Captures, SurveyDive, Stretch
+from uieplug.survey.order import Captures, Stretch, SurveyDive
 from uieplug.survey.overlaps import Thumbnail
 from uieplug.survey.previews import Overlay, overlay_of, read_evened, read_thumbnail
 from uieplug.survey.record import SAMPLE_SHAPE, BatchFacts, Fitted, Ids, SurveyBatch, SurveyRecord
