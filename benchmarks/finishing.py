@@ -1,6 +1,7 @@
-"""What each stage of finishing gains, and what it costs: python -m benchmarks.finishing DATA
+"""What each stage of finishing gains: python -m benchmarks.finishing DATA LABELS
 
-The stages' rules were chosen on other photos than these.
+LABELS is what `uieplug label DATA/varied DATA/u45/raw` makes. benchmarks/specks.py is for
+`--despeckle`.
 """
 
 import argparse
@@ -13,7 +14,9 @@ from PIL import Image
 from skimage.color import rgb2lab
 
 import uieplug
+from benchmarks.scene import at_size, check_photos, near_to_far, water_is_spoilt
 from uieplug.correction.operators.grade_curves import LUMA
+from uieplug.data.labels import read_label
 
 NOISE, SIDE = 8, 1024
 SMOOTH = 2  # levels: a clean photo's local deviation, where it counts as smooth
@@ -56,7 +59,7 @@ def slope_kept(before, after):
     return new[is_edge].mean() / old[is_edge].mean()
 
 
-def luma_noise(data):
+def luma_noise(data, _):
     rng = np.random.default_rng(0)
     cameras = [read(path)[1500:, 2000:][:SIDE, :SIDE] for path in data.glob("camera/2024_*")]
     sets = {"video frames": frames(data), "27-megapixel crops": cameras}
@@ -81,7 +84,7 @@ def luma_noise(data):
         )
 
 
-def shadows(data):
+def shadows(data, _):
     """On enhanced photos, as a user would lift them."""
     enhancer, rows = uieplug.load(), []
     for raw in photos(data, "varied"):
@@ -104,17 +107,71 @@ def shadows(data):
     )
 
 
-MEASURES = {"shadows": shadows, "denoise-luma": luma_noise}
+def sharpening(data, labels):
+    rows = []
+    for clean in photos(data, "clean/kodak"):
+        blurred = cv2.GaussianBlur(clean, (0, 0), 1)
+        rows.append([gain(clean, blurred, finished(blurred, sharpen=x)) for x in (0.5, 1)])
+    (half, whole), least = np.mean(rows, 0), np.min(rows, 0)[0]
+    yield f"--sharpen 0.5 on blurred Kodak: {half:.2f} dB, least {least:.2f}; at 1, {whole:.2f} dB"
+    rng, enhancer = np.random.default_rng(0), uieplug.load()
+    for noise in (0, 3, 8):
+        ratios = []
+        for path in sorted((data / "varied").iterdir()):
+            raw = read(path)
+            is_water = at_size(read_label(labels, path), raw)[0] > 0.9
+            if is_water.mean() > 0.05:
+                grain = rng.normal(0, noise, (*raw.shape[:2], 1))
+                before = (enhancer(raw) + grain).round().clip(0, 255).astype(np.uint8)
+                old, new = (
+                    deviation(x, 5)[is_water] for x in (before, finished(before, sharpen=0.5))
+                )
+                ratios.append(np.median(new) / np.median(old))
+        yield (
+            f"--sharpen 0.5 on {len(ratios)} of varied, with noise of {noise} added: open water's "
+            f"noise is {np.mean(ratios):.3f} times what it was, and at most {max(ratios):.3f}"
+        )
+
+
+def dehazing(data, labels):
+    enhancer, rows = uieplug.load(), []
+    for path in check_photos(data):
+        raw, maps = read(path), read_label(labels, path)
+        correction, is_water = enhancer.estimate(raw), at_size(maps, raw)[0] > 0.9
+        results = [correction.graded(uieplug.Grade(dehaze=x)).apply(raw) for x in (-1, 0, 1)]
+        before, after = map(rgb2lab, results[1:])
+        moved = np.linalg.norm(after - before, axis=2)[is_water]
+        turned = (before[..., 1] < 0) & (after[..., 1] > 3)
+        gaps = (near_to_far(each, maps) for each in (raw, *results))
+        spoilt = (bool(water_is_spoilt(each, raw, maps)) for each in results[1:])
+        rows.append((*gaps, *spoilt, moved.mean() if moved.size else np.nan, turned.mean()))
+    *gaps, spoilt_before, spoilt, moved, turned = np.transpose(rows)
+    deeper, plain, clearer = np.median(gaps[1:], 1) / np.median(gaps[0])
+    yield (
+        f"Near to far, against {len(rows)} raw photos': {deeper:.2f} at --dehaze -1, {plain:.2f} "
+        f"at 0 and {clearer:.2f} at 1. At 1 open water moves by ΔE {np.nanmean(moved):.1f}, and is "
+        f"spoilt in {spoilt.sum():.0f} photos ({spoilt_before.sum():.0f} at 0). At most "
+        f"{turned.max():.3%} of a photo turns from green to red"
+    )
+
+
+MEASURES = {
+    "shadows": shadows,
+    "dehaze": dehazing,
+    "denoise-luma": luma_noise,
+    "sharpen": sharpening,
+}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
+    parser.add_argument("labels", type=Path)
     parser.add_argument("--only", choices=MEASURES)
     given = parser.parse_args()
     for name, measure in MEASURES.items():
         if given.only in (None, name):
-            print(*measure(given.data), sep="\n", flush=True)
+            print(*measure(given.data, given.labels), sep="\n", flush=True)
 
 
 if __name__ == "__main__":

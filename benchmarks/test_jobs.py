@@ -18,6 +18,7 @@ from uieplug.profiling.profile import murky_picture
 PHOTOS = 200
 QUALITY = [cv2.IMWRITE_JPEG_QUALITY, 95]
 ENHANCE = [sys.executable, "-m", "uieplug", "enhance", "--overwrite"]
+FINISHED = "--despeckle=1", "--denoise=1", "--denoise-luma=1", "--sharpen=0.5"
 RE_ENCODE = f"import cv2; cv2.imwrite('out.jpg', cv2.imread('in.jpg'), {QUALITY})"
 
 
@@ -83,19 +84,21 @@ def test_folder(race, jpeg, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("height", "seconds", "bits"), [(1080, 20, 8), (2160, 5, 8), (1080, 5, 10)]
+    ("height", "seconds", "bits", "options"),
+    [(1080, 20, 8, ()), (2160, 5, 8, ()), (1080, 5, 10, ()), (1080, 10, 8, FINISHED)],
 )
-def test_clip(race, tmp_path, height, seconds, bits):
+def test_clip(race, tmp_path, height, seconds, bits, options):
     clip, out, ffmpeg = tmp_path / "in.mp4", tmp_path / "out.mp4", ["ffmpeg", "-v", "error", "-y"]
     codec = "libx264" if bits == 8 else "libx265 -pix_fmt yuv420p10le -x265-params log-level=none"
     encoder = f"-c:v {codec} -preset veryfast -crf 18 -c:a copy".split()
     looped = ["-stream_loop", "-1", "-i", real("video/reef-720p.mp4"), "-t", str(seconds)]
     subprocess.run([*ffmpeg, *looped, "-vf", f"scale=-2:{height}", *encoder, clip], check=True)
     contenders = {
-        "native": command(*ENHANCE, clip, "-o", out),
+        "native": command(*ENHANCE, clip, "-o", out, *options),
         "ffmpeg": command(*ffmpeg, "-i", clip, *encoder, "-movflags", "+faststart", out),
     }
-    name = f"{seconds} s of {height}p in {bits} bits, against a plain transcode"
+    finished = ", with all four options of finishing" * bool(options)
+    name = f"{seconds} s of {height}p in {bits} bits{finished}, against a plain transcode"
     race(name, contenders, rounds=3 if seconds > 5 else 1)
 
 

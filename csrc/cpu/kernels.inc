@@ -131,3 +131,9 @@ KERNEL(finish, const void* y, const void* u, const void* v, Dims size, Dims step
 // For each band of detail, a plane of its local power in brightness and then one in colour.
 KERNEL(band_powers, const void* y, const void* u, const void* v, Dims size, Dims step, int shift,
        const float* coding, float* out)
+
+// Writes at most `most` specks, in any order, and for each its rank in the twin's order. `count` is
+// how many there are. `network` holds each layer's weights and then its biases.
+KERNEL(find_specks, const void* y, const void* u, const void* v, Dims size, Dims step, int shift,
+       const float* coding, const float* water, Dims water_size, const float* network, int levels,
+       float bias, Index most, float* specks, Index* order, Index* count)

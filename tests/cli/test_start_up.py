@@ -16,7 +16,7 @@ from tests.support import COMMAND, background, pixels_of, psnr, run, save, scene
 pytestmark = pytest.mark.usefixtures("cpu_kernels")
 
 PLUGINS = "uieplug_classic", "uieplug_zoo", "uieplug_example"
-UNUSED = "uieplug.correction.uniform", "uieplug.correction.grade.outlines"
+UNUSED = "uieplug.correction.uniform", "uieplug.correction.grade.outlines", "uieplug.finishing"
 NOT_FOR_A_JPEG = (
     "torch",
     "cv2",

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 
@@ -17,7 +18,9 @@ pytestmark = pytest.mark.usefixtures("here")
 
 @pytest.mark.parametrize("name", [stage.control for stage in STAGES])
 def test_a_control(rng, name):
-    noisy = (scene(192, 128) + rng.normal(0, 4, (128, 192, 3))).clip(0, 255).astype(np.uint8)
+    specks = cv2.GaussianBlur(2000.0 * (rng.random((128, 192)) < 0.002), (0, 0), 1.4)[..., None]
+    noisy = (scene(192, 128) + specks + rng.normal(0, 4, (128, 192, 3))).clip(0, 255)
+    noisy = noisy.astype(np.uint8)
     option = f"--{name.replace('_', '-')}"
     settings = {"grade": uieplug.Grade(**{name: 1})} if name in LIMITS else {name: 1}
     write_frames(Path("in.mp4"), [noisy] * 2)

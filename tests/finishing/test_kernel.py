@@ -1,26 +1,32 @@
 """The kernel against the stages' twins."""
 
+import cv2
 import numpy as np
 import pytest
 
 from tests.correction.support import TYPES, assert_same_to_rounding, twin
 from tests.support import scene
 from uieplug import finishing
+from uieplug.correction import Scene
 from uieplug.correction.operators import YUV, Window
 from uieplug.correction.operators.arrays import WHITE
 from uieplug.finishing import STAGES, finish, finished_pixels
+from uieplug.finishing.dehaze import Dehaze
 from uieplug.finishing.picture import WholePicture, band_powers
 from uieplug.finishing.samples import Samples
 from uieplug.runtime import threads
 
 ALL = [stage(0.8) for stage in STAGES]
-EACH_AND_ALL = pytest.mark.parametrize("stages", [*([stage] for stage in ALL), ALL], ids=str)
+EACH_AND_ALL = pytest.mark.parametrize(
+    "stages", [*([stage] for stage in ALL), [Dehaze(-1)], ALL], ids=str
+)
 SIZES = (1, 1), (2, 33), (35, 3), (67, 130)
 
 
 def noisy(rng, height, width):
     picture = scene(max(width, 16), max(height, 16))[:height, :width] / 255
-    return (picture + rng.normal(0, 0.015, picture.shape)).clip(0, 1)
+    specks = cv2.GaussianBlur(3.0 * (rng.random((height, width)) < 0.004), (0, 0), 1.2)
+    return (picture + specks[..., None] + rng.normal(0, 0.015, picture.shape)).clip(0, 1)
 
 
 def pixels(rng, height, width, dtype=np.uint8):
@@ -34,9 +40,15 @@ def frame(rng, height, width, bits, shift):
     return Samples([y.copy(), u[::step, ::step].copy(), v[::step, ::step].copy()], yuv)
 
 
+def whole_picture(samples):
+    """Its water lies at the top, and its things recede towards that."""
+    down = np.linspace(0, 1, 12, dtype=np.float32)[:, None].repeat(16, 1)
+    return WholePicture(samples, scene=Scene((1 - 3 * down).clip(0, 1), 0.5 - down, 0 * down))
+
+
 def finished(samples, stages):
     out = samples.empty_like()
-    finish(WholePicture(samples), stages, Window.of(samples.planes[0]), out)
+    finish(whole_picture(samples), stages, Window.of(samples.planes[0]), out)
     return np.concatenate(out.planes, axis=None)
 
 
@@ -76,7 +88,7 @@ def test_threads_and_the_twins_bands_leave_no_seam(kernel_or_twin, rng, monkeypa
 
 @EACH_AND_ALL
 def test_a_stages_margin_is_wide_enough(kernel, rng, stages):
-    whole = WholePicture(Samples([pixels(rng, 40, 1700, np.float32)]))
+    whole = whole_picture(Samples([pixels(rng, 40, 1700, np.float32)]))
     expected = finished_pixels(whole, stages, None)
     for left in (800, 801, 831):
         part = Window(3, left, 30, 33, (40, 1700))

@@ -24,3 +24,7 @@ def test_grade_2(tmp_path):
     words = "--grade", later / "grade.json", "--method", "identity"
     cli("enhance", STORED / "dive.png", "-o", tmp_path / "result.png", *words)
     assert psnr(pixels_of(tmp_path / "result.png"), pixels_of(later / "result.png")) > 50
+
+
+def test_grade_3():
+    assert Grade.read(STORED.parents[1] / "grade-3.json") == Grade(dehaze=0.7, shadows=0.2)

@@ -221,6 +221,8 @@ def enhance(
     from uieplug.jobs.settings import Settings
 
     edit, machine = grade.edit_of(arguments | {"start": start, "end": end}, overwrite)
+    if saved.endswith(".cube") and edit.grade.dehaze:
+        say("a .cube knows no distances, so it is saved without --dehaze")
     settings = Settings(edit, strip_metadata, consistent, video, machine)
     settings = settings.for_sharing(max_size=max_size, quality=quality)
     if crf is not None:

@@ -22,14 +22,17 @@ CONTROLS = {
     "contrast": "More contrast, from -1 to 1.",
     "shadows": "Lighter shadows, from -1 to 1.",
     "highlights": "Lighter or, below 0, darker highlights; from -1 to 1.",
+    "dehaze": "Far things more like near ones or, below 0, more depth; from -1 to 1.",
     "warmth": "Warmer, from -3 to 3.",
     "tint": "More magenta or, below 0, more green; from -3 to 3.",
     "saturation": "More colourful, from -1 (grey) to 1.",
     "water_blue": "Open water of a deeper blue, from -1 to 1.",
 }
 FINISHING = {
+    "despeckle": "How thoroughly to take out backscatter and marine snow.",
     "denoise": "How much of the colour noise to take out.",
     "denoise_luma": "How much of the noise in brightness to take out.",
+    "sharpen": "How much to sharpen detail.",
 }
 
 

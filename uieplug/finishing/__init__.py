@@ -1,39 +1,62 @@
 """What is done to a picture after its Correction and Grade, and needs neighbouring pixels."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from uieplug.correction.grade.curves import Space
 from uieplug.correction.operators import Window
 from uieplug.correction.operators.arrays import Floats, Pixels
+from uieplug.correction.operators.yuv import Planes
+from uieplug.finishing.dehaze import Dehaze
 from uieplug.finishing.denoise import Denoise, DenoiseLuma
+from uieplug.finishing.despeckle import Despeckle
 from uieplug.finishing.picture import WholePicture
 from uieplug.finishing.pyramid import BANDS
 from uieplug.finishing.samples import Samples
+from uieplug.finishing.sharpen import Sharpen
 from uieplug.finishing.stage import Stage
 from uieplug.finishing.tones import Highlights, Shadows
 from uieplug.runtime import memory, native
 from uieplug.runtime.backend import takes_kernels
 
-STAGES: tuple[type[Stage], ...] = (Denoise, DenoiseLuma, Shadows, Highlights)
+STAGES: tuple[type[Stage[Any]], ...] = (
+    Despeckle,
+    Denoise,
+    DenoiseLuma,
+    Sharpen,
+    Dehaze,
+    Shadows,
+    Highlights,
+)
 """In the order in which they run, which is also that of `kStages` in the kernel."""
 
 ALIGNMENT = 1 << BANDS  # a part begins on a multiple, so that its bands line up with the whole's
 TWIN_ROWS = 1024  # at a time, so that a large photo takes little memory
 
 
-def finished_pixels(whole: WholePicture, stages: Sequence[Stage], part: Window | None) -> Pixels:
+def finished_pixels(
+    whole: WholePicture, stages: Sequence[Stage[Any]], part: Window | None
+) -> Pixels:
     """All of an RGB picture, or a part of it."""
     (pixels,) = whole.samples.planes
     part = part or Window.of(pixels)
-    window = with_margins(part, stages)
+    window = _with_margins(part, stages)
     out = memory.empty((window.height, window.width, 3), pixels.dtype)
     finish(whole, stages, window, Samples([out]))
     return np.ascontiguousarray(out[part.within(window).slices])
 
 
-def finish(whole: WholePicture, stages: Sequence[Stage], window: Window, out: Samples) -> None:
+def finish_planes(
+    whole: WholePicture, stages: Sequence[Stage[Any]], part: Window | None, out: Planes
+) -> None:
+    """Fills a frame's planes: all of them, or at least a part."""
+    window = _with_margins(part or Window.of(out[0]), stages)
+    finish(whole, stages, window, Samples(out, whole.samples.yuv).cut(window))
+
+
+def finish(whole: WholePicture, stages: Sequence[Stage[Any]], window: Window, out: Samples) -> None:
     """Fills `out` with what lies in `window`. The kernel runs all stages in one pass."""
     source, measured = whole.samples.cut(window), [stage.measured(whole) for stage in stages]
     if (out.size, out.yuv, out.planes[0].dtype) != (
@@ -50,7 +73,7 @@ def finish(whole: WholePicture, stages: Sequence[Stage], window: Window, out: Sa
         return
     for top in range(0, window.height, TWIN_ROWS):
         rows = window._replace(top=window.top + top, height=min(TWIN_ROWS, window.height - top))
-        wider = with_margins(rows, stages)
+        wider = _with_margins(rows, stages)
         before = whole.samples.cut(wider)
         picture, after = before.opponents(), before.empty_like()
         for stage, own_measures in zip(stages, measured, strict=True):
@@ -61,7 +84,7 @@ def finish(whole: WholePicture, stages: Sequence[Stage], window: Window, out: Sa
             plane[:] = part
 
 
-def finished_colours(colours: Floats, space: Space | None, stages: Sequence[Stage]) -> Floats:
+def finished_colours(colours: Floats, space: Space | None, stages: Sequence[Stage[Any]]) -> Floats:
     """As much of the stages as a table can hold, for (H, W, 3) colours."""
     before = Samples([colours])
     picture, after = before.opponents(), before.empty_like()
@@ -71,5 +94,5 @@ def finished_colours(colours: Floats, space: Space | None, stages: Sequence[Stag
     return after.planes[0]
 
 
-def with_margins(part: Window, stages: Sequence[Stage]) -> Window:
+def _with_margins(part: Window, stages: Sequence[Stage[Any]]) -> Window:
     return part.grown(sum(stage.margin for stage in stages), ALIGNMENT)

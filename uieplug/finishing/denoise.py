@@ -6,29 +6,17 @@ import numpy as np
 
 from uieplug.correction.operators import Window
 from uieplug.correction.operators.arrays import Floats
-from uieplug.finishing.picture import WholePicture
+from uieplug.finishing.picture import LEAST_NOISE, MOST_NOISE, WholePicture
 from uieplug.finishing.pyramid import REACH, doubled, halved, noise_in, power
 from uieplug.finishing.samples import Opponents
 from uieplug.finishing.stage import Stage
 
-MOST_NOISE = np.array([[10, 18], [3, 6], [1.6, 4], [1, 2.5], [0.7, 1.8]]) / 255
-"""Of brightness and of colour, finest band first. More is the picture, even if it is everywhere."""
-LEAST_NOISE = np.array([[0.7], [0.6], [0.5], [0.45], [0.35]]) / 255
 QUIETEST = 0.25  # the share of the picture whose detail in colour is taken for noise
 GONE, KEPT = 1.8, 3.5  # detail, in units of the noise
 SHAPE_COUNTS = 0.5  # detail in brightness, against that in colour
-QUIETEST_LUMA, ABOVE_QUIETEST = 0.03, 1.55
-"""Texture is far more common in brightness, so only its very quietest places count. Pure noise has
-so many times their power on average."""
-FALL = (
-    0.4,
-    0.5,
-    0.5,
-    0.5,
-)  # the most that noise keeps of its size from band to band; texture keeps more
 
 
-class Denoise(Stage):
+class Denoise(Stage[Floats]):
     """Takes out colour noise, which lifting red brings up. Brightness is never changed.
 
     Where a band's colour varies no more than its noise does, and its brightness shows no shape
@@ -41,6 +29,9 @@ class Denoise(Stage):
         floors = whole.quiet_powers(QUIETEST).clip(LEAST_NOISE**2, MOST_NOISE**2)
         return floors.astype(np.float32)
 
+    def settings(self, measured: Floats, window: Window) -> Floats:
+        return np.append(self.amount, measured)
+
     def twin(self, picture: Opponents, measured: Floats, window: Window) -> Opponents:
         luma, blue, red, is_subsampled = picture
         if is_subsampled:
@@ -49,7 +40,7 @@ class Denoise(Stage):
         return picture._replace(blue=blue - self.amount * in_blue, red=red - self.amount * in_red)
 
 
-class DenoiseLuma(Stage):
+class DenoiseLuma(Stage[Floats]):
     """Takes out noise in brightness, and a codec's faint blocks and bands.
 
     It is a Wiener filter: each band loses the share of its local power that noise accounts for.
@@ -58,12 +49,10 @@ class DenoiseLuma(Stage):
     control, margin = "denoise_luma", REACH
 
     def measured(self, whole: WholePicture) -> Floats:
-        """The power of the noise in each band of brightness."""
-        found = ABOVE_QUIETEST * whole.quiet_powers(QUIETEST_LUMA)[:, 0]
-        floors = np.minimum(found, MOST_NOISE[:, 0] ** 2)
-        for band, fall in enumerate(FALL, 1):
-            floors[band] = min(floors[band], fall**2 * floors[band - 1])
-        return np.maximum(floors, LEAST_NOISE[:, 0] ** 2).astype(np.float32)
+        return whole.luma_noise
+
+    def settings(self, measured: Floats, window: Window) -> Floats:
+        return np.append(self.amount, measured)
 
     def twin(self, picture: Opponents, measured: Floats, window: Window) -> Opponents:
         return picture._replace(

@@ -14,11 +14,10 @@ from uieplug.correction.grade.curves import Space
 from uieplug.correction.operators import Window, shrink_plane
 from uieplug.correction.operators.arrays import Floats
 from uieplug.correction.operators.grade_curves import LUMA
-from uieplug.correction.operators.grid import over_bands
 from uieplug.finishing.picture import WholePicture
 from uieplug.finishing.pyramid import around, doubled, halved
 from uieplug.finishing.samples import Opponents
-from uieplug.finishing.stage import Stage
+from uieplug.finishing.stage import Stage, grid_settings, laid_over
 
 SIDE = 96  # of a square of the area in which the gains are chosen
 SAMPLES = 3  # along each of its cells: with fewer, samples that straddle an edge would leave a halo
@@ -27,7 +26,7 @@ MOST_GAIN = 4.0  # at an amount of 1
 GREYS = np.linspace(0, 1, 513, dtype=np.float32)
 
 
-class _Tones(Stage):
+class _Tones(Stage[Floats]):
     """A gain multiplies the odds x / (1 - x) of a pixel's largest channel, and the other two keep
     their proportions. So hues stay, and nothing passes white."""
 
@@ -49,13 +48,16 @@ class _Tones(Stage):
         slope = (product - level * share) / (square - level**2 + EDGE**2)
         return _mean([slope, share - slope * level])
 
+    def settings(self, measured: Floats, window: Window) -> Floats:
+        return np.append(self.amount, grid_settings(measured, window))
+
     def twin(self, picture: Opponents, measured: Floats, window: Window) -> Opponents:
-        slope, offset = np.concatenate([planes for _, planes in over_bands(measured, window)], 1)
+        slope, offset = laid_over(measured, window)
         shares = (slope * picture.luma + offset).clip(0, 1)
-        return _with_gains(picture, 1 + (MOST_GAIN**self.amount - 1) * shares)
+        return with_gains(picture, 1 + (MOST_GAIN**self.amount - 1) * shares)
 
     def as_a_curve(self, colours: Opponents, space: Space | None) -> Opponents:
-        return _with_gains(colours, self._gains_at(colours.luma, space))
+        return with_gains(colours, self._gains_at(colours.luma, space))
 
     def _gains_at(self, luma: Floats, space: Space | None) -> Floats:
         """For the picture's own values, so that another colour space looks as sRGB does."""
@@ -90,7 +92,7 @@ def _mean(planes: list[Floats]) -> Floats:
     return np.stack([around(plane).mean((0, 1)) for plane in planes])
 
 
-def _with_gains(picture: Opponents, gains: Floats) -> Opponents:
+def with_gains(picture: Opponents, gains: Floats) -> Opponents:
     luma, blue, red, is_subsampled = picture
     above = np.maximum(np.maximum(blue, red), -(LUMA[0] * red + LUMA[2] * blue) / LUMA[1])
     largest = (luma + (doubled(above, luma) if is_subsampled else above)).clip(0, 1)

@@ -1,7 +1,7 @@
 """Putting a Correction on pixels as an Edit says: at its strength, graded, and then finished."""
 
 from dataclasses import replace
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,14 +10,14 @@ from uieplug.correction import Correction, Grade, Scene
 from uieplug.correction.operators import YUV, Window
 from uieplug.correction.operators.arrays import WHITE, Floats, Pixels, as_rgb
 from uieplug.correction.operators.yuv import Planes
-from uieplug.finishing import finish, finished_colours, finished_pixels, with_margins
-from uieplug.finishing.picture import WholePicture
-from uieplug.finishing.samples import Samples
 from uieplug.media.framing import Cutout
 from uieplug.media.pixels import checked_image, enlarged
 from uieplug.pipeline.edit import Edit
 from uieplug.runtime.backend import use_backend
 from uieplug.values import frozen
+
+if TYPE_CHECKING:  # most runs have no use for finishing, so it is imported where it is needed
+    from uieplug.finishing.picture import WholePicture
 
 
 @frozen(eq=False)
@@ -31,12 +31,14 @@ class EditedCorrection:
     """Of a method that enlarges. Its Correction is for the bicubic enlargement."""
     picture: tuple[int, int] | None = None
     """The height and width in which a crop counts; by default, those of what it is applied to."""
+    found: Scene | None = None
+    """The picture's Scene, where the Correction serves many and so has none."""
 
     @property
     def scene(self) -> Scene:
         """Where the picture's open water is, and how far away its things are."""
         with use_backend(self.backend):
-            scene = self.correction.scene
+            scene = self.found or self.correction.scene
         assert scene is not None, "only a correction for many pictures has none"
         return scene
 
@@ -74,12 +76,12 @@ class EditedCorrection:
         correction, edit, is_grey = self.correction, self.edit, samples.shape[2] == 1
         with use_backend(self.backend):
             if stages := edit.stages:  # which measure the whole picture
+                from uieplug.finishing import finished_pixels
+
                 whole = correction.apply(
                     as_rgb(samples), edit.strength, edit.grade_by_colour, reuse=reuse
                 )
-                result = finished_pixels(
-                    WholePicture(Samples([whole]), correction.space), stages, part
-                )
+                result = finished_pixels(self._whole([whole]), stages, part)
                 return result[..., 1:2].copy() if is_grey else result
             apply = correction.apply_to_grey if is_grey else correction.apply
             own = samples[part.slices] if part else samples
@@ -89,6 +91,8 @@ class EditedCorrection:
 
     def apply_to_colours(self, colours: Pixels) -> Pixels:
         """For a lookup table: (H, W, 3) float32 colours, which have no neighbours."""
+        from uieplug.finishing import finished_colours
+
         edit = self.edit
         graded = self.correction.apply(colours, edit.strength, edit.grade_by_colour)
         return (
@@ -106,9 +110,16 @@ class EditedCorrection:
                 planes, yuv, corrected, edit.strength, edit.grade_by_colour
             )
             if stages:
-                whole = WholePicture(Samples(corrected, yuv), self.correction.space)
-                window = with_margins(part or Window.of(out[0]), stages)
-                finish(whole, stages, window, Samples(out, yuv).cut(window))
+                from uieplug.finishing import finish_planes
+
+                finish_planes(self._whole(corrected, yuv), stages, part, out)
+
+    def _whole(self, corrected: Planes, yuv: YUV | None = None) -> "WholePicture":
+        from uieplug.finishing.picture import WholePicture
+        from uieplug.finishing.samples import Samples
+
+        scene = self.scene if self.edit.stages_need_scene else None
+        return WholePicture(Samples(corrected, yuv), self.correction.space, scene)
 
 
 def water_in(known: Correction | Scene, colours: Floats, cutout: Cutout | None) -> Floats:

@@ -4,12 +4,10 @@ from collections.abc import Mapping
 from dataclasses import field, fields, replace
 from numbers import Real
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from uieplug.correction.grade import LIMITS, NO_GRADE, Grade
 from uieplug.errors import UsageError
-from uieplug.finishing import STAGES
-from uieplug.finishing.stage import Stage
 from uieplug.media.framing import MOST_DEGREES, Crop, Framing
 from uieplug.media.video.settings import VideoSettings
 from uieplug.pipeline.own_file import Asked
@@ -17,7 +15,12 @@ from uieplug.plugin.options import Options
 from uieplug.plugin.registry import DEFAULT_METHOD
 from uieplug.values import frozen
 
-FINISHING = tuple(stage.control for stage in STAGES if stage.control not in LIMITS)
+if TYPE_CHECKING:
+    from uieplug.finishing.stage import Stage
+
+FINISHING = "despeckle", "denoise", "denoise_luma", "sharpen"
+BY_SURROUNDINGS = "dehaze", "shadows", "highlights"
+"""The Grade's controls that look at a pixel's surroundings, and so are stages too."""
 SHARES = "strength", *FINISHING
 """The controls that run from 0 to 1."""
 LONGEST_CLIP = 1e7  # seconds
@@ -42,8 +45,10 @@ class Edit:
     method: MethodChoice = field(default_factory=MethodChoice)
     strength: float = 1.0
     grade: Grade = NO_GRADE
+    despeckle: float = 0.0
     denoise: float = 0.0
     denoise_luma: float = 0.0
+    sharpen: float = 0.0
     crop: str | None = None
     """WxH+X+Y, in pixels of the upright picture once it is straightened."""
     straighten: float = 0.0
@@ -66,15 +71,18 @@ class Edit:
             raise UsageError(f"grade must be a uieplug.Grade, not {self.grade!r:.60}")
 
     @property
-    def stages(self) -> list[Stage]:
+    def stages(self) -> list["Stage[Any]"]:
         """Those of finishing that are in use, in order."""
         amounts = vars(self) | vars(self.grade)
+        if not any(amounts[name] for name in FINISHING + BY_SURROUNDINGS):
+            return []
+        from uieplug.finishing import STAGES  # most runs have no use for it
+
         return [stage(amounts[stage.control]) for stage in STAGES if amounts[stage.control]]
 
     @property
     def grade_by_colour(self) -> Grade:
-        """Without the controls that look at a pixel's surroundings, and so are stages."""
-        return replace(self.grade, **{s.control: 0 for s in STAGES if s.control in LIMITS})
+        return replace(self.grade, **dict.fromkeys(BY_SURROUNDINGS, 0))
 
     @property
     def framing(self) -> Framing:
@@ -82,7 +90,12 @@ class Edit:
 
     @property
     def needs_scene(self) -> bool:
-        return bool(self.grade.water_blue)
+        return bool(self.grade.water_blue) or self.stages_need_scene
+
+    @property
+    def stages_need_scene(self) -> bool:
+        """Then each picture needs its own, even under a correction that serves many."""
+        return any(stage.needs_scene for stage in self.stages)
 
     def without_finishing(self) -> Self:
         """For a small copy, in which shrinking has averaged the finest detail away."""

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from functools import cached_property, partial
 from itertools import starmap
 from typing import TypeVar
@@ -39,7 +40,10 @@ def sharing_with_encoder(enhancer: Enhancer) -> AbstractContextManager[None]:
 
 
 class FrameEnhancer:
-    """For one stream's frames, in order. Given `uniform`, it applies that and runs no method."""
+    """For one stream's frames, in order.
+
+    Given `uniform`, it applies that, and runs the method only if finishing needs the Scene.
+    """
 
     def __init__(
         self,
@@ -57,10 +61,10 @@ class FrameEnhancer:
         self._live = LiveSteadier(enhancer, self.space, in_background=in_background)
         self._reformatter = VideoReformatter()
         self._fixed: Paint | None = None
-        self._latest = uniform and uniform_in(self.space, uniform)
-        if self._latest:
-            self._fixed = enhancer.edited(self._latest).apply_to_planes
-        elif not enhancer.sees_preview:
+        self._latest = self._uniform = uniform and uniform_in(self.space, uniform)
+        if self._uniform and not enhancer.edit.stages_need_scene:
+            self._fixed = enhancer.edited(self._uniform).apply_to_planes
+        elif not (uniform or enhancer.sees_preview):
             self._fixed = self._enhance_whole
 
     @cached_property
@@ -144,8 +148,9 @@ class FrameEnhancer:
         return self.yuv.rgb(np.stack(small)).clip(0, 1)
 
     def _correct(self, frame: VideoFrame, correction: Correction) -> VideoFrame:
-        self._latest = correction
-        return self._paint(frame, self.enhancer.edited(correction).apply_to_planes)
+        self._latest = self._uniform or correction
+        edited = replace(self.enhancer.edited(self._latest), found=correction.scene)
+        return self._paint(frame, edited.apply_to_planes)
 
     def _paint(self, frame: VideoFrame, paint: Paint) -> VideoFrame:
         shape, cropper = (frame.height, frame.width), self.cropper

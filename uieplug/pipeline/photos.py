@@ -82,8 +82,7 @@ def srgb_preview(photo: Photo, enhancer: Enhancer) -> Preview:
 
 def scene_of(photo: Photo) -> Scene:
     """As the default network finds it."""
-    pixels, visible, space = own_values(photo)
-    return default_scene(default_preview(pixels, visible, orientation(photo.metadata.exif)), space)
+    return _scene_of(_prepared(photo))
 
 
 def own_values(photo: Photo) -> tuple[Pixels, Mask | None, ColourSpace | None]:
@@ -115,6 +114,11 @@ def _prepared(photo: Photo) -> _Prepared:
     return _Prepared(photo, photo.visible(), samples, space, is_linear)
 
 
+def _scene_of(prepared: _Prepared) -> Scene:
+    turn = orientation(prepared.photo.metadata.exif)
+    return default_scene(default_preview(prepared.pixels, prepared.visible, turn), prepared.space)
+
+
 def _estimate(prepared: _Prepared, enhancer: Enhancer) -> Correction:
     turn = orientation(prepared.photo.metadata.exif)
     preview = enhancer.preview(prepared.pixels, prepared.visible, turn)
@@ -139,6 +143,8 @@ def _corrected(
     prepared: _Prepared, correction: EditedCorrection, reuse: bool, part: Window | None = None
 ) -> Photo:
     photo, visible, samples, _, is_linear = prepared
+    if correction.edit.stages_need_scene and correction.correction.scene is None:
+        correction = replace(correction, found=_scene_of(prepared))
     is_copy = is_linear or samples.dtype.kind == "f"
     is_whole = visible is None and photo.no_data is None
     result = correction.apply_to_samples(samples, part, reuse=is_copy or (reuse and is_whole))

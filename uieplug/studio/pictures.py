@@ -85,7 +85,12 @@ class Pictures:
         facts["whole"] = display.upright_size(still.photo)
         if asked.edit and not asked.part:
             facts |= display.levels(pixels)
-        if asked.clipping:
+        if asked.specks and asked.edit and asked.edit.despeckle:
+            plain = asked.edit.without_finishing()
+            edits = plain, plain.adjusted(despeckle=asked.edit.despeckle)
+            before, after = (self._render(source, asked, each, uniform)[1] for each in edits)
+            pixels = display.with_changes_marked(before, after)
+        elif asked.clipping:
             pixels = display.with_clipping_marked(pixels)
         return display.as_jpeg(pixels), facts
 
@@ -110,7 +115,7 @@ class Pictures:
             left, top, width, height = asked.part
             cutout = cutout.cropped(Crop(width, height, left, top))
         elif (side := _side_to_fill(asked.room, still, cutout)) < max(still.shape):
-            photo = self._large.get((key, side), lambda: _shrunk(still, side)).photo
+            photo = self._screenful(key, still, edit, side).photo
             cutout, edit = (
                 cutout.at_size(*photo.pixels.shape[:2]),
                 edit and edit.without_finishing(),
@@ -119,6 +124,17 @@ class Pictures:
             return still, display.on_screen(cropped(photo, cutout))
         correction = self._correction(key, still, edit)
         return still, display.on_screen(correct_photo(photo, correction, cutout))
+
+    def _screenful(self, key: Hashable, still: Still, edit: Edit | None, side: int) -> Still:
+        """A small copy of the original, which serves for any Grade. Specks are taken out first,
+        since in a small copy a fish would pass for one."""
+        if edit is None or not edit.despeckle:
+            return self._large.get((key, side), lambda: _shrunk(still, side))
+        alone = self._correction(key, still, Edit(edit.method, 0, despeckle=edit.despeckle))
+        return self._large.get(
+            (key, side, edit.despeckle),
+            lambda: _shrunk(still._replace(photo=correct_photo(still.photo, alone)), side),
+        )
 
     def _correction(self, key: Hashable, still: Still, edit: Edit) -> EditedCorrection:
         """From the full size, as an export's is. The method runs once for each picture."""

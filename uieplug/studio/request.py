@@ -33,6 +33,8 @@ class RenderRequest(msgspec.Struct, frozen=True):
     framed_like: dict[str, Any] = {}
     """For the original: the edit whose crop and straightening it gets."""
     clipping: bool = False
+    specks: bool = False
+    """Whether to mark what despeckling takes out."""
     lut_at: Seconds | None = None
     """The clip is to be seen through the LUT that is made from its frame at this time."""
     by_itself: bool = False

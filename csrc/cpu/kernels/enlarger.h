@@ -64,13 +64,6 @@ class Enlarger {
     }
   }
 
- private:
-  struct Span {
-    Ints cell;
-    Floats share;
-    Index first;
-  };
-
   Tap row_tap(Index y) const { return bilinear_tap(place_.top + y, place_.height, grid_height_); }
 
   void stretch(const float* grid, Tap band, Index left, Index right, Coefficient* to) const {
@@ -93,6 +86,13 @@ class Enlarger {
       cells > kLanes ? each_plane(kLanes + 1) : each_plane(cells);  // the first needs no masks
     }
   }
+
+ private:
+  struct Span {
+    Ints cell;
+    Floats share;
+    Index first;
+  };
 
   Index planes_, grid_height_, grid_width_;
   Place place_;

@@ -23,7 +23,7 @@ struct Node {
   static constexpr int kMostInputs = 8, kMostChannels = 3;
 
   struct Input {
-    Node* node;
+    Node* node;  // null for what no node makes
     int reach;  // in its own rows, on either side
   };
 
@@ -70,6 +70,11 @@ struct Around {
 struct Neighbours {
   const float* rows[3];
   Floats at(int down, int across) const { return load(rows[1 + down] + across); }
+};
+
+// What `Graph::map` can make, besides one vector: one for each of three planes.
+struct Three {
+  Floats first, second, third;
 };
 
 INLINE Node::Input input_of(Plane plane) { return {plane.node, 0}; }
@@ -132,13 +137,34 @@ class Graph {
   template <typename F, typename... Inputs>
   Plane map(Plane like, F f, Inputs... inputs) {
     const auto make = [=](const Node& self, Index y) {
-      const auto run = [f, to = self.row(y, 0), width = self.width](auto... readers) {
-        for (Index x = 0; x < width; x += kLanes) store(to + x, f(readers(x)...));
+      const auto run = [f, to = self.row(y, 0), pitch = self.pitch, width = self.width](auto... readers) {
+        for (Index x = 0; x < width; x += kLanes) put(to + x, pitch, f(readers(x)...));
       };
       run(reader(inputs, y)...);
     };
     const Node& size = *like.node;
-    return {add(size.level, size.height, size.width, 1, make, input_of(inputs)...)};
+    constexpr int channels = sizeof f(reader(inputs, 0)(0)...) / sizeof(Floats);
+    return {add(size.level, size.height, size.width, channels, make, input_of(inputs)...)};
+  }
+
+  // A node that reads the picture as `source` does, and then calls retouch(node, y).
+  template <typename Retouch>
+  Plane retouched(const Node& source, const Retouch& retouch) {
+    const auto make = [&source, retouch](const Node& self, Index y) {
+      Node as_source = self;
+      as_source.closure = source.closure;
+      source.make(as_source, y);
+      retouch(self, y);
+    };
+    return {add(source.level, source.height, source.width, source.channels, make)};
+  }
+
+  // Copies a plane out, to dense rows.
+  void keep(Plane plane, float* to) {
+    const auto copy = [=](const Node& self, Index y) {
+      std::memcpy(to + y * self.width, plane.row(y), self.width * sizeof(float));
+    };
+    add(plane.node->level, plane.node->height, plane.node->width, 0, copy, input_of(plane));
   }
 
   Plane zeros(Plane like) {
@@ -217,9 +243,14 @@ class Graph {
   static constexpr int kMostNodes = 400;
   static constexpr Index kNever = 1 << 30;
 
+  static INLINE void put(float* to, Index, Floats v) { store(to, v); }
+  static INLINE void put(float* to, Index pitch, Three v) {
+    store(to, v.first), store(to + pitch, v.second), store(to + 2 * pitch, v.third);
+  }
+
   static INLINE void repeat_edges(float* row, Index width) {
-    row[-2] = row[-1] = row[0];
-    row[width] = row[width + 1] = row[width - 1];
+    row[-3] = row[-2] = row[-1] = row[0];
+    row[width] = row[width + 1] = row[width + 2] = row[width - 1];
   }
 
   // A node's consumers come after it, so this visits them first.
@@ -227,7 +258,7 @@ class Graph {
   void backwards(const Visit& visit) {
     for (Node* node = end(); node-- != begin();)
       for (int i = 0; i < node->input_count; ++i)
-        visit(*node, *node->inputs[i].node, node->inputs[i].reach);
+        if (node->inputs[i].node) visit(*node, *node->inputs[i].node, node->inputs[i].reach);
   }
 
   // The row after the last one of a plane at `level` that lies over the picture's rows before `y`.

@@ -60,16 +60,19 @@ INLINE Floats max(Floats a, Floats b) { return _mm256_max_ps(a, b); }
 template <typename T>
 INLINE T clamp(T x, T low, T high) { return min(high, max(low, x)); }
 
-INLINE bool any_differ(Floats a, Floats b) {
+// A bit for each lane in which the two are equal.
+INLINE unsigned equal_lanes(Floats a, Floats b) {
 #if defined(__AVX512F__)
-  return _mm512_cmpneq_ps_mask(a, b);
+  return _mm512_cmpeq_ps_mask(a, b);
 #elif defined(__AVX2__)
-  return _mm256_movemask_ps(__m256(a != b));
+  return _mm256_movemask_ps(__m256(a == b));
 #else
-  const auto halves = Vector<std::int64_t>(a != b);
-  return halves[0] | halves[1];
+  const Ints bits = (a == b) & Ints{1, 2, 4, 8};
+  return bits[0] | bits[1] | bits[2] | bits[3];
 #endif
 }
+
+INLINE bool any_differ(Floats a, Floats b) { return equal_lanes(a, b) != (1u << kLanes) - 1; }
 
 INLINE Index divide_up(Index a, Index b) { return (a + b - 1) / b; }
 INLINE Index round_up(Index a, Index b) { return divide_up(a, b) * b; }

@@ -1,53 +1,12 @@
 // The stages of finishing. Their twins in uieplug/finishing give the definitions.
 #pragma once
 
-#include "enlarger.h"
-#include "rows.h"
+#include "bands.h"
+#include "laid_grid.h"
+#include "patches.h"
+#include "samples.h"
 
 namespace uieplug::ISA {
-
-constexpr int kBands = 5;
-
-// Brightness, and blue and red less that, with white at 1. Those two may be at half the size.
-struct Opponents {
-  Plane luma, blue, red;
-};
-
-INLINE Floats square(Floats x) { return x * x; }
-INLINE Floats from_0_to_1(Floats x) { return min(max(x, Floats{}), splat(1.0f)); }
-
-// What a plane would be without its finest band of detail.
-inline Doubled without_band(Graph& graph, Plane plane) {
-  return {graph.halved(plane)};
-}
-
-// The local mean of some squares, at half the size.
-inline Plane local_mean(Graph& graph, Plane squares) {
-  const Plane small = graph.halved(squares);
-  const auto box = [](Neighbours near) {
-    Floats sum{};
-    UNROLL for (int i = 0; i < 9; ++i) sum += near.at(i / 3 - 1, i % 3 - 1);
-    return sum * (1.0f / 9);
-  };
-  return graph.map(small, box, Around{small});
-}
-
-inline Plane luma_power(Graph& graph, Plane luma) {
-  luma = graph.early(luma);
-  Plane& known = luma.node->power[luma.channel];
-  if (known.node) return known;
-  const auto squared = [](Floats all, Floats rest) { return square(all - rest); };
-  return known = local_mean(graph, graph.map(luma, squared, luma, without_band(graph, luma)));
-}
-
-inline Plane colour_power(Graph& graph, Plane blue, Plane red) {
-  const auto squared = [](Floats blue, Floats blue_rest, Floats red, Floats red_rest) {
-    return square(blue - blue_rest) + square(red - red_rest);
-  };
-  blue = graph.early(blue), red = graph.early(red);
-  const Doubled blue_rest = without_band(graph, blue), red_rest = without_band(graph, red);
-  return local_mean(graph, graph.map(blue, squared, blue, blue_rest, red, red_rest));
-}
 
 // The noise in a plane: a `share` of its finest band, and the `coarser` noise. Given an `amount`,
 // it is the plane less so much of that.
@@ -99,29 +58,20 @@ inline Plane luma_noise(Graph& graph, Plane luma, const float* floors, float amo
   return noise_in(graph, luma, share, coarser, amount);
 }
 
-// f(a, b, x) for each pixel x of `plane`, where a and b come from a grid over the whole picture.
-// `grid` holds a Place, the grid's height and width, and then its two planes.
-template <typename F>
-Plane map_with_grid(Graph& graph, const float* grid, F f, Plane plane) {
-  const Node& size = *plane.node;
-  const auto scaled = [&](int i) { return divide_up(Index(grid[i]), 1 << size.level); };
-  const Place place{scaled(0), scaled(1), scaled(2), scaled(3)};
-  const Enlarger enlarger(2, grid[4], grid[5], place, size.width, graph.scratch());
-  const auto make = [=](const Node& self, Index y) {
-    const auto paint = [f, from = plane.row(y), to = self.row(y, 0)](
-                           Index, Index x, Index, const Coefficient* cell, float share) {
-      store(to + x, f(cell[0].at(share), cell[1].at(share), load(from + x)));
-    };
-    enlarger.paint_rows(grid + 6, y, y + 1, paint);
-  };
-  return {graph.add(size.level, size.height, size.width, 1, make, input_of(plane))};
-}
-
 // Each stage's settings are as `Stage.settings` gives them: its amount, and what it has measured.
 
+// It comes first, so that it can paint on the picture's rows as they are read.
+inline void despeckle(Graph& graph, Opponents& picture, const float* settings) {
+  const Patches patches(settings, picture.luma.node->height, picture.luma.node->width, graph.scratch());
+  const auto painted = [&](Plane plane, int first) {
+    return graph.retouched(*plane.node, [=](const Node& self, Index y) { patches.paint(self, y, first); });
+  };
+  if (picture.luma.node == picture.blue.node) picture = three_of(painted(picture.luma, 0));
+  else picture = {painted(picture.luma, 0), painted(picture.blue, 1), painted(picture.red, 2)};
+}
+
 inline void denoise(Graph& graph, Opponents& picture, const float* settings) {
-  const bool is_subsampled = picture.blue.node->level > 0;
-  const Plane luma = is_subsampled ? graph.halved(picture.luma) : picture.luma;
+  const Plane luma = picture.is_subsampled() ? graph.halved(picture.luma) : picture.luma;
   const ColourNoise clean = colour_noise(graph, {luma, picture.blue, picture.red}, settings + 1, settings[0]);
   picture.blue = clean.blue, picture.red = clean.red;
 }
@@ -130,24 +80,88 @@ inline void denoise_luma(Graph& graph, Opponents& picture, const float* settings
   picture.luma = luma_noise(graph, picture.luma, settings + 1, settings[0]);
 }
 
-inline void tones(Graph& graph, Opponents& picture, const float* settings) {
-  constexpr float kMostGain = 4, kGreenPerRed = 0.299f / 0.587f, kGreenPerBlue = 0.114f / 0.587f;
+inline void sharpen(Graph& graph, Opponents& picture, const float* settings) {
+  constexpr float kMost = 4;
+  const auto sharper = [gain = kMost * settings[0]](Neighbours near, Cells per_span) {
+    const Floats middle = near.at(0, 0);
+    Floats low = middle, high = middle, rows[3];
+    UNROLL for (int i = 0; i < 3; ++i) {
+      const Floats left = near.at(i - 1, -1), here = near.at(i - 1, 0), right = near.at(i - 1, 1);
+      low = min(min(low, here), min(left, right)), high = max(max(high, here), max(left, right));
+      rows[i] = left + right + 2 * here;
+    }
+    const Floats detail = middle - (rows[0] + rows[2] + 2 * rows[1]) * (1.0f / 16);
+    const Floats share = from_0_to_1((high - low) * per_span[0] - 1);
+    return min(max(middle + gain * share * detail, low), high);
+  };
+  const Plane luma = picture.luma;
+  picture.luma = graph.map(luma, sharper, Around{luma}, LaidGrid(graph, luma, 1, settings + 1));
+}
+
+// Multiplies the odds of each pixel's largest channel by 1 + more_of(its luma, what `input` holds).
+template <typename MoreOf, typename Input>
+void with_gains(Graph& graph, Opponents& picture, MoreOf more_of, Input input) {
+  constexpr float kGreenPerRed = 0.299f / 0.587f, kGreenPerBlue = 0.114f / 0.587f;
   const auto [luma, blue, red] = picture;
-  const float most = __builtin_powf(kMostGain, settings[0]) - 1;
-  const auto more_of = [=](Floats slope, Floats offset, Floats x) { return most * from_0_to_1(slope * x + offset); };
   const auto above_of = [](Floats b, Floats r) { return max(max(b, r), -(kGreenPerRed * r + kGreenPerBlue * b)); };
-  const auto factor_of = [](Floats more, Floats x, Floats above) { return (1 + more) / (1 + more * from_0_to_1(x + above)); };
+  const auto factor_of = [=](auto known, Floats x, Floats above) {
+    const Floats more = more_of(x, known);
+    return (1 + more) / (1 + more * from_0_to_1(x + above));
+  };
+  if (!picture.is_subsampled()) {
+    const auto all_three = [=](auto known, Floats x, Floats b, Floats r) {
+      const Floats factor = factor_of(known, x, above_of(b, r));
+      return Three{x * factor, b * factor, r * factor};
+    };
+    picture = three_of(graph.map(luma, all_three, input, luma, blue, red));
+    return;
+  }
   const auto times = [](Floats x, Floats factor) { return x * factor; };
-  const Plane more = map_with_grid(graph, settings + 1, more_of, luma), above = graph.map(blue, above_of, blue, red);
-  const bool is_subsampled = blue.node->level > 0;
-  const Plane factor = is_subsampled ? graph.map(luma, factor_of, more, luma, Doubled{above})
-                                     : graph.map(luma, factor_of, more, luma, above);
-  const Plane of_colour = is_subsampled ? graph.halved(factor) : factor;
-  picture = {graph.map(luma, times, luma, factor), graph.map(blue, times, blue, of_colour),
-             graph.map(red, times, red, of_colour)};
+  const Plane factor = graph.map(luma, factor_of, input, luma, Doubled{graph.map(blue, above_of, blue, red)});
+  picture = {graph.map(luma, times, luma, factor), graph.map(blue, times, blue, graph.halved(factor)),
+             graph.map(red, times, red, graph.halved(factor))};
+}
+
+inline void dehaze(Graph& graph, Opponents& picture, const float* settings) {
+  constexpr float kOwnColour = 2.5f;
+  struct Haze {
+    float goal[2], cast[2], share, middle, contrast;
+  } const haze = *reinterpret_cast<const Haze*>(settings);
+  const float size = __builtin_sqrtf(haze.cast[0] * haze.cast[0] + haze.cast[1] * haze.cast[1]);
+  const float per_blue = 1.5f * haze.cast[0] / size, per_red = 1.5f * haze.cast[1] / size;
+  const auto cleared = [=](Cells cell, Floats x, Floats b, Floats r) {
+    const Floats far = from_0_to_1(cell[0] * x + cell[1] * b + cell[2] * r + cell[3]);
+    const Floats room = max(min(x, 1 - x), Floats{});
+    const Floats way[2] = {b - haze.goal[0] * room, r - haze.goal[1] * room};
+    Floats share = haze.share * far;
+    if (size > 0) {
+      const Floats per_length = 1 / sqrt(square(way[0]) + square(way[1]) + 1e-6f);
+      share *= from_0_to_1((per_blue * way[0] + per_red * way[1]) * per_length) *
+               min(kOwnColour * size * per_length, splat(1.0f));
+    }
+    return Three{far, b - share * way[0], r - share * way[1]};
+  };
+  const bool is_subsampled = picture.is_subsampled();
+  const Plane level = is_subsampled ? graph.halved(picture.luma) : picture.luma;
+  const LaidGrid farness(graph, level, 4, settings + sizeof haze / sizeof(float));
+  const auto [far, blue, red] = three_of(graph.map(level, cleared, farness, level, picture.blue, picture.red));
+  const auto more_of = [=](Floats x, Floats far) {
+    return square(1 + 0.5f * haze.contrast * far * (from_0_to_1(x) - haze.middle)) - 1;
+  };
+  picture.blue = blue, picture.red = red;
+  is_subsampled ? with_gains(graph, picture, more_of, Doubled{far}) : with_gains(graph, picture, more_of, far);
+}
+
+inline void tones(Graph& graph, Opponents& picture, const float* settings) {
+  constexpr float kMostGain = 4;
+  const auto more_of = [most = __builtin_powf(kMostGain, settings[0]) - 1](Floats x, Cells cell) {
+    return most * from_0_to_1(cell[0] * x + cell[1]);
+  };
+  with_gains(graph, picture, more_of, LaidGrid(graph, picture.luma, 2, settings + 1));
 }
 
 // In the order of `STAGES` in uieplug/finishing/__init__.py.
-constexpr void (*kStages[])(Graph&, Opponents&, const float*) = {denoise, denoise_luma, tones, tones};
+constexpr void (*kStages[])(Graph&, Opponents&, const float*) = {
+    despeckle, denoise, denoise_luma, sharpen, dehaze, tones, tones};
 
 }  // namespace uieplug::ISA

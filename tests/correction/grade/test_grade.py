@@ -73,7 +73,8 @@ def test_zeros_change_nothing(dtype, side):
     pixels = (scene(side, side) * {np.uint8: 1, np.uint16: 257.0}.get(dtype, 1 / 255)).astype(dtype)
     plain = uieplug.enhance(pixels, "balance")
     assert np.array_equal(uieplug.enhance(pixels, "balance", grade=Grade(tint=-0.0)), plain)
-    for name in LIMITS.keys() - {"water_blue", "highlights"}:  # the picture has little of either
+    # The picture has little water, depth or bright light.
+    for name in LIMITS.keys() - {"water_blue", "dehaze", "highlights"}:
         faint, clear = (
             uieplug.enhance(pixels, "balance", grade=Grade(**{name: x})) for x in (1e-4, 0.3)
         )
@@ -324,7 +325,7 @@ def test_a_grade_as_an_editor_saves_it(encoding):
     [
         ("", "Expecting value"),
         ("[1]", "uieplug_grade"),
-        ('{"uieplug_grade": 3}', "newer uieplug"),
+        ('{"uieplug_grade": 4}', "newer uieplug"),
         ('{"uieplug_grade": true}', "number"),
         ('{"uieplug_grade": 1, "warmht": 1}', "warmht"),
         ('{"uieplug_grade": 1, "tint": 1, "tint": 0}', "twice"),

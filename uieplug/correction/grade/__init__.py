@@ -13,13 +13,14 @@ from uieplug.correction.json_files import reading
 from uieplug.errors import UsageError
 from uieplug.values import frozen
 
-FORMAT_VERSION = 2  # 1 had fewer controls, and a shorter reach of warmth and tint
+FORMAT_VERSION = 3  # the earlier ones had fewer controls
 LARGEST_FILE = 1 << 16
 LIMITS = {
     "exposure": 3.0,
     "contrast": 1.0,
     "shadows": 1.0,
     "highlights": 1.0,
+    "dehaze": 1.0,
     "warmth": FURTHEST,
     "tint": FURTHEST,
     "saturation": 1.0,
@@ -32,14 +33,15 @@ LIMITS = {
 class Grade:
     """Zeros change nothing. Exposure is in stops, and `LIMITS` has each control's range.
 
-    Above 0 means brighter, more contrast, lighter shadows and highlights, warmer, more magenta,
-    more colourful, and open water of a deeper blue.
+    Above 0 means brighter, more contrast, lighter shadows and highlights, far things more like
+    near ones, warmer, more magenta, more colourful, and open water of a deeper blue.
     """
 
     exposure: float = 0.0
     contrast: float = 0.0
     shadows: float = 0.0
     highlights: float = 0.0
+    dehaze: float = 0.0
     warmth: float = 0.0
     tint: float = 0.0
     saturation: float = 0.0

@@ -48,32 +48,37 @@ class WaterOutline:
 
         sure = fade(water, 0.85, 0.5) * (1 - overlay)
         # What has swum in since the Scene was found must not pass for the water's colour.
-        sure *= 0.02 + fade(_apart(means, _local_colour(means, sure, 3)) / clarity, 0.15, 0.4)
+        sure *= 0.02 + fade(apart(means, local_colour(means, sure, 3)) / clarity, 0.15, 0.4)
         nearness = blurred(greatest_around(water))  # the map stops short of outlines
-        local = np.concatenate([_local_colour(means, sure, 0.7), nearness[None]])
+        local = np.concatenate([local_colour(means, sure, 0.7), nearness[None]])
         local = stretched(local, *size)
         is_near = fade(local[3], 0.9, 0.5)
         return cls(
-            values, colours, is_near * fade(_apart(colours, local[:3]) / clarity, 0.035, 0.35)
+            values, colours, is_near * fade(apart(colours, local[:3]) / clarity, 0.035, 0.35)
         )
 
     def grid(self) -> Floats:
-        """As `Grading.water`: local functions of colour, which follow edges at any size."""
-        if not self.share.any():
-            return np.zeros((4, 1, 1), np.float32)
-        grid = fit_grid(self.values, np.stack([SLOPE_SCALE * self.share] * 3))[:4] / SLOPE_SCALE
-        # A pixel on an outline is no water, but its water's side at full size is. So the offsets
-        # come from its surroundings, and all is a little steeper.
-        around = blurred(blurred(np.concatenate([self.values, self.share[None]])))
-        grid[3] = around[3] - (grid[:3] * around[:3]).sum(0) - OVERSHOOT[0]
-        return grid / (1 - sum(OVERSHOOT))
+        """As `Grading.water`."""
+        return following_edges(self.values, self.share)
 
 
-def _local_colour(means: Floats, sure: Floats, cells: float) -> Floats:
+def following_edges(values: Floats, share: Floats) -> Floats:
+    """(4, h, w): a small picture's shares as local functions of its colours, for any size."""
+    if not share.any():
+        return np.zeros((4, 1, 1), np.float32)
+    grid = fit_grid(values, np.stack([SLOPE_SCALE * share] * 3))[:4] / SLOPE_SCALE
+    # A pixel on an outline is no water, but its water's side at full size is. So the offsets
+    # come from its surroundings, and all is a little steeper.
+    around = blurred(blurred(np.concatenate([values, share[None]])))
+    grid[3] = around[3] - (grid[:3] * around[:3]).sum(0) - OVERSHOOT[0]
+    return grid / (1 - sum(OVERSHOOT))
+
+
+def local_colour(means: Floats, sure: Floats, cells: float) -> Floats:
     return np.divide(spread(means * sure, cells), spread(sure, cells) + 1e-30)
 
 
-def _apart(colours: Floats, water: Floats) -> Floats:
+def apart(colours: Floats, water: Floats) -> Floats:
     """Water varies in brightness, so the square of a difference in hue counts twice."""
     way = colours - water
     in_brightness = np.square(_dot(way, water)) / (_dot(water, water) + 1e-6)

@@ -19,6 +19,7 @@ QUALITY, TABLE_SIDE = 93, 33
 BINS, PIXELS_COUNTED = 128, 100_000
 BLACK, WHITE = 1, 254
 CRUSHED, BURNT, HOLE = (40, 110, 255), (255, 40, 30), (17, 17, 17)
+NOTICED, CHANGED = 2, (255, 0, 200)  # a change of more levels than this is painted so
 
 
 def upright_size(photo: Photo) -> tuple[int, int]:
@@ -65,6 +66,12 @@ def levels(pixels: Pixels) -> dict[str, Any]:
 def with_clipping_marked(pixels: Pixels) -> Pixels:
     marked, (crushed, burnt) = pixels.copy(), _clipped(pixels)
     marked[crushed], marked[burnt] = CRUSHED, BURNT
+    return marked
+
+
+def with_changes_marked(before: Pixels, after: Pixels) -> Pixels:
+    marked, change = before.copy(), np.maximum(before, after) - np.minimum(before, after)
+    marked[reduce(np.maximum, np.moveaxis(change, 2, 0)) > NOTICED] = CHANGED
     return marked
 
 

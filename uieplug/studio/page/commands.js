@@ -117,6 +117,12 @@ export const GROUPS = {
       ...flag("zoomed"),
     },
     clipping: { label: "Show clipping", keys: ["j"], can: inEditor, ...flag("clipping") },
+    specks: {
+      label: "Show what Despeckle takes out",
+      keys: ["k"],
+      can: () => inEditor() && edits.editOf(state.current).despeckle > 0,
+      ...flag("specks"),
+    },
   },
   Clips: {
     play: {

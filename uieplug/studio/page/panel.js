@@ -25,6 +25,9 @@ export const SLIDERS = [
   { key: "denoise_luma", label: "Denoise grain", section: "detail", written: percent },
   { key: "shadows", label: "Shadows", section: "light", written: points },
   { key: "highlights", label: "Highlights", section: "light", written: points },
+  { key: "dehaze", label: "Dehaze", section: "light", written: points },
+  { key: "sharpen", label: "Sharpen", section: "detail", written: percent },
+  { key: "despeckle", label: "Despeckle", section: "detail", written: percent },
 ];
 
 function addSlider({ key, label, section }, [min, max], number) {

@@ -15,6 +15,7 @@ export const state = {
   facts: null, // of the current picture, once it has come: its size, histogram and duration
   compare: true,
   clipping: false,
+  specks: false,
   zoomed: false,
   picking: false,
   cropping: false,

@@ -23,8 +23,8 @@ const framingIn = (request) => request && framingOf(request.edit ?? request.fram
 
 // In the order in which they are needed.
 function wishes() {
-  const { current, seconds, clipping, compare, zoomed, facts } = state;
-  const sides = { after: { seconds, ...lookOf(current), clipping, lut_at: state.lutAt } };
+  const { current, seconds, clipping, specks, compare, zoomed, facts } = state;
+  const sides = { after: { seconds, ...lookOf(current), clipping, specks, lut_at: state.lutAt } };
   if (state.cropping) sides.after.edit.crop = null; // the tool lays its frame over the whole
   const framing = framingIn(sides.after);
   if (compare && !state.cropping)
@@ -128,5 +128,5 @@ on("records", () => {
   showTrouble(null);
 });
 on("retry", () => (failed = null));
-on("current view seconds draft edits compare clipping zoomed cropping geometry", catchUp);
+on("current view seconds draft edits compare clipping specks zoomed cropping geometry", catchUp);
 on("records steady lutAt retry", () => nextWish() && catchUp());
