@@ -50,7 +50,7 @@ def test_training_a_paper_preset_then_scoring_and_using_it(card, pairs, here, na
     steps, weights = 12 if card == "cuda" else 1, "run/weights.safetensors"
     run("train", *words, "--data", pairs, "--out", "run", "--steps", steps, "--val-size", 32)
     assert f"going on from step {steps}" in run("train", "--resume", "run", "--steps", steps + 2)
-    scoring = "--weights", weights, "--metric", "psnr", "--size", 32, "--device", card
+    scoring = "--weights", weights, "--size", 32, "--device", card
     assert name in run("evaluate", pairs, *scoring)
     run("enhance", "clean", "-o", "enhanced", "--weights", weights, "--device", card)
     assert cv2.imread("enhanced/0.png").std() > 0
