@@ -14,15 +14,17 @@ from tests.gpu.card import IS_REAL, IS_REHEARSAL
 from tests.gpu.learners import random_vgg
 from uieplug import ops
 from uieplug.cli import main
+from uieplug.plugin import EnhancerSpec, Recipe
 from uieplug.profiling.profile import murky_picture
+from uieplug.training import loop
 
 pytestmark = pytest.mark.filterwarnings("error:not using")
 
 
-def run(*words):
+def run(*words, status=0):
     """tests/support.py has the usual one, but it needs scikit-image."""
     result = CliRunner().invoke(main, list(map(str, words)), catch_exceptions=False)
-    assert result.exit_code == 0, result.output
+    assert result.exit_code == status, result.output
     return result.output
 
 
@@ -54,6 +56,43 @@ def test_training_a_paper_preset_then_scoring_and_using_it(card, pairs, here, na
     assert name in run("evaluate", pairs, *scoring)
     run("enhance", "clean", "-o", "enhanced", "--weights", weights, "--device", card)
     assert cv2.imread("enhanced/0.png").std() > 0
+
+
+def train_tiny(add_plugin, card, recipe=Recipe, status=0):
+    add_plugin(EnhancerSpec("tiny", "", lambda: torch.nn.Conv2d(3, 3, 1), recipe=recipe))
+    words = "--steps", 100, "--size", 32, "--batch-size", 1, "--val-every", 25, "--device", card
+    return run(
+        "train", "--method", "tiny", "--data", "pairs", "--out", "run", *words, status=status
+    )
+
+
+def test_a_run_that_diverges_names_its_step_and_keeps_a_good_checkpoint(card, pairs, add_plugin):
+    class Explodes(Recipe):
+        calls = 0
+
+        def loss(self, result, reference):
+            Explodes.calls += 1
+            return super().loss(result, reference) * (torch.nan if self.calls == 13 else 1)
+
+    said = " ".join(train_tiny(add_plugin, card, Explodes, status=1).split())
+    assert "step 13: the loss is not finite" in said and "holds step 10," in said
+    assert Explodes.calls == 20
+
+
+@pytest.mark.parametrize(("bytes_a_second", "every"), [(1, 10), (np.inf, 1)])
+def test_a_checkpoints_size_sets_its_rate(
+    card, pairs, add_plugin, monkeypatch, bytes_a_second, every
+):
+    def save(path, run, state):
+        saved.append(state["step"])
+        real(path, run, state)
+
+    saved, real = [], loop.save_checkpoint
+    monkeypatch.setattr(loop, "save_checkpoint", save)
+    monkeypatch.setattr(loop, "SECONDS_BETWEEN_CHECKPOINTS", 0)
+    monkeypatch.setattr(loop, "CHECKPOINT_BYTES_A_SECOND", bytes_a_second)
+    train_tiny(add_plugin, card)
+    assert saved == [*range(0, 101, every)]
 
 
 def test_a_module_applies_its_correction_with_the_kernel(exact_card):

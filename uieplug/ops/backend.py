@@ -111,7 +111,7 @@ class Kernel:
         if native.device_type(x) == "cpu":
             return next(iter(self.ways.values()))(x, *others)
         # Sizes within a factor of two count as one, or a folder of many would race at each picture.
-        kind = x.device, x.dtype, x.shape[1], x.numel().bit_length(), x.stride(1) == 1
+        kind = x.device, x.dtype, x.shape[1:-2], x.numel().bit_length(), x.stride(1) == 1
         key = *kind, needs_gradients((x, *others)), choice.backend, variant
         way = self.chosen.get(key) or self._choose(key, (x, *others))
         return self.ways.get(way, self.twin)(x, *others)
