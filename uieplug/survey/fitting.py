@@ -2,31 +2,35 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from uieplug.correction import Preview
 from uieplug.correction import dive as one_matrix
 from uieplug.correction.flat_field import TERMS, Light, fall_off_of
 from uieplug.correction.grade.outlines import WaterOutline
 from uieplug.correction.grade.water_colours import WaterColours, counted, water_colours
 from uieplug.correction.operators.arrays import Floats
+from uieplug.pipeline import Enhancer
 from uieplug.pipeline.uniform import samples_from
 from uieplug.survey.exposure import gains_of
 from uieplug.survey.fall_off import LEAST_PAIRS, estimate_flat_field, fits_as_well
 from uieplug.survey.look import Look, darkest_of, fit_look
 from uieplug.survey.order import Captures, Stretch, SurveyDive
 from uieplug.survey.overlaps import Thumbnail
-from uieplug.survey.previews import Overlay, overlay_of, read_evened, read_thumbnail
+from uieplug.survey.previews import overlay_of, read_evened, read_small, read_thumbnail
 from uieplug.survey.record import SAMPLE_SHAPE, BatchFacts, Fitted, Ids, SurveyBatch, SurveyRecord
-from uieplug.survey.sampling import Sampler
+from uieplug.survey.sampling import sampling
 from uieplug.survey.track import SurveyTrack
+
+T = TypeVar("T")
 
 ENOUGH = 36  # photos for a flat field
 REACH = 8  # earlier photos that are read on each side of added ones
-OVERLAY_SAMPLES, PHOTOS_A_SAMPLE, LOOK_SAMPLES = 3, 16, (8, 32)
-COLOURS_A_SAMPLE = 1024
+OVERLAY_SAMPLES, PHOTOS_A_SAMPLE, LOOK_SAMPLES = 3, 16, (8, 24)
+COLOURS_A_SAMPLE, READ_AT_ONCE = 1024, 8
 MOST_PAIRS = 240  # of a run, that are kept as evidence
 FLAT, NO_WATER = np.zeros((3, TERMS), np.float32), np.zeros((1, 4), np.int64)
 
@@ -49,7 +53,8 @@ class SurveyFit:
     rows: NDArray[np.intp]
     """Each photo's in the record, or −1 for one that is new."""
     captures: Captures
-    sampler: Sampler
+    enhancer: Enhancer
+    check: Callable[[], None]
     advance: Callable[[], None]
     """Is called for each new photo that has been read."""
 
@@ -126,16 +131,19 @@ class SurveyFit:
             yield f"{camera}-odd", np.sort(np.concatenate(odd))
 
     def _series(self, key: str, photos: Stretch) -> _Series:
-        is_odd, sampler = key.endswith("odd"), self.sampler
-        some = [self.sources[index] for index in _spread(photos, OVERLAY_SAMPLES)]
-        overlay = Overlay() if is_odd else overlay_of(some, sampler)
+        is_odd, enhancer = key.endswith("odd"), self.enhancer
+        some = _spread(photos, 0 if is_odd else OVERLAY_SAMPLES)
+        small = self._few(lambda index: read_small(self.sources[index], enhancer), some)
+        overlay = overlay_of(small, enhancer)
 
         def read(index: int) -> Thumbnail:
             if self.rows[index] < 0:
                 self.advance()
-            return read_thumbnail(self.sources[index], sampler.enhancer, overlay.scene)
+            return read_thumbnail(self.sources[index], enhancer, overlay.scene)
 
-        track = SurveyTrack(sampler.each(read, photos), len(photos), overlay.toe, self._kept_apart)
+        with sampling(enhancer, len(photos), self.check) as sampler:
+            thumbnails = sampler.each(read, photos)
+            track = SurveyTrack(thumbnails, len(photos), overlay.toe, self._kept_apart)
         known = self.rows[photos][self.rows[photos] >= 0]
         if is_odd:
             return _Series(photos, key, track, FLAT, 0)
@@ -171,30 +179,38 @@ class SurveyFit:
     def _own_look(
         self, photos: Stretch, gains: Floats, series: list[_Series], numbers: NDArray[np.int_]
     ) -> tuple[Look, WaterColours]:
-        enhancer = self.sampler.enhancer
+        enhancer, drawn, darkest, counts = self.enhancer, [], 1.0, np.zeros((2, 1))
 
-        def sample(place: int) -> tuple[Floats, Floats, float] | None:
+        def read(place: int) -> Preview:
             own = series[numbers[place]]
             light = Light(fall_off_of(own.flat_field) - gains[place, :, None, None], own.track.toe)
-            preview = read_evened(self.sources[photos[place]], enhancer, light)
-            draws = np.random.RandomState(0)  # its stream is the same in every NumPy
-            with enhancer.running():
-                found = enhancer.estimate_from(preview)
-                if (colours := samples_from(found, draws, COLOURS_A_SAMPLE)) is None:
-                    return None
-                water = counted(WaterOutline.of(preview, None, found.scene))
-                return colours, water, darkest_of(preview.planes[:, found.visible])
+            return read_evened(self.sources[photos[place]], enhancer, light)
 
         count = int(np.clip(len(photos) // PHOTOS_A_SAMPLE, *LOOK_SAMPLES))
-        found = self.sampler.each(sample, _spread(np.flatnonzero(numbers >= 0), count))
-        if not (drawn := list(filter(None, found))):
+        draws = np.random.RandomState(0)  # its stream is the same in every NumPy
+        for preview in self._few(read, _spread(np.flatnonzero(numbers >= 0), count)):
+            with enhancer.running():
+                found = enhancer.estimate_from(preview)
+                if (colours := samples_from(found, draws, COLOURS_A_SAMPLE)) is not None:
+                    drawn.append(colours)
+                    counts = counts + counted(WaterOutline.of(preview, None, found.scene))
+                    darkest = min(darkest, darkest_of(preview.planes[:, found.visible]))
+        if not drawn:
             return Look(np.zeros((3, 4), np.float32)), NO_WATER
-        colours, counts, darkest = zip(*drawn, strict=True)
-        samples, water = np.array(colours), water_colours(counts)
+        samples, water = np.array(drawn), water_colours([counts / len(drawn)])
         if not self.record.is_exposed:
             return Look(one_matrix.fit_matrix(samples).astype(np.float32)), water
         with enhancer.running():
-            return fit_look(samples, min(darkest)), water
+            return fit_look(samples, darkest), water
+
+    def _few(self, read: Callable[[int], T], photos: Stretch) -> Iterator[T]:
+        """Those that can be read, for a network. It runs between the readings, in one thread and
+        on all cores, since each thread of its own would take 30 MB."""
+        at_once = READ_AT_ONCE if self.enhancer.sees_preview else 1
+        for start in range(0, len(photos), at_once):
+            with sampling(self.enhancer, at_once, self.check) as sampler:
+                found = list(sampler.each(read, photos[start : start + at_once]))
+            yield from filter(None, found)
 
 
 def _spread(photos: Stretch, count: int) -> Stretch:

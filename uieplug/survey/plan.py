@@ -25,7 +25,6 @@ from uieplug.pipeline.uniform import origin_of
 from uieplug.survey.fitting import FLAT, SurveyFit
 from uieplug.survey.order import captures_of
 from uieplug.survey.record import RECORD_NAME, Fitted, SurveyRecord, id_of
-from uieplug.survey.sampling import sampling
 
 log = logging.getLogger(__name__)
 
@@ -110,8 +109,7 @@ def plan_survey(
     rows, fitted = record.rows_of(ids), list[Fitted]()
     if new := int((rows < 0).sum()):
         advance, captures = _Progress(new), captures_of(sources, check)
-        with sampling(enhancer, new, check) as sampler:
-            fitted = SurveyFit(record, sources, ids, rows, captures, sampler, advance).batches()
+        fitted = SurveyFit(record, sources, ids, rows, captures, enhancer, check, advance).batches()
         record.add(fitted)
     if listed.keeps_manifest and fitted:
         if is_replaced:  # results that this run does not replace were made with it

@@ -1,6 +1,6 @@
 """A survey's photo as its overlaps are found in it, and as the method sees it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -10,16 +10,12 @@ import numpy as np
 from uieplug.correction import Preview, Scene, preview_size
 from uieplug.correction.flat_field import TOE, Light
 from uieplug.correction.operators import apply_grid
-from uieplug.correction.operators.arrays import Floats
 from uieplug.correction.overlays import has_black
-from uieplug.media.colour.space import ColourSpace
 from uieplug.media.photo.formats import read_photo
 from uieplug.pipeline import Enhancer
-from uieplug.pipeline.networks.seeing import default_scene
-from uieplug.pipeline.photos import own_values
+from uieplug.pipeline.photos import own_values, srgb_preview
 from uieplug.pipeline.uniform import in_srgb
 from uieplug.survey.overlaps import SIDE, Thumbnail
-from uieplug.survey.sampling import Sampler
 
 
 class Overlay(NamedTuple):
@@ -29,15 +25,10 @@ class Overlay(NamedTuple):
     toe: float = TOE
 
 
-def overlay_of(sources: Sequence[str], sampler: Sampler) -> Overlay:
+def overlay_of(previews: Iterable[Preview], enhancer: Enhancer) -> Overlay:
     """What at least two of some photos of one size have in the same place, unlike a white tape."""
-
-    def look(source: str) -> tuple[Floats, Scene]:
-        preview, space = _small(source, sampler.enhancer, 2 * SIDE)
-        with sampler.enhancer.running():
-            return preview.planes, default_scene(preview, space)
-
-    seen = [each for each in sampler.each(look, sources) if each]
+    with enhancer.running():
+        seen = [(preview.planes, enhancer.estimate_from(preview).scene) for preview in previews]
     seen = [each for each in seen if each[0].shape == seen[0][0].shape]
     if len(seen) < 2:
         return Overlay()
@@ -48,9 +39,17 @@ def overlay_of(sources: Sequence[str], sampler: Sampler) -> Overlay:
     return Overlay(scene, 0.0 if is_barred else TOE)
 
 
+def read_small(source: str, enhancer: Enhancer) -> Preview:
+    """In sRGB, and large enough to find an overlay in."""
+    return srgb_preview(read_photo(Path(source), 3 * SIDE, enhancer.edit.bayer), enhancer)
+
+
 def read_thumbnail(source: str, enhancer: Enhancer, scene: Scene | None) -> Thumbnail:
-    preview, _ = _small(source, enhancer, SIDE)
-    return Thumbnail.of(preview, scene.overlaid(*preview.planes.shape[1:]) if scene else None)
+    pixels, visible, _ = own_values(read_photo(Path(source), SIDE * 3 // 2, enhancer.edit.bayer))
+    with enhancer.running():
+        size = preview_size(len(pixels), pixels.shape[1], SIDE, 1)
+        preview = Preview.of(pixels, size, visible)
+    return Thumbnail.of(preview, scene.overlaid(*size) if scene else None)
 
 
 def read_evened(source: str, enhancer: Enhancer, light: Light) -> Preview:
@@ -64,11 +63,3 @@ def read_evened(source: str, enhancer: Enhancer, light: Light) -> Preview:
         # Holes are filled anew, with the flattened colours.
         preview = Preview.of(flat, flat.shape[:2], None if raw.weight is None else raw.weight > 0)
         return in_srgb(preview, space)
-
-
-def _small(source: str, enhancer: Enhancer, side: int) -> tuple[Preview, ColourSpace | None]:
-    photo = read_photo(Path(source), side * 3 // 2, enhancer.edit.bayer)
-    pixels, visible, space = own_values(photo)
-    with enhancer.running():
-        size = preview_size(len(pixels), pixels.shape[1], side, 1)
-        return Preview.of(pixels, size, visible), space
