@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from tests.correction.support import twin
-from tests.finishing.support import WATER, with_scene
+from tests.finishing.support import CELLS, WATER, with_scene
 from tests.support import scene
 from uieplug.finishing.despeckle import Despeckle
 from uieplug.finishing.samples import Samples
@@ -75,6 +75,13 @@ def test_a_speck_of_any_size_goes(rng, side, radius, opacity):
 def test_what_is_no_speck_stays(rng, draw, colour, in_water):
     clean = water(rng) if in_water else water(rng, noise=0.01) * 0.6 + 0.1
     assert share_left(clean, drawn(clean, draw, colour, 0.9), in_water) > 0.9
+
+
+def test_the_point_in_a_burnt_in_number_stays(rng):
+    marked, overlay = drawn(water(rng), disc(1.5), opacity=1), np.zeros(CELLS)
+    overlay[11:13, 12:20] = 1
+    assert with_scene(marked, Despeckle(1), 1, overlay=overlay) == pytest.approx(marked, abs=0.01)
+    assert with_scene(marked, Despeckle(1), 1, overlay=np.roll(overlay, 8, 0))[80, 80, 0] < 0.2
 
 
 def test_things_and_plain_water_stay(rng):

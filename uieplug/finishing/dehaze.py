@@ -25,6 +25,8 @@ LEAST_DEPTH = 0.15  # a flatter scene, such as a seabed from above, has less to 
 CLEARED, FOGGED = 0.85, 0.5  # how much of its way a far colour goes at 1, and at -1
 OWN_COLOUR = 2.5  # what is more than so many times the cast is the thing's own, as on a blue fin
 LEAST_CONTRAST, MOST_CONTRAST = 0.6, 1.8
+LOCAL = 0.8  # about one level for the whole picture, more contrast would blacken dark haze
+SOFTER = 0.3  # or a codec's blocks in smooth haze would be followed like outlines
 TO_OPPONENTS = np.array([LUMA, [0, 0, 1] - LUMA, [1, 0, 0] - LUMA], np.float32)
 TO_RGB = np.linalg.inv(TO_OPPONENTS)
 
@@ -36,11 +38,10 @@ class Haze(NamedTuple):
     """The colour that sets them apart from it, or 0 if all colours move alike."""
     share: float
     """How much of the way they go."""
-    middle: float
     contrast: float
-    """Their brightness is stretched about that level, so steeply."""
-    farness: Floats
-    """(4, h, w): from a pixel's brightness, blue, red and 1. It is 0 for near things and water."""
+    grid: Floats
+    """(5, h, w). Four planes give how far a pixel is from its brightness, blue, red and 1, with 0
+    for near things and water. The last is the brightness about which the contrast is raised."""
 
 
 class Dehaze(Stage[Haze]):
@@ -59,20 +60,21 @@ class Dehaze(Stage[Haze]):
             goal, cast, share = _Look.of(planes, whole.water + 0.01 * things * far).hue, 0j, FOGGED
         lacking = 4 * math.log(near_ones.spread / far_ones.spread)
         contrast = self.amount * min(max(lacking, LEAST_CONTRAST), MOST_CONTRAST)
-        grid = following_edges(colours, far * (1 - _like_water(colours, whole.water)))
-        grid[:3] = np.einsum("co,chw->ohw", TO_RGB, grid[:3])
-        share *= abs(self.amount)
-        return Haze(goal, cast, share, far_ones.level, contrast, whole.no_finer(grid))
+        grid = following_edges(SOFTER * colours, far * (1 - _like_water(colours, whole.water)))
+        slopes = np.einsum("co,chw->ohw", SOFTER * TO_RGB, grid[:3])
+        middle = far_ones.level + LOCAL * (spread(planes[0], 1.5) - far_ones.level)
+        grid = whole.no_finer(np.stack(np.broadcast_arrays(*slopes, grid[3], middle)))
+        return Haze(goal, cast, abs(self.amount) * share, contrast, grid)
 
     def settings(self, measured: Haze, window: Window) -> Floats:
         colours = np.array(measured[:2], np.complex64).view(np.float32)
-        return np.concatenate([colours, measured[2:5], grid_settings(measured.farness, window)])
+        return np.concatenate([colours, measured[2:4], grid_settings(measured.grid, window)])
 
     def twin(self, picture: Opponents, measured: Haze, window: Window) -> Opponents:
         luma, blue, red, is_subsampled = picture
-        goal, cast, share, middle, contrast, farness = measured
+        goal, cast, share, contrast, grid = measured
         level = halved(luma) if is_subsampled else luma
-        cells = laid_over(farness, window, is_subsampled)
+        cells = laid_over(grid, window, is_subsampled)
         far = (cells[0] * level + cells[1] * blue + cells[2] * red + cells[3]).clip(0, 1)
         way = blue + 1j * red - goal * _room(level)
         if cast:
@@ -80,7 +82,8 @@ class Dehaze(Stage[Haze]):
             is_cast = (1.5 * (way * cast.conjugate()).real / (abs(cast) * length)).clip(0, 1)
             way *= is_cast * (OWN_COLOUR * abs(cast) / length).clip(max=1)
         way *= share * far
-        above = (doubled(far, luma) if is_subsampled else far) * (luma.clip(0, 1) - middle)
+        far, middle = (doubled(x, luma) if is_subsampled else x for x in (far, cells[4]))
+        above = far * (luma.clip(0, 1) - middle)
         cleared = picture._replace(blue=blue - way.real, red=red - way.imag)
         return with_gains(cleared, np.square(1 + 0.5 * contrast * above))
 

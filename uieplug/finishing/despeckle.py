@@ -39,6 +39,11 @@ class Despeckle(Stage[Patches]):
 
     def measured(self, whole: WholePicture) -> Patches:
         specks = specks_in(whole.samples, whole.water, BIAS + CAUTION * math.log(self.amount))
+        assert whole.scene is not None
+        if (is_text := whole.scene.overlaid(*whole.water.shape)) is not None:  # and its points
+            cells = specks[:, 1::-1] / whole.samples.size * is_text.shape
+            rows, columns = cells.astype(int).clip(0, np.subtract(is_text.shape, 1)).T
+            specks = specks[~is_text[rows, columns]]
         return Patches(GRAIN * math.sqrt(whole.luma_noise[0]), specks)
 
     def settings(self, measured: Patches, window: Window) -> Floats:

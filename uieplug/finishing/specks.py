@@ -20,7 +20,7 @@ IN_WATER = 2.2  # added to the log-odds: there, a speck that stays is worse than
 FAINT, OPAQUE = 0.04, 16.0
 """A speck is large only when it is out of focus, and then it is faint. So from FIRST_LARGE on, a
 peak of this height has lost that benefit, since it may be a hand or a cloud of bubbles. Over
-things, where it may be a marking, each further level takes so many times its height off."""
+things, where it may be a marking or a buckle, each level takes so many times its height off."""
 DOUBT = 3.0
 """Over so much of the log-odds a speck fades out. With a threshold it would flicker in a clip."""
 KNOTS, FIRST_LARGE, SLACK = 5, 2, 1.3
@@ -83,8 +83,8 @@ def _prior(peaks: Peaks) -> Floats:
     if peaks.level < FIRST_LARGE:
         return IN_WATER * peaks.water
     in_water = IN_WATER * (1 - peaks.heights / FAINT).clip(min=0)
-    over_things = -OPAQUE * peaks.heights * (peaks.level - FIRST_LARGE)
-    return np.add(over_things, peaks.water * (in_water - over_things))
+    over_things = -OPAQUE * peaks.heights * (1 + peaks.level - FIRST_LARGE)
+    return np.add(over_things, peaks.water**2 * (in_water - over_things))
 
 
 def _bounds(peaks: Peaks, places: Places, radii: Floats, ground: Floats, tilt: Floats) -> Floats:

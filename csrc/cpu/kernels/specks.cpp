@@ -193,8 +193,8 @@ class PeakRow {
   float prior(Peak peak) const {
     if (level_.number < kFirstLarge) return kInWater * peak.water;
     const float in_water = kInWater * max(1 - peak.height / kFaint, 0.0f);
-    const float over_things = -kOpaque * peak.height * (level_.number - kFirstLarge);
-    return over_things + peak.water * (in_water - over_things);
+    const float over_things = -kOpaque * peak.height * (1 + level_.number - kFirstLarge);
+    return over_things + peak.water * peak.water * (in_water - over_things);
   }
 
   void judge() {

@@ -98,26 +98,26 @@ inline void sharpen(Graph& graph, Opponents& picture, const float* settings) {
   picture.luma = graph.map(luma, sharper, Around{luma}, LaidGrid(graph, luma, 1, settings + 1));
 }
 
-// Multiplies the odds of each pixel's largest channel by 1 + more_of(its luma, what `input` holds).
-template <typename MoreOf, typename Input>
-void with_gains(Graph& graph, Opponents& picture, MoreOf more_of, Input input) {
+// Multiplies the odds of each pixel's largest channel by 1 + more_of(its luma, what `inputs` hold).
+template <typename MoreOf, typename... Inputs>
+void with_gains(Graph& graph, Opponents& picture, MoreOf more_of, Inputs... inputs) {
   constexpr float kGreenPerRed = 0.299f / 0.587f, kGreenPerBlue = 0.114f / 0.587f;
   const auto [luma, blue, red] = picture;
   const auto above_of = [](Floats b, Floats r) { return max(max(b, r), -(kGreenPerRed * r + kGreenPerBlue * b)); };
-  const auto factor_of = [=](auto known, Floats x, Floats above) {
-    const Floats more = more_of(x, known);
+  const auto factor_of = [=](Floats x, Floats above, auto... known) {
+    const Floats more = more_of(x, known...);
     return (1 + more) / (1 + more * from_0_to_1(x + above));
   };
   if (!picture.is_subsampled()) {
-    const auto all_three = [=](auto known, Floats x, Floats b, Floats r) {
-      const Floats factor = factor_of(known, x, above_of(b, r));
+    const auto all_three = [=](Floats x, Floats b, Floats r, auto... known) {
+      const Floats factor = factor_of(x, above_of(b, r), known...);
       return Three{x * factor, b * factor, r * factor};
     };
-    picture = three_of(graph.map(luma, all_three, input, luma, blue, red));
+    picture = three_of(graph.map(luma, all_three, luma, blue, red, inputs...));
     return;
   }
   const auto times = [](Floats x, Floats factor) { return x * factor; };
-  const Plane factor = graph.map(luma, factor_of, input, luma, Doubled{graph.map(blue, above_of, blue, red)});
+  const Plane factor = graph.map(luma, factor_of, luma, Doubled{graph.map(blue, above_of, blue, red)}, inputs...);
   picture = {graph.map(luma, times, luma, factor), graph.map(blue, times, blue, graph.halved(factor)),
              graph.map(red, times, red, graph.halved(factor))};
 }
@@ -125,7 +125,7 @@ void with_gains(Graph& graph, Opponents& picture, MoreOf more_of, Input input) {
 inline void dehaze(Graph& graph, Opponents& picture, const float* settings) {
   constexpr float kOwnColour = 2.5f;
   struct Haze {
-    float goal[2], cast[2], share, middle, contrast;
+    float goal[2], cast[2], share, contrast;
   } const haze = *reinterpret_cast<const Haze*>(settings);
   const float size = __builtin_sqrtf(haze.cast[0] * haze.cast[0] + haze.cast[1] * haze.cast[1]);
   const float per_blue = 1.5f * haze.cast[0] / size, per_red = 1.5f * haze.cast[1] / size;
@@ -143,13 +143,15 @@ inline void dehaze(Graph& graph, Opponents& picture, const float* settings) {
   };
   const bool is_subsampled = picture.is_subsampled();
   const Plane level = is_subsampled ? graph.halved(picture.luma) : picture.luma;
-  const LaidGrid farness(graph, level, 4, settings + sizeof haze / sizeof(float));
-  const auto [far, blue, red] = three_of(graph.map(level, cleared, farness, level, picture.blue, picture.red));
-  const auto more_of = [=](Floats x, Floats far) {
-    return square(1 + 0.5f * haze.contrast * far * (from_0_to_1(x) - haze.middle)) - 1;
+  const LaidGrid grid(graph, level, 5, settings + sizeof haze / sizeof(float));
+  const auto [far, blue, red] = three_of(graph.map(level, cleared, grid, level, picture.blue, picture.red));
+  const auto more_of = [=](Floats x, Floats far, Floats middle) {
+    return square(1 + 0.5f * haze.contrast * far * (from_0_to_1(x) - middle)) - 1;
   };
+  const Plane middle = graph.map(level, [](Cells cell) { return cell[4]; }, grid);
   picture.blue = blue, picture.red = red;
-  is_subsampled ? with_gains(graph, picture, more_of, Doubled{far}) : with_gains(graph, picture, more_of, far);
+  is_subsampled ? with_gains(graph, picture, more_of, Doubled{far}, Doubled{middle})
+                : with_gains(graph, picture, more_of, far, middle);
 }
 
 inline void tones(Graph& graph, Opponents& picture, const float* settings) {
