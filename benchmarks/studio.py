@@ -147,6 +147,18 @@ def most_memory(process, has_ended):
     return most
 
 
+def every_slider(browser, folder):
+    with opened(browser, folder) as (page, *_):
+        page.get_by_role("option").first.click()
+        for slider in page.locator("#panel .slider input:visible").all():
+            slider.fill("0.3")
+        print(f"Every slider set, a move: {moves(page)}")
+        for key in ("Control+c", "Control+a", "Control+v", "z"):
+            page.keyboard.press(key)
+        print(f"Every slider set, a move at 100%: {moves(page)}")
+    print(f"Every slider set: {first_thumbnails(browser, folder)}")
+
+
 def steady_folders(browser, folder):
     for kind in ("One look", "Survey"):
         with opened(browser, folder) as (page, *_):
@@ -175,6 +187,7 @@ def main(browser, data, folder):
             page.keyboard.press(key)
         apart = difference(page, folder / "few-out/00000.jpg")
         print(f"From the page to the exported file, shrunk: mean ΔE76 {apart:.2f}")
+    every_slider(browser, trip(folder / "graded", photos, PHOTOS))
     steady_folders(browser, few)
     every_method(browser, trip(folder / "one", photos, 1))
 

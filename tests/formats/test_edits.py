@@ -5,7 +5,8 @@ from pathlib import Path
 
 from uieplug import Grade
 from uieplug.pipeline.edit import Edit, MethodChoice
-from uieplug.studio.choices import Sharing
+from uieplug.studio.choices import Sharing, Steadiness
+from uieplug.studio.exporting.unfinished import read_unfinished
 from uieplug.studio.journal import Journal
 from uieplug.studio.start.recent import read_recent
 
@@ -58,3 +59,16 @@ def test_recent_folders_1():
         Path("/trips/Red Sea"): None,
         Path("/trips/Café"): Path("/shared"),
     }
+
+
+def test_edits_3_with_a_folders_look():
+    stored = Path(__file__).parent
+    journal = Journal(stored / "v2/site", stored / "studio")
+    assert journal.edits_of(["cup.png"]) == [Edit(grade=Grade(warmth=0.3))]
+    assert journal.steady_folders() == {"": (Steadiness("dive", "utr"), "76edc074a0e8ce05")}
+    assert journal.sharing.subfolder == "Anna's"
+
+
+def test_unfinished_export_1():
+    export = read_unfinished(Path(__file__).parent / "studio/export-1.json")
+    assert (export.ids, export.sharing) == (["b6dfe91cf335e7ae"], Sharing(2048, subfolder="web"))

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import sys
 from datetime import datetime
 from pathlib import PureWindowsPath
 from types import SimpleNamespace
@@ -12,7 +13,7 @@ from playwright.sync_api import expect
 
 from tests.studio.support import browsing, contents
 from tests.studio.using import button, export, tile
-from tests.support import cli, files_in, save, wait_until
+from tests.support import cli, files_in, run, save, wait_until
 from uieplug.files import hash_of
 from uieplug.studio.start import drives
 from uieplug.studio.start.recent import read_recent, remember
@@ -128,3 +129,13 @@ def test_a_damaged_list_of_recent_folders_is_replaced_and_a_newer_one_is_kept(tm
     path.write_text('{"format": 99}')
     remember(path, tmp_path, None)
     assert path.read_text() == '{"format": 99}' and "needs a newer uieplug" in caplog.text
+
+
+def test_without_a_terminal_it_ends_once_no_page_uses_it():
+    code = """if True:
+        import sys
+        from uieplug.cli import main
+        from uieplug.studio import server
+        server.IDLE_TICKS, sys.stdout, sys.stderr = 3, None, None  # as under pythonw
+        main(["studio", "--browse", "--no-browser"])"""
+    run(sys.executable, "-c", code, timeout=300)
