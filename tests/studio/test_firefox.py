@@ -19,10 +19,13 @@ pytestmark = pytest.mark.posix("Firefox, and a stand-in for the file manager")
 class Firefox:
     def __init__(self, driver, downloads):
         self.driver, self.downloads = driver, downloads
-        self._wait = Wait(driver, 90, 0.05, (NoSuchElementException, StaleElementException))
+
+    def _wait(self, condition, message):
+        passing = NoSuchElementException, StaleElementException
+        return Wait(self.driver, 90, 0.05, passing).until(condition, message=message)
 
     def until(self, script):
-        self._wait.until(lambda driver: driver.execute_script(f"return {script}"), message=script)
+        self._wait(lambda driver: driver.execute_script(f"return {script}"), message=script)
 
     def says(self, selector, text):
         self.until(f"document.querySelector({selector!r})?.textContent.includes({text!r})")
@@ -32,7 +35,7 @@ class Firefox:
             found = driver.find_elements(By.XPATH, path)
             return next((each for each in found if each.is_displayed() and each.is_enabled()), None)
 
-        return self._wait.until(visible, message=path)
+        return self._wait(visible, message=path)
 
     def click(self, name):
         self.find(

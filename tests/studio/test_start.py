@@ -35,7 +35,7 @@ def test_a_trip_from_the_start_page_to_a_shared_folder(page, home):
     with browsing(home) as running:
         page.goto(running.address)
         expect(page.locator("#listing button")).to_have_text(["<b>Lake", "Red Sea"])
-        button(page, "Red Sea").click()
+        button(page, "Red Sea").dblclick(delay=200)
         expect(page.locator("#listing")).to_have_text("day 11 photo in this folder")
         expect(page.locator("#out")).to_have_text(str(out))
         button(page, "Open Red Sea").click()

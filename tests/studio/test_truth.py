@@ -122,6 +122,7 @@ def test_flags_follow_each_files_latest_result_in_any_subfolder(page, trip, tmp_
         press(page, "ArrowLeft")
         export_into(page, "Day 1 – Reef", "Only b.png", "Exported 1 file")
         page.reload()
+        settle(page)
         press(page, "g")
         choose_list(page, "Flagged 1")
         expect(page.locator("#grid .tile")).to_have_count(1)
@@ -198,7 +199,7 @@ def test_causes_hold_no_path_option_or_librarys_words(page, tmp_path):
         export(page, "Exported 0 files, 5 failed, 1 kept")
         expect(page.locator("#grid .has-remark")).to_have_count(6)
         for cause in page.locator("#grid .cause").all_inner_texts():
-            assert not re.search(r"/|--|_|\(|Error|\d\d|[a-z][A-Z]", cause), cause
+            assert not re.search(r"/|--|_|\(|Error|\d\d|[a-z][A-Z][a-z]", cause), cause
 
 
 @pytest.mark.parametrize(

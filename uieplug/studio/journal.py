@@ -115,7 +115,7 @@ class Journal:
             self._append(
                 {"steady": (folder, msgspec.to_builtins(steadiness)), "files": files}
                 for folder, (steadiness, names) in changes.items()
-                if (files := self._known_by(names[:: -(-len(names) // WITNESSES)]))
+                if (files := self._known_by(_spread(names)))
             )
 
     def save_sharing(self, sharing: Sharing) -> None:
@@ -212,6 +212,10 @@ class Journal:
             key = name, size, probe, is_sure
             self._by_name[name][key] = saved
             self._by_size[size].setdefault(probe or PurePosixPath(name).name, {})[key] = saved
+
+
+def _spread(names: list[str]) -> list[str]:
+    return [names[place * (len(names) - 1) // (WITNESSES - 1)] for place in range(WITNESSES)]
 
 
 def _holds(path: Path, size: int, saved: _Saved) -> bool:

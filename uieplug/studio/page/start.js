@@ -18,7 +18,8 @@ function folderButton(folder, symbol, action, ...more) {
   const name = element("span", { className: "name", textContent: folder.name });
   const parts = [...(symbol ? [icon(symbol)] : []), name, ...more];
   const button = element("button", { className: "plain", title: folder.path }, ...parts);
-  button.addEventListener("click", () => action(folder));
+  // The second half of a double click would land on whatever has taken this one's place.
+  button.addEventListener("click", ({ detail }) => detail > 1 || action(folder));
   return button;
 }
 
@@ -45,7 +46,6 @@ function show({ trail, folders, photos, clips, holds_results: holdsResults }, ou
     ? `Choose where the results of ${trip.name} go`
     : "Choose a folder of photos and clips";
   $("trail").replaceChildren(...trail.map((each) => folderButton(each, null, browse)));
-  $("trail").scrollLeft = $("trail").scrollWidth;
   $("listing").replaceChildren(
     ...folders.map((each) => folderButton(each, "folder", browse)),
     element("p", { className: "faint", textContent: remark }),

@@ -54,7 +54,7 @@ function refresh() {
   const apart = within.filter((folder) => own || steadinessOf(folder));
   const remarks = [
     own && (own.is_fitting || own.error || own.folder !== list) && describe(own),
-    own?.is_fitting && "Until then, new photos are corrected each by itself",
+    own?.is_fitting && "Photos that it has not reached show a correction of their own",
     apart.length && `Set apart: ${apart.map(nameOf).join(", ")}`,
   ];
   $("fitting").textContent = remarks.filter(Boolean).join(" · ");
