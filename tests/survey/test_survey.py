@@ -23,6 +23,7 @@ from uieplug.media.photo.capture import capture_of
 from uieplug.metrics.colour import cielab
 from uieplug.review.findings import judged, results_in
 from uieplug.survey import previews
+from uieplug.survey.exposure import gains_of
 from uieplug.survey.order import captures_of
 from uieplug.survey.record import SurveyRecord
 
@@ -228,6 +229,13 @@ def test_one_step_in_the_exposure_is_gone_far_from_it_too():
     fly(which=[0, 79], water=lambda _: 0.5)
     truth, ours = (lab(f"{x}/0.png")[0] - lab(f"{x}/79.png")[0] for x in ("in", "out"))
     assert abs(ours - truth) < 4
+
+
+@pytest.mark.parametrize("count", [8, 2000])
+def test_an_error_that_all_overlaps_share_does_not_add_up(count):
+    steps, grounds = np.tile([0.05, 0.02, -0.01], (count, 1)), np.tile([-1.2, -1, -1], (count, 1))
+    red, green, _ = gains_of(steps, grounds, np.full(count, np.nan)).T
+    assert np.ptp(red - green) < 0.15 and np.ptp(green) < 0.6
 
 
 def test_without_overlaps_exif_tells_the_exposure():

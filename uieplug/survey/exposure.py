@@ -37,8 +37,12 @@ def gains_of(steps: Floats, grounds: Floats, exposures: Floats) -> Floats:
     differences[:, 1:] += _hidden_drift(differences[:, 1:], np.diff(prior[:, 1:], axis=0))
     gains = prior + _chained(differences - np.diff(prior, axis=0))
 
-    slow, exif, ground = (_smoothed(each, LEVEL_SPREAD) for each in (gains, by_exif, by_ground))
-    held = slow.clip(np.minimum(exif, ground) - SLACK, np.maximum(exif, ground) + SLACK)
+    # A short dive needs a narrower window, in which the ground is a rougher guide.
+    spread = min(LEVEL_SPREAD, len(steps) // 4 + 1)
+    slack = SLACK * np.sqrt(LEVEL_SPREAD / spread)
+    slow, exif, ground = (_smoothed(each, spread) for each in (gains, by_exif, by_ground))
+    held = slow.clip(np.minimum(exif, ground) - slack, np.maximum(exif, ground) + slack)
+    ground = _smoothed(by_ground, LEVEL_SPREAD)
     held = held.clip(ground - MOST_APART, ground + MOST_APART)
     most = np.log(MOST_GAIN)
     return np.asarray((gains + held - slow).clip(-most, most) @ TOGETHER.T, np.float32)

@@ -113,7 +113,11 @@ def _equations(rows: Sequence[Floats], differences: Sequence[Floats]) -> tuple[F
     """
     pairs = [np.column_stack(each) for each in zip(rows, differences, strict=True)]
     between = np.array([each.mean(0) for each in pairs])
-    return np.concatenate([each - each.mean(0) for each in pairs]), between
+    within = np.concatenate([each - each.mean(0) for each in pairs])
+    # A slope shows within a pair only as far as the camera has turned. It would be fitted to
+    # whatever else is left there, and the gains would follow it ever further along the track.
+    within[:, np.flatnonzero(DEGREES == 1)] = 0
+    return within, between
 
 
 def _of_overlaps(equations: tuple[Floats, ...], so_far: Floats | None) -> Evidence:

@@ -88,7 +88,13 @@ def _cleared(colours: Floats, results: Floats, veil: float) -> Floats:
     have, want = (np.array([each[end].mean(1) for end in ends]) for each in (colours, results))
     levels = have @ LUMA
     wanted = np.log((want + TOE) / (have + TOE))
-    wanted[:, ::2], wanted[:, 1] = like_water(wanted[:, ::2] - wanted[:, 1:2]), 0
+    wanted -= wanted[:, 1:2]
+    # So that brown ground does not turn pink, red is raised only as far as it is missing, and
+    # where there is more than enough it falls in step as blue rises.
+    red_lack, _, blue_lack = np.log((have[:, 1:2] + TOE) / (have + TOE)).T
+    wanted[:, 0] = np.minimum(wanted[:, 0], red_lack)
+    wanted[:, ::2] = like_water(wanted[:, ::2])
+    wanted[:, 0] += red_lack.clip(max=0) * (wanted[:, 2] / blue_lack.clip(min=SPARE)).clip(0, 1)
     balanced = (have + TOE) * np.exp(wanted)
     balanced *= ((levels + TOE) / (balanced @ LUMA))[:, None]
 
