@@ -92,9 +92,15 @@ def _filled(values: Floats) -> Floats:
 
 
 def _smoothed(columns: Floats, spread: int) -> Floats:
-    reach = 3 * spread
-    window = np.exp(-0.5 * (np.arange(-reach, reach + 1) / spread) ** 2)
-    total, *sums = (
-        np.convolve(each, window)[reach:-reach] for each in (np.ones(len(columns)), *columns.T)
+    """By a line through each Gaussian window, which unlike a mean follows a slope to the ends."""
+    away = np.arange(-3 * spread, 3 * spread + 1) / spread
+
+    def summed(values: Floats, power: int) -> Floats:
+        window = np.exp(-0.5 * away**2) * away**power
+        return np.apply_along_axis(np.convolve, 0, values, window)[3 * spread : -3 * spread]
+
+    total, offset, square = (summed(np.ones((len(columns), 1)), power) for power in range(3))
+    square += 1e-3  # for a single photo
+    return (square * summed(columns, 0) - offset * summed(columns, 1)) / (
+        square * total - offset**2
     )
-    return np.column_stack(sums) / total[:, None]

@@ -26,7 +26,7 @@ SAME_GROUND = 0.8  # the correlation of two photos' detail
 LEAST_PAIRS, ATTEMPTS = 3, 8
 CELLS_ALIKE = 8  # so many cells of an overlap share their errors, of parallax and of shadows
 MEANS_SAY = 0.12  # beside overlaps: ground that all parts of a survey share passes for fall-off
-LEAST_TRAVEL = 3  # frames, for the mean to be of different ground
+LEAST_TRAVEL = 1.5  # frames, for the mean to be of different ground
 LEAST_ERROR = 0.002
 AS_WELL = 1.1
 
@@ -38,7 +38,7 @@ def estimate_flat_field(track: SurveyTrack) -> Floats:
     shapes, overlaps = _shapes(track.views), track.overlaps
     rows, brighter = _rows(overlaps), [each.brighter(track.toe) for each in overlaps]
     found, have_pairs = np.zeros((3, TERMS)), len(overlaps) >= LEAST_PAIRS
-    say = MEANS_SAY * min(1, track.travel / LEAST_TRAVEL) ** 3 if have_pairs else 1
+    say = MEANS_SAY * min(1, track.travel / LEAST_TRAVEL) ** 2 if have_pairs else 1
     for channel, mix in enumerate(OPPONENTS):
         normal, target = (say * each for each in _of_means(shapes[:, channel]))
         normal = normal + np.diag(USUAL[channel] ** -2.0)
