@@ -14,7 +14,7 @@ STEADY := MALLOC_TRIM_THRESHOLD_=2000000000 MALLOC_MMAP_THRESHOLD_=2000000000 MA
 export ORT_DISABLE_TELEMETRY := 1
 
 .PHONY: studio demo test test-versions test-oldest test-newest lint lint-javascript bench test-arm test-gpu docs \
-	test-windows wheels gpu-kit rehearse-gpu
+	test-windows test-installer wheels installer gpu-kit rehearse-gpu
 
 # INPUT is read from the environment, where make puts it, so that any file name is safe.
 EXPAND_HOME := case "$$INPUT" in "~/"*) INPUT="$$HOME/$${INPUT\#??}";; esac
@@ -49,6 +49,14 @@ test-arm: $(TOOLS)
 # Needs Debian's wine and wine64, and micromamba.
 test-windows: wheel-win_amd64
 	PATH="$(CURDIR)/$(BIN):$$PATH" tools/windows/test.sh
+
+# Needs Debian's nsis, librsvg2-bin, ffmpeg and mingw-w64-common, and micromamba.
+installer: wheel-win_amd64
+	PATH="$(CURDIR)/$(BIN):$$PATH" tools/windows/installer/build.sh
+
+# Also needs what test-windows does, and Chromium.
+test-installer: installer
+	PATH="$(CURDIR)/$(BIN):$$PATH" python -m pytest tests/windows/installer_under_wine.py
 
 wheels: $(addprefix wheel-,manylinux_2_28_x86_64 manylinux_2_28_aarch64 win_amd64 macosx_14_0_arm64)
 

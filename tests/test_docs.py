@@ -47,7 +47,12 @@ def anchors_of(page):
 
 
 @pytest.mark.parametrize(
-    "page", [p for p in PAGES if examples(p, "(?:sh|python)")], ids=lambda p: p.name
+    "page",
+    [
+        pytest.param(p, id=p.name, marks=[pytest.mark.posix("bash")] if examples(p, "sh") else [])
+        for p in PAGES
+        if examples(p, "(?:sh|python)")
+    ],
 )
 def test_examples_run(tmp_path, page):
     for name in ("photo.jpg", "dive/1.jpg", "dive/2.png"):

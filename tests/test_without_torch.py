@@ -18,7 +18,7 @@ from tests.studio.support import started
 from tests.support import ROOT, files_in, paired_set, pixels_of, psnr, run, save, scene
 from uieplug.extras import EXTRAS
 
-pytestmark = pytest.mark.usefixtures("cpu_kernels", "here")
+pytestmark = [pytest.mark.usefixtures("cpu_kernels", "here"), pytest.mark.posix("symbolic links")]
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 

@@ -3,7 +3,7 @@
 # Needs Debian's g++-aarch64-linux-gnu and qemu-user, micromamba, and the development packages on the
 # PATH. Downloads and objects are kept in build/arm.
 #
-#   tools/test_arm.sh [PYTEST ARGUMENT...]
+#   [WHEEL=FILE] tools/test_arm.sh [PYTEST ARGUMENT...]
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -26,10 +26,13 @@ uv pip install -q --target "$arm/packages" --only-binary :all: --python-version 
   --python-platform aarch64-manylinux_2_36 --excludes "$arm/left-out.txt" -c requirements-dev.txt \
   -r pyproject.toml setuptools ninja pytest scikit-image
 
-# Arm's Python runs the usual build, which calls this computer's ninja and cross-compiler.
 rm -rf "$arm/run"
-CXX=aarch64-linux-gnu-g++ UIEPLUG_REQUIRE_NATIVE=1 UIEPLUG_BUILD_CUDA=0 \
-  arm_python setup.py -q build --build-temp "$arm/objects" --build-lib "$arm/run"
+if [[ -n "${WHEEL:-}" ]]; then
+  python -m zipfile -e "$WHEEL" "$arm/run"
+else # Arm's Python runs the usual build, which calls this computer's ninja and cross-compiler.
+  CXX=aarch64-linux-gnu-g++ UIEPLUG_REQUIRE_NATIVE=1 UIEPLUG_BUILD_CUDA=0 \
+    arm_python setup.py -q build --build-temp "$arm/objects" --build-lib "$arm/run"
+fi
 
 cp -r pyproject.toml tests "$arm/run"
 python -m tests.arm.store_results "$arm/run/stored"

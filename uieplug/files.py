@@ -91,6 +91,8 @@ def states_of(paths: Iterable[os.PathLike[str]]) -> tuple[object, ...]:
 
 def at_home(text: str) -> Path:
     """With `~` expanded. `Path.expanduser` raises for a name such as "~old"."""
+    if sys.platform == "win32":
+        return Path(windows.with_home(text))
     return Path(os.path.expanduser(text))  # noqa: PTH111
 
 

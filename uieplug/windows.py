@@ -88,12 +88,17 @@ def allow_long_paths() -> None:
     ask()[3] |= 0x80
 
 
+def with_home(text: str) -> str:
+    """Python would take "~old" for a user's folder, even if there is no such user."""
+    return os.path.expanduser(text) if re.match(r"~([/\\]|$)", text) else text  # noqa: PTH111
+
+
 def expanded(word: str) -> list[str]:
     """A command line's word, with what a shell does elsewhere done to it: `~`, `*` and `?`.
 
     click's own way would also change names that have `[`, `$` or `%` in them.
     """
-    word = os.path.expanduser(word) if re.match(r"~([/\\]|$)", word) else word  # noqa: PTH111
+    word = with_home(word)
     if not {*"*?"} & {*word}:
         return [word]
     return sorted(glob.glob(word.replace("[", "[[]"))) or [word]  # noqa: PTH207

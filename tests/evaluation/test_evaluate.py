@@ -160,6 +160,7 @@ def test_names_stay_text_in_tables(pairs, tmp_path):
     assert r"| @a\_b\\input{x}\|\<i\> |" in Path("t.md").read_text()
 
 
+@pytest.mark.posix("/dev/fd")
 def test_an_output_can_go_to_a_pipe(pairs):
     reading, writing = os.pipe()
     with os.fdopen(reading) as pipe:

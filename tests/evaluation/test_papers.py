@@ -1,6 +1,7 @@
 """Every table of the two papers, by the command in its config, on tiny sets."""
 
 import json
+import os
 import re
 import shlex
 import shutil
@@ -81,7 +82,10 @@ def test_mcfr_nets_tables(papers):
         save(papers / "data" / folder / "a.png", scene(48, 32))
 
     scores, said = make_table("mcfr-table-5", "--size", 32, status=1)
-    assert said.count(" lacks papers/code/") == 3 and not (papers / "runs").exists()
+    assert (
+        said.replace(os.sep, "/").count(" lacks papers/code/") == 3
+        and not (papers / "runs").exists()
+    )
     assert scores["methods"]["WaterNet"]["parameters"] == 1_090_668 and scores["metrics"] == []
 
     for number in range(1, 7):
@@ -141,7 +145,7 @@ def test_utrs_tables(papers):
 
 def test_a_synthetic_set_that_is_there_is_taken_as_it_is(papers):
     words = "evaluate", "--config", "papers/mcfr-table-6.toml", "--train", "--steps", 1
-    said = cli(*words, status=1).output
+    said = cli(*words, status=1).output.replace(os.sep, "/")
     assert "lacks papers/data/synthetic (or papers/data/clean, to make it from)" in said
     assert not (papers / "runs").exists()
     paired_set(papers / "data/synthetic", 2, first=4), save(papers / "data/clean/a.png")

@@ -19,7 +19,7 @@ def _in_a_copy(tmp_path, monkeypatch):
 def test_manifest_3():
     said = cli("enhance", "rov", "--method", "identity", "--crf", 40, status=1).output
     assert "glitch.ts: it is damaged at 0." in said and "1 finished before" in said
-    assert "is in enhanced/cut.incomplete.mp4" in said
+    assert f"is in {Path('enhanced/cut.incomplete.mp4')}" in said
 
 
 def test_unfinished_clip():

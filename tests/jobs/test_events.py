@@ -2,6 +2,7 @@
 
 import threading
 from dataclasses import replace
+from os.path import normpath
 from pathlib import Path
 
 import cv2
@@ -48,21 +49,21 @@ def test_everything_that_happens_is_an_event_and_nothing_is_printed(capfd, caplo
     news = list(run(job_for(photos=1)))
 
     assert news[0] == events.PassedOver("hidden", (Path("in/.hidden.png"),))
-    assert {e.source for e in news if isinstance(e, events.Failed)} == {
-        "in/other.gif",
-        "in/bad.jpg",
+    assert {Path(e.source).name for e in news if isinstance(e, events.Failed)} == {
+        "other.gif",
+        "bad.jpg",
     }
-    assert events.Failed("in/bad.jpg", "it is empty") in news
-    assert events.Finished("in/0.png", Path("out/0.png"), is_new=True) in news
-    assert events.SideFilesCopied("in/0.png", 1) in news
+    assert events.Failed(normpath("in/bad.jpg"), "it is empty") in news
+    assert events.Finished(normpath("in/0.png"), Path("out/0.png"), is_new=True) in news
+    assert events.SideFilesCopied(normpath("in/0.png"), 1) in news
     assert [e.done for e in news if isinstance(e, events.FilesDone)] == [0, 1, 2, 3]
     assert news[-3:] == [
         events.FramesDone("clip.mp4", 4, 4),
-        events.Finished("in/clip.mp4", Path("out/clip.mp4"), is_new=True),
+        events.Finished(normpath("in/clip.mp4"), Path("out/clip.mp4"), is_new=True),
         events.FilesDone(3, 3),
     ]
     assert (*capfd.readouterr(), caplog.text) == ("", "", "")
-    assert events.Finished("in/0.png", Path("out/0.png"), is_new=False) in run(job_for())
+    assert events.Finished(normpath("in/0.png"), Path("out/0.png"), is_new=False) in run(job_for())
 
 
 def test_a_loaded_enhancer_gives_what_the_command_line_does():

@@ -13,6 +13,7 @@ from tests.jobs.support import enhance, save_clip
 from tests.support import cli, delta_e, pixels_of, psnr, save
 from tests.survey.test_survey import HEIGHT, WIDTH, ground, lamp
 from uieplug.correction import srgb
+from uieplug.files import status_of
 from uieplug.jobs.run import Job, run
 from uieplug.outputs.events import Cancelled, FramesDone
 from uieplug.outputs.tasks import list_tasks
@@ -110,10 +111,10 @@ def test_it_resumes_with_the_same_photos():
     for event in run(Job(listed), cancel=cancel):
         if isinstance(event, FramesDone) and event.done > 20:
             cancel.set()
-    kept = {path: path.stat().st_ctime_ns for path in Path("out").rglob("*.jpg")}
+    kept = {path: status_of(path).st_ctime_ns for path in Path("out").rglob("*.jpg")}
     assert isinstance(event, Cancelled) and len(kept) == 3
     assert "7 written" in enhance("in", "-o", "out", "--every", 1) and photos() == photos("whole")
-    assert all(path.stat().st_ctime_ns == time for path, time in kept.items())
+    assert all(status_of(path).st_ctime_ns == time for path, time in kept.items())
     for lose in (lambda: None, min(kept).unlink, lambda: shutil.rmtree("out/.uieplug/frames")):
         lose()
         assert "out: 7 finished before" in enhance("in", "-o", "out", "--every", 1)

@@ -10,6 +10,7 @@ import pytest
 import uieplug
 from tests.support import (
     COMMAND,
+    WINDOWS,
     background,
     cli,
     files_in,
@@ -46,7 +47,8 @@ def test_a_folder_is_mirrored_and_its_clutter_passed_over(dive):
     ):
         (dive / name).parent.mkdir(exist_ok=True)
         (dive / name).write_text("clutter")
-    (dive / "loop").symlink_to(dive)
+    if not WINDOWS:
+        (dive / "loop").symlink_to(dive)
     cli("enhance", dive)
     assert files_in(dive.parent / "enhanced") == ["a.png", "day 2/Ünï 海 [red].JPG"]
     assert np.abs(pixels_of("enhanced/a.png").astype(int) - uieplug.enhance(scene())).max() <= 1
@@ -95,25 +97,29 @@ def test_bad_files_get_a_line_each_and_the_rest_go_on(dive, tmp_path):
         "cut.png": (dive / "a.png").read_bytes()[:500],
         "x.ts": b"GIF89a",
         "v.mp4": b"no",
-        "new\nline\x1b.jpg": b"?",
     }
     for name, content in bad.items():
         (dive / name).write_bytes(content)
-    os.mkfifo(dive / "pipe.jpg")
-    lines = run(*COMMAND, "enhance", dive, "missing.jpg", status=1).stderr.splitlines()
-    assert len(lines) == len(bad) + 3 and lines[-1] == "enhanced: 2 written, 8 failed"
-    for name in (*list(bad)[:-1], r"new\nline\x1b.jpg", "pipe.jpg", "missing.jpg"):
+    named = [*bad, "missing.jpg"]
+    if not WINDOWS:  # which has neither such names nor such pipes
+        (dive / "new\nline\x1b.jpg").write_bytes(b"?"), os.mkfifo(dive / "pipe.jpg")
+        named += [r"new\nline\x1b.jpg", "pipe.jpg"]
+    *lines, last = run(*COMMAND, "enhance", dive, "missing.jpg", status=1).stderr.splitlines()
+    assert len(lines) == len(named) and last == f"enhanced: 2 written, {len(named)} failed"
+    for name in named:
         assert sum(f"{name}: " in line for line in lines) == 1
     assert len(files_in(tmp_path / "enhanced")) == 2
 
 
 def test_an_input_is_never_replaced(dive, tmp_path):
     before = (dive / "a.png").read_bytes()
-    (tmp_path / "link").symlink_to(dive)
+    alias = "DIVE" if WINDOWS else "link"
+    if not WINDOWS:
+        (tmp_path / alias).symlink_to(dive)
     for words, status in (
-        ((dive / "a.png", "-o", "link/a.png"), 1),
-        ((dive / "a.png", "-o", "link"), 1),
-        ((dive, "-o", "link"), 2),
+        ((dive / "a.png", "-o", f"{alias}/a.png"), 1),
+        ((dive / "a.png", "-o", alias), 1),
+        ((dive, "-o", alias), 2),
     ):
         assert "input" in cli("enhance", *words, "--overwrite", status=status).output
     assert (dive / "a.png").read_bytes() == before

@@ -177,6 +177,7 @@ def test_subtitles_follow_a_trim(name, before, after, encoding, line_end):
 
 def job_with(own, **more):
     listed = list_tasks([Path("in")], Path("out"), None, False)
+    own = {str(Path(source)): settings for source, settings in own.items()}
     return Job(listed, Settings(Edit(MethodChoice("balance"))), own_settings=own, **more)
 
 
@@ -211,7 +212,7 @@ def test_renewing_replaces_only_an_inputs_own_untouched_result():
     job = job_with({f"in/{name}.png": warm for name in "bcd"})
     assert sum(isinstance(event, Failed) for event in run(job)) == 3
     news = list(run(replace(job, renew=lambda then, now: True)))
-    assert {e.source: e.is_new for e in news if isinstance(e, Finished)} == {
+    assert {Path(e.source).as_posix(): e.is_new for e in news if isinstance(e, Finished)} == {
         "in/a.png": False,
         "in/b.png": True,
     }

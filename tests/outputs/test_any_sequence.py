@@ -177,7 +177,7 @@ class Trial:
 
 
 @pytest.mark.filterwarnings("ignore:.*multi-threaded.*fork")
-@pytest.mark.skipif(not hasattr(os, "fork"), reason="a kill needs fork")
+@pytest.mark.posix("fork")
 @pytest.mark.parametrize("seed", range(SEEDS))
 def test_nothing_is_lost_stale_or_leaked(here, monkeypatch, seed):
     trial = Trial(seed, monkeypatch)

@@ -38,6 +38,7 @@ def test_a_disk_that_fills_keeps_a_clips_frames(monkeypatch, step):
 
 
 @pytest.mark.parametrize("moment", [events.Finished, events.FramesDone])
+@pytest.mark.posix("moving a folder in which files are open")
 def test_a_deleted_output_folder_ends_the_run_and_is_not_made_again(moment):
     for index in range(12):
         save(Path(f"in/day {index}/a.png"))

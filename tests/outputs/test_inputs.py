@@ -5,7 +5,7 @@ import wave
 import pytest
 
 from tests.jobs.support import enhance, save_clip
-from tests.support import files_in, save
+from tests.support import WINDOWS, files_in, save
 
 
 def test_earlier_results_are_inputs_only_when_named(here):
@@ -57,7 +57,8 @@ def test_other_files_are_passed_over_without_a_word(here):
     with wave.open(str(dive / "hydrophone.wav"), "w") as sound:
         sound.setparams((1, 2, 8000, 0, "NONE", ""))
     save(dive / "a.png.ovr", format="TIFF")
-    os.mkfifo(dive / "pipe")
+    if not WINDOWS:
+        os.mkfifo(dive / "pipe")
     assert enhance("dive") == "enhanced: 1 written\n"
 
 
@@ -68,6 +69,7 @@ def test_what_is_passed_over_on_purpose_is_named(here, name):
     assert name.partition("/")[0] in said and "1 written" in said
 
 
+@pytest.mark.posix("symbolic links")
 def test_links_that_lead_nowhere_are_named(here):
     dive = save(here / "dive/a.png").parent
     (dive / "card").symlink_to(here / "unplugged")

@@ -166,6 +166,7 @@ def test_a_single_clip_needs_no_cache_folder(here, monkeypatch):
     assert "1 written" in enhance(save_clip(here / "clip.mp4"), "-o", "result.mp4")
 
 
+@pytest.mark.posix("XDG_CACHE_HOME")
 def test_the_cache_of_0_4_is_still_found_where_the_systems_own_lies_elsewhere(here, monkeypatch):
     monkeypatch.setattr("uieplug.outputs.folder.cache_file", cache_file)
     monkeypatch.setenv("XDG_CACHE_HOME", str(here / ".cache"))

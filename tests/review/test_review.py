@@ -216,6 +216,7 @@ class Page(HTMLParser):
         self.texts.append(text)
 
 
+@pytest.mark.posix("any byte in a name")
 def test_names_stay_text():
     markup, undecodable = '<img src=x onerror=alert(1)>$title"#?%41.png', os.fsdecode(b"\xe9.png")
     names = ["=1+1.png", "+a.png", "-a.png", "@a.png", " =a.png", "a,b\n=c.png", "é.png", markup]

@@ -11,8 +11,9 @@ expect.set_options(timeout=90_000)
 
 @pytest.fixture(scope="module")
 def browser(program):
+    chromium = program("chromium")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program("chromium"))
+        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture

@@ -121,6 +121,8 @@ def browsing(home, drives=()):
     opener.chmod(0o755)
     own = {key: value for key, value in os.environ.items() if not key.startswith("XDG_")}
     own |= {"HOME": str(home), "PATH": f"{opener.parent}{os.pathsep}{own['PATH']}"}
+    own |= {"USERPROFILE": str(home), "WIN_PD_OVERRIDE_MYPICTURES": str(home / "Pictures")}
+    own |= {"WIN_PD_OVERRIDE_LOCAL_APPDATA": str(home / ".local")}
     code = f"""if True:
         import psutil, types
         from uieplug.cli import main

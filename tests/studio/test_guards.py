@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from tests.studio.support import started, studio
-from tests.support import COMMAND, cli, files_in, save, wait_until
+from tests.support import COMMAND, WINDOWS, cli, files_in, save, wait_until
 from uieplug.files import hash_of
 
 
@@ -25,7 +25,8 @@ def home(tmp_path_factory):
         "album": "../private",
         "inside.png": "a.png",
     }.items():
-        (home / "trip" / link).symlink_to(target)
+        if not WINDOWS:
+            (home / "trip" / link).symlink_to(target)
     return home
 
 
@@ -78,6 +79,7 @@ def test_a_change_needs_an_origin(running):
     assert running.files()["a.png"]["edit"] is None
 
 
+@pytest.mark.posix("symbolic links")
 def test_links_to_outside_are_neither_shown_nor_exported(running, home):
     files = running.files()
     assert list(files) == ["a.png", "b.png", "inside.png", "link.png", "neighbour.png"]
@@ -152,6 +154,7 @@ def test_only_methods_that_are_ready_are_offered(running):
     assert b"needs weights" in running.ask("a.png", "picture", 400, edit={"method": "sci"}).body
 
 
+@pytest.mark.posix("a script as a program")
 def test_the_browser_is_started_with_a_ticket_that_works_once(home, tmp_path):
     browser, told = tmp_path / "browser", tmp_path / "told"
     browser.write_text(

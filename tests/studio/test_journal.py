@@ -4,11 +4,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.media.video.conftest import FFmpeg
-from tests.support import cli, run, save, scene
+from tests.support import WINDOWS, cli, run, save, scene
 from uieplug import Grade
 from uieplug.pipeline.edit import Edit, MethodChoice
 from uieplug.studio.journal import Journal
 
+ODD_NAME = "bÿ.png" if WINDOWS else "b\udcff.png"
 WARM, COOL = Edit(grade=Grade(warmth=0.3)), Edit(MethodChoice("utr"), 0.5, grade=Grade(warmth=-0.3))
 
 
@@ -22,10 +23,10 @@ def edits(trip, *names):
 
 
 def test_two_studios_see_each_others_edits_and_undo_none(trip, tmp_path):
-    save(trip / "b\udcff.png", scene(20, 20))
+    save(trip / ODD_NAME, scene(20, 20))
     one, other = Journal(trip, tmp_path), Journal(trip, tmp_path)
-    one.change({"a.png": {"warmth": 0.3}, "b\udcff.png": COOL.to_dict()})
-    assert other.edits_of(["a.png", "b\udcff.png", "c.png"]) == [WARM, COOL, None]
+    one.change({"a.png": {"warmth": 0.3}, ODD_NAME: COOL.to_dict()})
+    assert other.edits_of(["a.png", ODD_NAME, "c.png"]) == [WARM, COOL, None]
 
     def nudge(journal, control):
         for step in range(1, 21):

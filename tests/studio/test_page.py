@@ -13,6 +13,7 @@ from tests.media.video.conftest import FFmpeg, read_frames
 from tests.studio.support import contents, studio
 from tests.studio.using import button, choose_look, export, press, shown, slider, tile
 from tests.support import COMMAND, cli, delta_e, files_in, pixels_of, run, save, scene, wait_until
+from uieplug.files import status_of
 from uieplug.media.pixels import resize
 
 MARKUP = "<img src=x onerror=alert(1)> & \"#%?'.png"
@@ -168,14 +169,14 @@ def test_cancel_and_resume(page, tmp_path):
         finally:
             job.resume()
         expect(page.locator("#progress-text")).to_contain_text("Cancelled after")
-        first = {name: (out / name).stat().st_ctime_ns for name in files_in(out)}
+        first = {name: status_of(out / name).st_ctime_ns for name in files_in(out)}
         assert 0 < len(first) < count
 
         page.reload()
         button(page, "Resume").click()
         expect(page.locator("#progress-text")).to_have_text(f"Exported {count} files")
     assert [pixels_of(out / name).shape for name in files_in(out)] == [(32, 48, 3)] * count
-    assert first == {name: (out / name).stat().st_ctime_ns for name in first}
+    assert first == {name: status_of(out / name).st_ctime_ns for name in first}
 
 
 def test_two_tabs_keep_each_others_edits(page, browser, trip, tmp_path):

@@ -11,7 +11,6 @@ from types import SimpleNamespace
 import av
 import pytest
 
-import uieplug
 from tests.jobs.support import enhance, save_clip
 from tests.support import (
     COMMAND,
@@ -146,37 +145,6 @@ def test_long_paths():
     save("dive" / deep / "a.png"), save_clip("dive" / deep / "b.mp4")
     assert "2 written" in run(*COMMAND, "enhance", "dive").stderr
     assert len(files_in(Path("enhanced"))) == 2
-
-
-@pytest.fixture
-def drives(here):
-    """Two cards, each with a letter of its own."""
-    import ctypes
-
-    define = ctypes.windll.kernel32.DefineDosDeviceW
-    letters = [f"{letter}:" for letter in "PQRSTUV" if not Path(f"{letter}:/").exists()][:2]
-    for letter in letters:
-        card = save(here / letter[0] / "DCIM/a.png").parents[1]
-        assert define(0, letter, str(card))
-    yield letters
-    for letter in letters:
-        define(2, letter, None)
-
-
-@windows_only
-def test_whole_drives_go_into_folders_named_by_their_letters(drives):
-    enhance(*(f"{drive}\\" for drive in drives), "-o", "out")
-    assert files_in(Path("out")) == [f"{drive[0]}/DCIM/a.png" for drive in drives]
-    assert "would replace the inputs" in enhance(f"{drives[0]}/", "-o", f"{drives[0]}/", status=2)
-
-
-@windows_only
-def test_a_drive_letter_is_no_separator(drives):
-    Path(f"{drives[0]}/net.py").write_text("def dim(x): return x / 2")
-    assert uieplug.enhance(scene(), f"{drives[0]}\\net.py:dim").mean() < 0.6 * scene().mean()
-    clip, recording = save_clip(Path(f"{drives[0]}/a.mp4")), f"{drives[1]}\\b.mkv"
-    cli("live", clip, "-o", recording, "--method", "identity")
-    assert Path(recording).stat().st_size
 
 
 @windows_only

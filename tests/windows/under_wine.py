@@ -2,22 +2,28 @@
 
 import os
 import re
+import shutil
+import sys
 from pathlib import Path
 
 import pytest
 
-from tests.support import ROOT, cli, files_in, pixels_of, psnr
-from uieplug.runtime import native, threads
+import uieplug
+from tests.jobs.support import enhance, save_clip
+from tests.support import ROOT, cli, files_in, pixels_of, psnr, run, save, scene
+from uieplug.runtime import native
 
 STORED = ROOT / "stored"
 
 
-def test_it_has_the_instruction_sets_and_the_cores_that_linux_reports():
+def test_it_has_the_instruction_sets_and_the_cores_that_linux_reports(monkeypatch):
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
     facts = Path("Z:/proc/cpuinfo").read_text()
     flags = re.search(r"flags\s*: (.*)", facts)[1].split()
     wanted = ["avx512"] * ("avx512vl" in flags) + ["avx2", "base"]
     assert os.name == "nt" and list(native.INSTRUCTION_SETS) == wanted
-    assert threads.count() > 1 or facts.count("processor\t") == 1
+    code = "from uieplug.runtime import threads; print(threads.count())"
+    assert int(run(sys.executable, "-c", code).stdout) == facts.count("processor\t")
 
 
 @pytest.mark.parametrize("method", ["mcfr", "utr"])
@@ -27,3 +33,27 @@ def test_photos_are_within_80_db_of_linuxs(method, tmp_path):
     names = files_in(STORED / method)
     found = {n: psnr(pixels_of(tmp_path / n), pixels_of(STORED / method / n)) for n in names}
     assert len(found) >= 3 and min(found.values()) > 80, found
+
+
+@pytest.fixture
+def drives(here):
+    """Two cards, in drives that tools/windows/wine.sh has made for this."""
+    for letter in "PQ":
+        for path in Path(f"{letter}:/").iterdir():
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
+        save(Path(f"{letter}:/DCIM/a.png"))
+    return "P:", "Q:"
+
+
+def test_whole_drives_go_into_folders_named_by_their_letters(drives):
+    enhance(*(f"{drive}\\" for drive in drives), "-o", "out")
+    assert files_in(Path("out")) == [f"{drive[0]}/DCIM/a.png" for drive in drives]
+    assert "would replace the inputs" in enhance(f"{drives[0]}/", "-o", f"{drives[0]}/", status=2)
+
+
+def test_a_drive_letter_is_no_separator(drives):
+    Path(f"{drives[0]}/net.py").write_text("def dim(x): return x / 2")
+    assert uieplug.enhance(scene(), f"{drives[0]}\\net.py:dim").mean() < 0.6 * scene().mean()
+    clip, recording = save_clip(Path(f"{drives[0]}/a.mp4")), f"{drives[1]}\\b.mkv"
+    cli("live", clip, "-o", recording, "--method", "identity")
+    assert Path(recording).stat().st_size

@@ -1,7 +1,8 @@
-# What test.sh and installer.sh share. They run in the checkout's root.
+# What the scripts here share. Relative paths start at the checkout's root.
 
 python_version=3.13
-wheel="dist/uieplug-$(python -c 'import uieplug; print(uieplug.__version__)')-cp311-abi3-win_amd64.whl"
+version="$(sed -n 's/^version = "\(.*\)"/\1/p' "$(dirname "${BASH_SOURCE[0]}")/../../pyproject.toml")"
+wheel="dist/uieplug-$version-cp311-abi3-win_amd64.whl"
 
 need() {
   for program; do

@@ -19,8 +19,7 @@ for plugin in "$work"/run/plugins/*/; do
 done
 install_into "$work/python" -r requirements-dev.txt --excludes <(echo ziglang) pip \
   --reinstall-package uieplug "$wheel" "$work"/plugins/*.whl
-# Wine 8 aborts in this, which `shutil.copy2` can do without.
-echo "import _winapi; del _winapi.CopyFile2" >"$packages/wine.pth"
+cp tools/windows/wine_lacks.py "$packages" && echo "import wine_lacks" >"$packages/wine_lacks.pth"
 
 mkdir -p "$work/programs"
 python -m ziglang cc -target x86_64-windows-gnu -O2 -s -municode tools/windows/host_program.c \
@@ -37,4 +36,5 @@ python -m tests.windows.store_photos "$work/run/stored"
 wine="$PWD/tools/windows/wine.sh"
 cd "$work/run"
 export WINEPATH="Z:$work/programs" UIEPLUG_REQUIRE_NATIVE=1 UIEPLUG_REQUIRE_PROGRAMS=0
+[[ -z "${UIEPLUG_DATA:-}" ]] || export UIEPLUG_DATA="Z:$UIEPLUG_DATA"
 "$wine" "$work/python/python.exe" -X utf8 -m pytest -q "$@"

@@ -34,7 +34,8 @@ def holds_results(folder: Path) -> bool:
 
 def natural_order(name: str) -> tuple[list[str], str]:
     """A folder's files come before its subfolders, and day 2 before day 10."""
-    *folders, last = re.sub("[0-9]+", lambda n: n[0].zfill(20), name.casefold()).split("/")
+    padded = re.sub("[0-9]+", lambda n: n[0].zfill(20), name.casefold())
+    *folders, last = padded.replace(os.sep, "/").split("/")
     return folders, last
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from uieplug.errors import UsageError
-from uieplug.files import name_key
+from uieplug.files import check_name, name_key
 from uieplug.media.folders import folder_name, holds_results, real
 from uieplug.media.photogrammetry import PHOTO_LISTS, is_mask
 from uieplug.media.side_files import SideFiles
@@ -77,6 +77,7 @@ def list_tasks(
 
     `in_colour` says that grey photos will get colour, which PGM cannot hold.
     """
+    check_name(out)
     suffix = suffix and _checked_suffix("." + suffix.lower().lstrip("."))
     if every and (suffix in CONTAINERS or out.suffix.lower() in (*WRITERS, *CONTAINERS)):
         raise UsageError("--every makes photos, so it takes a folder and a format of photos")

@@ -3,6 +3,7 @@ import math
 import random
 import socket
 import struct
+import sys
 import time
 
 import av
@@ -12,6 +13,8 @@ from tests.media.live.support import RATE, clip, datagrams, flat, listening, run
 from tests.support import cli, free_port, wait_until
 from uieplug.media.live.addresses import Address
 from uieplug.media.live.reception import Reception
+
+second_address = pytest.mark.skipif(sys.platform != "linux", reason="macOS and Wine lack 127.0.0.2")
 
 
 def keep_sending(send, sent, condition):
@@ -116,6 +119,7 @@ def test_an_sdp_file_as_the_source(caplog, tmp_path):
         assert next(file.decode()).width == 160
 
 
+@second_address
 def test_another_computers_address_names_the_one_sender(caplog, tmp_path, monkeypatch):
     monkeypatch.setattr("uieplug.media.live.reception.SECONDS_WITHOUT_PICTURE", 0.1)
     monkeypatch.setattr("uieplug.media.live.udp._is_ours", lambda *_: False)
@@ -131,6 +135,7 @@ def test_another_computers_address_names_the_one_sender(caplog, tmp_path, monkey
         keep_sending(link.send, sent, lambda: live.figures.sent)
 
 
+@second_address
 def test_it_listens_at_no_other_address_and_answers_nobody(caplog, tmp_path):
     port = free_port(socket.SOCK_DGRAM)
     with (

@@ -210,6 +210,7 @@ def stand_in(monkeypatch):
     return install
 
 
+@pytest.mark.posix("a script as a program")
 def test_a_gpr_goes_through_gopros_program(stand_in):
     plain = dng(Path("plain.dng").absolute(), DIM)
     stand_in(f"assert sys.argv[1::2] == ['-i', '-o']\nshutil.copy({str(plain)!r}, sys.argv[4])")

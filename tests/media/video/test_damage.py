@@ -11,6 +11,7 @@ import pytest
 from tests.media.video.footage import QUICK, lags, made, numbered, numbers, packets, record, shown
 from tests.support import cli, files_in
 from uieplug.errors import FileError
+from uieplug.files import status_of
 from uieplug.media.video.damage import Damage, merged
 from uieplug.media.video.opening import opened
 from uieplug.media.video.reader import ClipReader
@@ -187,14 +188,14 @@ def test_a_glitch_is_named_each_time_and_in_the_manifest(whole):
 @pytest.mark.parametrize("out", ["out", "out/a.mkv"])
 def test_a_cut_off_clip_never_passes_for_whole(whole, out):
     said = enhance(cut(whole, "a.mkv"), "-o", out, status=1)
-    assert "is cut off at 1." in said and "is in out/a.incomplete.mkv" in said
+    assert "is cut off at 1." in said and f"is in {Path('out/a.incomplete.mkv')}" in said
     part = Path("out/a.incomplete.mkv")
-    written = part.stat().st_ctime_ns
+    written = status_of(part).st_ctime_ns
     assert enhance("a.mkv", "-o", out, status=1) == said
     assert "--overwrite" in enhance("a.mkv", "-o", out, "--crf", 30, status=1)
-    assert files_in(Path("out")) == [part.name] and part.stat().st_ctime_ns == written
+    assert files_in(Path("out")) == [part.name] and status_of(part).st_ctime_ns == written
     enhance("a.mkv", "-o", out, "--crf", 30, "--overwrite", status=1)
-    assert part.stat().st_ctime_ns != written
+    assert status_of(part).st_ctime_ns != written
 
     Path("a.mkv").write_bytes(whole["a.mkv"])  # copied from the card again, to its end
     assert "1 written" in enhance("a.mkv", "-o", out)

@@ -229,6 +229,7 @@ def test_an_avis_maker_notes_are_named(clip):
     assert "its camera's own header; its XMP" in enhance(source, "c.mp4")
 
 
+@pytest.mark.posix("any byte in an argument")
 def test_tags_in_another_encoding(clip):
     enhance(clip("a.mkv", "-metadata", "title=caf\udce9"), "b.mkv")
     assert b"caf\xe9" in Path("b.mkv").read_bytes()

@@ -1,7 +1,6 @@
 """Colour over time, in clips and frame by frame."""
 
 import gc
-import os
 import sys
 import time
 from fractions import Fraction
@@ -171,6 +170,6 @@ assert abs(result.mean() - uieplug.enhance(frame, "balance").mean()) < 15
 """
 
 
-@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.posix("fork")
 def test_a_forked_child_goes_on_looking():
     run(sys.executable, "-c", FORK, timeout=120)
