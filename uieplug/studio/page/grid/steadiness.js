@@ -12,6 +12,8 @@ const buttons = [...$("steadiness").querySelectorAll("button")];
 
 const nameOf = (folder) => folder.split("/").at(-2) ?? $("title").textContent;
 const isFolder = (list) => list === "" || list.endsWith("/");
+const setWithin = (list) =>
+  Object.keys(state.steady).filter((folder) => folder !== list && folder.startsWith(list));
 
 export function describe({ folder, kind, is_fitting: isFitting, error }) {
   const what = `${kind === "dive" ? "look" : "survey"} for all of ${nameOf(folder)}`;
@@ -38,19 +40,19 @@ export const setSteadiness = (folder, kind, method) => change({ [folder]: { kind
 
 // What is chosen for a folder holds for its subfolders too.
 function choose(kind) {
-  const { list, current, steady } = state;
-  const within = Object.keys(steady).filter((folder) => folder !== list && folder.startsWith(list));
+  const { list, current } = state;
+  const within = setWithin(list);
   if (kind === (steadinessOf(list)?.kind ?? "each") && !within.length) return;
   const method = steadinessOf(list)?.method ?? methodOf(current);
   change({ [list]: { kind, method }, ...Object.fromEntries(within.map((each) => [each, null])) });
 }
 
 function refresh() {
-  const { list, steady, shown } = state;
+  const { list, shown } = state;
   $("steadiness").hidden = !isFolder(list) || !shown.length;
   const own = steadinessOf(list);
   for (const button of buttons) button.ariaPressed = button.value === (own?.kind ?? "each");
-  const within = Object.keys(steady).filter((folder) => folder !== list && folder.startsWith(list));
+  const within = setWithin(list);
   const apart = within.filter((folder) => own || steadinessOf(folder));
   const remarks = [
     own && (own.is_fitting || own.error || own.folder !== list) && describe(own),
