@@ -169,7 +169,7 @@ __global__ void __launch_bounds__(kThreads)
 }
 
 template <typename T>
-__global__ void __launch_bounds__(kThreads, 4)
+__global__ void __launch_bounds__(kThreads, 3)
     pair_kernel(const T* __restrict__ x, Dims size, const T* __restrict__ w3,
                 const T* __restrict__ w5, T* __restrict__ out) {
   __shared__ Halo halo;
