@@ -118,3 +118,17 @@ def test_a_frame_is_shown_as_a_player_shows_it(
     )
     assert delta_e(running.picture(name, seconds=0.6), played) < 2
     assert delta_e(running.picture(name, seconds=99), played) > 3
+
+
+def test_in_mid_drag_the_specks_are_gone_too(running, trip):
+    water = np.full((400, 600, 3), (20, 90, 130), np.uint8)
+    for row, column in np.random.default_rng(0).integers(20, 280, (12, 2)):
+        water[row : row + 3, column : column + 3] = 150, 200, 210
+    save(trip / "specks.png", water)
+    specked, exact, held = (
+        running.picture(
+            "specks.png", edit={"despeckle": amount, "warmth": 0.3}, part=[0, 0, 300, 300], **more
+        ).astype(int)
+        for amount, more in ((0, {}), (1, {}), (1, {"is_held": True}))
+    )
+    assert (abs(held - exact) > 30).sum() < (abs(specked - exact) > 30).sum() / 10

@@ -114,8 +114,11 @@ class Pictures:
         if asked.part:
             left, top, width, height = asked.part
             cutout = cutout.cropped(Crop(width, height, left, top))
+            if asked.is_held and edit and edit.despeckle:
+                photo = self._copy(key, still, edit, max(still.shape)).photo
+                edit = replace(edit, despeckle=0)
         elif (side := _side_to_fill(asked.room, still, cutout)) < max(still.shape):
-            photo = self._screenful(key, still, edit, side).photo
+            photo = self._copy(key, still, edit, side).photo
             cutout, edit = (
                 cutout.at_size(*photo.pixels.shape[:2]),
                 edit and edit.without_finishing(),
@@ -125,8 +128,8 @@ class Pictures:
         correction = self._correction(key, still, edit)
         return still, display.on_screen(correct_photo(photo, correction, cutout))
 
-    def _screenful(self, key: Hashable, still: Still, edit: Edit | None, side: int) -> Still:
-        """A small copy of the original, which serves for any Grade. Specks are taken out first,
+    def _copy(self, key: Hashable, still: Still, edit: Edit | None, side: int) -> Still:
+        """A copy of the original, which serves for any Grade. Specks are taken out first,
         since in a small copy a fish would pass for one."""
         if edit is None or not edit.despeckle:
             return self._large.get((key, side), lambda: _shrunk(still, side))

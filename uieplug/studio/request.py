@@ -32,6 +32,8 @@ class RenderRequest(msgspec.Struct, frozen=True):
     """In place of that, a part at full size."""
     framed_like: dict[str, Any] = {}
     """For the original: the edit whose crop and straightening it gets."""
+    is_held: bool = False
+    """A slider is in mid-drag, so the part may be one from which the specks were taken before."""
     clipping: bool = False
     specks: bool = False
     """Whether to mark what despeckling takes out."""

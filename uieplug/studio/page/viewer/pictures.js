@@ -33,6 +33,10 @@ function wishes() {
   if (!zoomed || !facts || !same(framingIn(layers.get("after")?.request), framing)) return whole;
   const [all, seen] = [placement(), covered()];
   const part = [seen.x - all.x, seen.y - all.y, seen.w, seen.h];
+  // Despeckling is slow, so it is not done anew for each move of another slider.
+  const { draft, edit } = current;
+  if (draft?.despeckle && draft.despeckle === edit?.despeckle)
+    sides.after = { ...sides.after, is_held: true };
   const parts = Object.entries(sides).map(([name, side]) => [`${name}Part`, { ...side, part }]);
   return [...parts, ...whole];
 }
