@@ -53,11 +53,11 @@ class Dehaze(Stage[Haze]):
         assert whole.scene is not None
         colours, (things, far) = whole.small(*whole.water.shape), _things_and_far(whole.scene)
         planes = np.einsum("oc,chw->ohw", TO_OPPONENTS, colours)
-        near_ones, far_ones = (_Look.of(planes, things * each**2) for each in (1 - far, far))
+        near_ones, far_ones = (_Shade.of(planes, things * each**2) for each in (1 - far, far))
         if self.amount > 0:
             goal, cast, share = _clearing(near_ones, far_ones)
         else:
-            goal, cast, share = _Look.of(planes, whole.water + 0.01 * things * far).hue, 0j, FOGGED
+            goal, cast, share = _Shade.of(planes, whole.water + 0.01 * things * far).hue, 0j, FOGGED
         lacking = 4 * math.log(near_ones.spread / far_ones.spread)
         contrast = self.amount * min(max(lacking, LEAST_CONTRAST), MOST_CONTRAST)
         grid = following_edges(SOFTER * colours, far * (1 - _like_water(colours, whole.water)))
@@ -88,7 +88,7 @@ class Dehaze(Stage[Haze]):
         return with_gains(cleared, np.square(1 + 0.5 * contrast * above))
 
 
-class _Look(NamedTuple):
+class _Shade(NamedTuple):
     level: float
     spread: float
     """Of brightness."""
@@ -103,7 +103,7 @@ class _Look(NamedTuple):
         return cls(level, deviation + 0.01, complex(blue, red) / (room + 0.01))
 
 
-def _clearing(near: _Look, far: _Look) -> tuple[complex, complex, float]:
+def _clearing(near: _Shade, far: _Shade) -> tuple[complex, complex, float]:
     """Haze's goal, cast and share. Water takes red away, so only what lacks red has a cast."""
     goal = near.hue * _unit(-near.hue.imag / (abs(near.hue) + 1e-6))
     way = far.hue - goal
