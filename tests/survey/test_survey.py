@@ -266,6 +266,15 @@ def test_a_second_dive_borrows_a_flat_field_only_if_it_fits(at_once):
     assert seam("out/c" if at_once else "out", 42) < 2.5
 
 
+def test_nor_does_it_borrow_one_that_only_slopes_the_other_way():
+    slope = np.linspace(0.3, 1, WIDTH)[:, None]
+    fly("first", range(12), slope), fly("second", range(30, 38), slope[::-1])
+    for name in ("first", "second"):
+        enhance(name, "-o", "out", "--survey")
+    left, right = (lab("out/33.png", np.s_[:, part])[0] for part in (np.s_[:40], np.s_[-40:]))
+    assert abs(left - right) < 10 and abs(np.subtract(*fall_offs())).max() > 0.3
+
+
 def test_black_bars_stay_black(data):
     floor = pixels_of(data / "transect/2024_10_08_10-40-46.jpg")[::2, ::2]
     dimming = np.array(Image.fromarray(np.float32(lamp()[..., 0])).resize((320, 240))) ** 0.45

@@ -6,6 +6,7 @@ gain and an offset in the file's own values, and can join a Correction's matrix 
 That offset would turn black bars grey, so pictures that have them get a toe of 0.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -72,9 +73,9 @@ class Light:
         mixing = after[:, :3, None, None]
         if self.ground is not None:  # or the corners' colour noise would rise with their light
             lifted = self.fall_off[1].mean() - self.fall_off[1]
-            kept = np.exp(-strength * (lifted - np.log(MOST_COLOUR_GAIN)).clip(min=0))
+            kept = np.exp(-strength * (lifted - math.log(MOST_COLOUR_GAIN)).clip(min=0))
             plain = after[:, :3] @ np.outer(self.ground, LUMA) / (LUMA @ self.ground)
-            mixing = mixing * kept + plain[..., None, None] * (1 - kept)
+            mixing = mixing * kept + plain.astype(np.float32)[..., None, None] * (1 - kept)
         grid = np.empty((3, 4, CELLS, CELLS), np.float32)
         grid[:, :3] = mixing * gains - np.eye(3, dtype=np.float32)[..., None, None]
         grid[:, 3] = self.toe * (mixing * (gains - 1)).sum(1) + after[:, 3, None, None]

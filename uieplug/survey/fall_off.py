@@ -51,19 +51,23 @@ def estimate_flat_field(track: SurveyTrack) -> Floats:
 
 
 def fits_as_well(other: Floats, own: Floats, track: SurveyTrack) -> bool:
-    """Whether another dive's flat field evens these photos out about as well as their own does."""
-    if track.overlaps:
-        rows, values = _rows(track.overlaps), [x.brighter(track.toe) for x in track.overlaps]
-    else:
-        views, terms = [view for view in track.views if view[1].any()], terms_at(*CENTRES)
-        rows, values = [terms[usable] for _, usable in views], [x[usable] for x, usable in views]
+    """Whether another dive's flat field evens these photos out about as well as their own does.
 
-    def misfit(flat_field: Floats) -> float:
-        pairs = zip(rows, values, strict=True)
-        return float(sum((value - terms @ flat_field.T).std(0).sum() for terms, value in pairs))
+    A lamp that has moved along the track shows in the overlaps, and one that has moved across it
+    only in the photos themselves.
+    """
+    rows, terms = _rows(track.overlaps), terms_at(*CENTRES)
+    brighter = [each.brighter(track.toe) for each in track.overlaps]
 
-    # Without overlaps the ground is part of both misfits, and would hide a wrong lamp.
-    return misfit(other) < (AS_WELL if track.overlaps else 1) * misfit(own)
+    def misfits(flat_field: Floats) -> Floats:
+        pairs = [x - row @ flat_field.T for row, x in zip(rows, brighter, strict=True)]
+        views = [(x - terms @ flat_field.T)[usable] for x, usable in track.views if usable.any()]
+        within, between = (np.sum([abs(f(x, 0)) for x in pairs]) for f in (np.std, np.mean))
+        return np.array([within, between, np.sum([x.std(0) for x in views])])
+
+    # Without overlaps the ground is part of all that is compared, and could hide a wrong lamp.
+    allowed = AS_WELL * misfits(own) + 3 * LEAST_ERROR * len(rows) if rows else misfits(own)
+    return bool((misfits(other) <= allowed).all())
 
 
 def _rows(overlaps: Sequence[Overlap]) -> list[Floats]:

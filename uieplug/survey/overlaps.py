@@ -14,7 +14,10 @@ from uieplug.correction.preview import Mask, Preview
 SIDE = 160  # of a square of the area in which features are found
 CELLS, SAMPLES_A_CELL = 20, 3
 CENTRES = np.reshape(centres(CELLS, CELLS), (2, -1))
-FEATURES, LEAST_MATCHES = 450, 12
+FEATURES = 450
+# One feature in so many, the matches that must agree, and whether they are checked both ways. The
+# first search takes an eighth of the time, and is enough for a wide overlap of firm ground.
+SEARCHES = (4, 20, False), (1, 12, True)
 STILL, PARALLAX = 2, 6  # pixels
 LEAST_LIKENESS = 0.9  # of two photos' detail, for the camera to have stayed put
 DARKEST, BRIGHTEST = 0.012, 0.97  # beyond these a pixel says nothing of the light
@@ -120,19 +123,20 @@ def _move(one: Thumbnail, other: Thumbnail) -> tuple[Floats, Floats | None] | No
     """The 3×3 matrix from places in one to those in the other, and the matches that tell it."""
     if one.descriptors is None or other.descriptors is None:
         return None
-    matcher = cv2.BFMatcher(cv2.NORM_HAMMING, crossCheck=True)
-    matches = matcher.match(one.descriptors, other.descriptors)
-    here = one.places[[match.queryIdx for match in matches]]
-    there = other.places[[match.trainIdx for match in matches]]
-    has_moved = abs(here - there).max(1, initial=0) > STILL  # unlike the vehicle's own frame
-    if has_moved.sum() >= LEAST_MATCHES:
-        here, there = ends = np.array([here[has_moved], there[has_moved]])
-        move, agree = cv2.estimateAffinePartial2D(here, there, ransacReprojThreshold=PARALLAX)
-        is_found = move is not None and agree.sum() >= LEAST_MATCHES
-        if is_found and 0.6 < np.hypot(*move[0, :2]) < 1.6:
-            to_pixels = _to_pixels(*one.size)
-            move = np.linalg.solve(to_pixels, np.vstack([move, [0, 0, 1]]) @ to_pixels)
-            return np.asarray(move, float), (2 * ends[:, agree.ravel() > 0] + 1) / one.size - 1
+    for stride, least, is_mutual in SEARCHES:
+        matcher = cv2.BFMatcher(cv2.NORM_HAMMING, crossCheck=is_mutual)
+        matches = matcher.match(one.descriptors[::stride], other.descriptors)
+        here = one.places[[stride * match.queryIdx for match in matches]]
+        there = other.places[[match.trainIdx for match in matches]]
+        has_moved = abs(here - there).max(1, initial=0) > STILL  # unlike the vehicle's own frame
+        if has_moved.sum() >= least:
+            here, there = ends = np.array([here[has_moved], there[has_moved]])
+            move, agree = cv2.estimateAffinePartial2D(here, there, ransacReprojThreshold=PARALLAX)
+            is_found = move is not None and agree.sum() >= least
+            if is_found and 0.6 < np.hypot(*move[0, :2]) < 1.6:
+                to_pixels = _to_pixels(*one.size)
+                move = np.linalg.solve(to_pixels, np.vstack([move, [0, 0, 1]]) @ to_pixels)
+                return np.asarray(move, float), (2 * ends[:, agree.ravel() > 0] + 1) / one.size - 1
     return (np.eye(3), None) if _likeness(one, other) > LEAST_LIKENESS else None
 
 
