@@ -10,7 +10,7 @@ const POLL_MS = 3000; // a card may be put in while the page is open
 let here = null; // the folder whose subfolders are listed
 let trip = null; // while the user looks for a place for its results
 let results = null; // the place that they have chosen
-let wanted, offered;
+let first, wanted, offered;
 
 const shortcuts = () => [$("cards"), $("recent")];
 
@@ -88,6 +88,7 @@ async function refresh() {
     offer($("recent"), overview.recent, "folder", open);
     $("places").replaceChildren(...overview.places.map((each) => folderButton(each, null, browse)));
   }
+  first = overview.places[0];
   if (!wanted) browse(overview.first);
 }
 
@@ -97,7 +98,10 @@ async function keepFresh() {
 }
 
 $("choose").addEventListener("click", () => (trip ? backToTrip(here) : open(here, results)));
-$("change").addEventListener("click", () => browse((trip = here)));
+$("change").addEventListener("click", () => {
+  trip = here;
+  browse(first);
+});
 $("cancel").addEventListener("click", () => backToTrip(results));
 $("quit").addEventListener("click", quit);
 keepFresh();
