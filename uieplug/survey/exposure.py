@@ -26,20 +26,22 @@ def gains_of(steps: Floats, grounds: Floats, exposures: Floats) -> Floats:
     """(N, 3), from a track's steps and grounds and from EXIF. Each has NaN where unknown."""
     by_exif = np.zeros_like(steps)
     by_exif[:, 0] = _filled(_centred(-np.log(exposures) / GAMMA))
-    # Brown kelp says nothing of the water, so only a cast that water can give counts.
-    by_ground = -grounds @ APART.T
-    by_ground[:, 1:] = like_water(by_ground[:, 1:])
-    by_ground = np.column_stack([_filled(_centred(each)) for each in by_ground.T])
+    neutral = -grounds @ APART.T
+    # Brown kelp says nothing of the water, so only a cast that water can give is followed.
+    by_ground, by_water = (
+        np.column_stack([_filled(_centred(each)) for each in columns.T])
+        for columns in (neutral, like_water(neutral[:, 1:]))
+    )
 
     prior = by_exif.copy()
-    prior[:, 1:] = _smoothed(by_ground[:, 1:], COLOUR_SPREAD)
+    prior[:, 1:] = _smoothed(by_water, COLOUR_SPREAD)
     differences = -(steps @ APART.T)[1:]
     differences[:, 1:] += _hidden_drift(differences[:, 1:], np.diff(prior[:, 1:], axis=0))
     gains = prior + _chained(differences - np.diff(prior, axis=0))
 
     # A short dive needs a narrower window, in which the ground is a rougher guide.
     spread = min(LEVEL_SPREAD, len(steps) // 4 + 1)
-    slack = SLACK * np.sqrt(LEVEL_SPREAD / spread)
+    slack = SLACK * LEVEL_SPREAD / spread
     slow, exif, ground = (_smoothed(each, spread) for each in (gains, by_exif, by_ground))
     held = slow.clip(np.minimum(exif, ground) - slack, np.maximum(exif, ground) + slack)
     ground = _smoothed(by_ground, LEVEL_SPREAD)
@@ -54,10 +56,12 @@ def _hidden_drift(by_overlaps: Floats, by_ground: Floats) -> Floats | float:
     So the flat field hides it from the overlaps. Kelp comes in patches, and a steady change in the
     ground's colour is taken for the water's.
     """
-    if len(known := by_overlaps[np.isfinite(by_overlaps[:, 0])]) < LEVEL_SPREAD:
+    if len(known := by_overlaps[np.isfinite(by_overlaps[:, 0])]) < 2 * LEVEL_SPREAD:
         return 0.0
-    drift = np.median(by_ground, axis=0) - np.median(known, axis=0)
-    return np.asarray(drift.clip(-MOST_DRIFT, MOST_DRIFT))
+    steady = np.median(by_ground, axis=0).clip(-MOST_DRIFT, MOST_DRIFT)
+    return np.asarray(
+        (steady - np.median(known, axis=0)).clip(steady.clip(max=0), steady.clip(min=0))
+    )
 
 
 def _chained(differences: Floats) -> Floats:

@@ -71,7 +71,7 @@ def fits_as_well(other: Floats, own: Floats, track: SurveyTrack) -> bool:
 
 
 def _rows(overlaps: Sequence[Overlap]) -> list[Floats]:
-    return [np.subtract(*terms_at(*each.places.swapaxes(0, 1))) for each in overlaps]
+    return [np.subtract(*terms_at(*x.places.swapaxes(0, 1)), dtype=np.float32) for x in overlaps]
 
 
 def _shapes(cells: Sequence[tuple[Floats, Mask]]) -> Floats:
@@ -115,7 +115,9 @@ def _equations(rows: Sequence[Floats], differences: Sequence[Floats]) -> tuple[F
 
     A pair's mean difference also holds any change of exposure, so it is weighed apart.
     """
-    pairs = [np.column_stack(each) for each in zip(rows, differences, strict=True)]
+    pairs = [
+        np.column_stack([x, y.astype(x.dtype)]) for x, y in zip(rows, differences, strict=True)
+    ]
     between = np.array([each.mean(0) for each in pairs])
     within = np.concatenate([each - each.mean(0) for each in pairs])
     # A slope shows within a pair only as far as the camera has turned. It would be fitted to
@@ -131,5 +133,6 @@ def _of_overlaps(equations: tuple[Floats, ...], so_far: Floats | None) -> Eviden
         left = both[:, -1] - (0 if so_far is None else both[:, :-1] @ so_far)
         usual = 1.5 * np.median(abs(left)) + LEAST_ERROR
         weights = 1 / (alike * (usual**2 + left**2 / 4))
-        normal += (both.T * weights) @ both
+        for part, say in zip(*(np.array_split(x, 8) for x in (both, weights)), strict=True):
+            normal += (part.T * say.astype(float)) @ part  # in parts, to keep the copies small
     return normal[:-1, :-1], normal[:-1, -1]

@@ -30,7 +30,7 @@ T = TypeVar("T")
 ENOUGH = 36  # photos for a flat field
 REACH = 8  # earlier photos that are read on each side of added ones
 OVERLAY_SAMPLES, PHOTOS_A_SAMPLE, LOOK_SAMPLES = 3, 16, (8, 24)
-COLOURS_A_SAMPLE, READ_AT_ONCE = 1024, 8
+COLOURS_A_SAMPLE, READ_AT_ONCE = 1024, 4
 MOST_PAIRS = 240  # of a run, that are kept as evidence
 FLAT, NO_WATER = np.zeros((3, TERMS), np.float32), np.zeros((1, 4), np.int64)
 
