@@ -7,6 +7,7 @@ import re
 import sys
 import time
 from ctypes import wintypes
+from itertools import pairwise
 from pathlib import Path
 
 assert sys.platform == "win32"
@@ -93,12 +94,15 @@ def with_home(text: str) -> str:
     return os.path.expanduser(text) if re.match(r"~([/\\]|$)", text) else text  # noqa: PTH111
 
 
-def expanded(word: str) -> list[str]:
-    """A command line's word, with what a shell does elsewhere done to it: `~`, `*` and `?`.
+def expanded(words: list[str], with_one_value: set[str]) -> list[str]:
+    """With what a shell does elsewhere done to a command line's words: `~`, `*` and `?`.
 
-    click's own way would also change names that have `[`, `$` or `%` in them.
+    click's own way would also change names that have `[`, `$` or `%` in them, and the pattern in
+    `--reference theirs/*_real.png`, whose quotes no program on Windows gets to see.
     """
-    word = with_home(word)
-    if not {*"*?"} & {*word}:
-        return [word]
-    return sorted(glob.glob(word.replace("[", "[[]"))) or [word]  # noqa: PTH207
+    result = list[str]()
+    for before, word in pairwise(["", *map(with_home, words)]):
+        is_pattern = {*"*?"} & {*word} and before not in with_one_value
+        found = sorted(glob.glob(word.replace("[", "[[]"))) if is_pattern else []  # noqa: PTH207
+        result += found or [word]
+    return result

@@ -133,6 +133,7 @@ def test_faulty_plugins_are_named_and_the_others_scored(pairs, add_plugin):
     assert document["methods"]["balance"]["unscored"] == {"nan": 6, "psnr": 0}
 
 
+@pytest.mark.posix("< in a name")
 def test_names_stay_text_in_tables(pairs, tmp_path):
     save(tmp_path / "odd" / HOSTILE)
     cli(
@@ -174,6 +175,7 @@ def test_greek_letters_are_written_for_pdflatex():
     assert escape("FA⁺Net, λ=2, Δ") == r"FA\textsuperscript{+}Net, $\lambda$=2, $\Delta$"
 
 
+@pytest.mark.posix("< in a name")
 def test_the_report_in_a_browser(pairs, tmp_path, program):
     for part in ("raw", "reference"):
         (pairs / part / "0.png").rename(pairs / part / HOSTILE)

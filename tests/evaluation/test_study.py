@@ -1,6 +1,7 @@
 """Several sets, configs, sizes, and what goes into a paper."""
 
 import json
+import os
 import re
 from pathlib import Path
 
@@ -166,7 +167,7 @@ def test_results_are_matched_despite_a_suffix(suffix):
 
 def test_two_suffixes_are_not_guessed_between():
     copies("pairs/reference", "theirs/{}_fake.png"), copies("pairs/raw", "theirs/{}_real.png")
-    with pytest.raises(FileError, match=r"theirs/\*_fake"):
+    with pytest.raises(FileError, match=r"theirs.\*_fake"):
         scored("pairs", results={"t": "theirs"})
     methods = scored("pairs", results={"t": "theirs/*_fake", "u": "theirs/*_real.png"})
     assert methods["t"]["mean"]["psnr"] == 100 > methods["u"]["mean"]["psnr"]
@@ -183,7 +184,7 @@ def test_two_suffixes_are_not_guessed_between():
 def test_a_folder_in_which_nothing_matches_is_named_once(pattern, advice):
     copies("pairs/reference", pattern)
     for where in {"results": {"t": "theirs"}}, {"reference": "theirs"}:
-        with pytest.raises(FileError, match=re.escape(advice)):
+        with pytest.raises(FileError, match=re.escape(advice.replace("/", os.sep))):
             scored("pairs", "identity", **where)
 
 

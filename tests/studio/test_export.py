@@ -4,7 +4,7 @@ import pytest
 from filelock import FileLock
 
 from tests.studio.support import contents, started, studio
-from tests.support import ROOT, cli, files_in, save, scene, wait_until
+from tests.support import ROOT, WINDOWS, cli, files_in, save, scene, wait_until
 from uieplug.studio.choices import Sharing
 from uieplug.studio.journal import Journal
 
@@ -92,5 +92,6 @@ def test_an_export_does_not_outlive_a_killed_studio(trip, tmp_path):
         running.process.kill()
         running.process.wait()
         job.resume()
-        assert "Traceback" not in running.process.communicate(timeout=90)[1]  # the job shares it
+        said = running.process.communicate(timeout=90)[1]  # the job shares it
+        assert "Traceback" not in said or WINDOWS  # where it cannot even start without its parent
     assert files_in(out) == []

@@ -27,6 +27,8 @@ def home(tmp_path_factory):
     }.items():
         if not WINDOWS:
             (home / "trip" / link).symlink_to(target)
+    if WINDOWS:
+        save(home / "trip/inside.png")
     return home
 
 
@@ -98,8 +100,13 @@ def test_links_to_outside_are_neither_shown_nor_exported(running, home):
 
 def test_no_path_leads_outside(running, home):
     secret = home / "private/secret.png"
-    for path in ("../private/secret.png", "..%2fprivate%2fsecret.png", secret, "../routes.py"):
-        running.get(str(path), 404)
+    for path in (
+        "../private/secret.png",
+        "..%2fprivate%2fsecret.png",
+        secret.as_posix(),
+        "../routes.py",
+    ):
+        running.get(path, 404)
         running.get(f"files/{path}/picture", 404)
     for name in (
         "..",

@@ -1,5 +1,6 @@
 """What the page says of a file or an export is so, also after a reload or a restart."""
 
+import os
 import re
 import shutil
 import time
@@ -216,4 +217,6 @@ def test_causes_hold_no_path_option_or_librarys_words(page, tmp_path):
 )
 def test_plain_words(cause, words, tmp_path):
     folders = tmp_path / "trip", tmp_path / "trip enhanced"
-    assert plain(cause.replace("/a/", f"{tmp_path}/"), *folders) == words
+    assert plain(
+        cause.replace("/a/", f"{tmp_path}/").replace("/", os.sep), *folders
+    ) == words.replace("/", os.sep)

@@ -155,6 +155,13 @@ def test_wildcards_are_expanded_and_nothing_else():
     assert files_in(Path("enhanced")) == ["$OS 100%%.png", "a.png", "b.png"]
 
 
+def test_a_pattern_for_references_is_left_to_its_option():
+    for name in ("raw/a.png", "raw/b.png", "theirs/a_real.png", "theirs/b_real.png"):
+        save(Path(name))
+    words = "--reference", "theirs/*_real.png", "--method", "identity", "--metric", "psnr"
+    assert "100" in cli("evaluate", "raw", *words).output
+
+
 def test_any_letters_reach_a_pipe():
     save_clip(Path("海 é/サメ.mp4")), Path("海 é/Ж.png").write_text("no picture")
     done = subprocess.run([*COMMAND, "enhance", "海 é", "-o", "結果"], capture_output=True)

@@ -94,20 +94,28 @@ class MainCommand(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, words = super().resolve_command(ctx, args)
+        if sys.platform == "win32" and command:
+            from uieplug.windows import expanded
+
+            options = (each for each in command.params if isinstance(each, click.Option))
+            single = (each for each in options if not (each.is_flag or isinstance(each, Several)))
+            words = expanded(words, {flag for each in single for flag in each.opts})
+        return name, command, words
+
     def __call__(self, *arguments: Any, **settings: Any) -> Any:
         """The program's own entry. Tests call `main`, where an unforeseen error must fail them."""
         _prepare_streams()
-        if sys.platform == "win32" and not arguments:
-            from uieplug.windows import expanded
-
-            arguments = ([each for word in sys.argv[1:] for each in expanded(word)],)
         # Or each of NumPy's and OpenCV's BLAS threads spins for a tenth of a second on import.
         os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
         if "OMP_WAIT_POLICY" not in os.environ:  # idle kernel threads would spin beside the encoder
             os.environ.setdefault("GOMP_SPINCOUNT", "10000")
         _spare_collections()
         try:
-            return super().__call__(*arguments, **settings)
+            return super().__call__(*arguments, windows_expand_args=False, **settings)
         except Exception as error:
             if os.environ.get("UIEPLUG_TRACEBACK"):
                 raise

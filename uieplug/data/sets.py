@@ -79,7 +79,8 @@ def find_set(where: str, *, within: tuple[str, ...] = (), reference: Path | None
         for stem in sorted(raws.keys() | references.keys()):
             # A list may give a bare name, or a path from anywhere above the picture.
             path = PurePosixPath(raw_folder.resolve().as_posix(), stem)
-            tails = {"/".join(path.parts[start:]) for start in range(1, len(path.parts))}
+            parts = path.parts[path.is_absolute() :]  # a drive's letter stays
+            tails = {"/".join(parts[start:]) for start in range(len(parts))}
             if listed is None or tails & listed:
                 seen |= tails
                 partners = references.get(stem, []) if reference_folder else None

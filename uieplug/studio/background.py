@@ -11,7 +11,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from multiprocessing.connection import Connection
+from multiprocessing.connection import Connection, wait
 
 from uieplug.errors import cause_of
 from uieplug.outputs.events import Event
@@ -44,9 +44,16 @@ class Background:
     def wait(self) -> None:
         self._follower.join()
 
+    def _next(self) -> Event | str | None:
+        """On Windows, a process that ends before it has taken its pipe leaves that open."""
+        wait([self._pipe, self._process.sentinel])
+        if not self._pipe.poll():
+            raise EOFError
+        return self._pipe.recv()
+
     def _follow(self, take: Callable[[Event], None], end: Callable[[str | None], None]) -> None:
         try:
-            while isinstance(message := self._pipe.recv(), Event):
+            while isinstance(message := self._next(), Event):
                 take(message)
         except (EOFError, OSError):
             message = "its process was ended, perhaps for lack of memory"
