@@ -14,6 +14,7 @@ from tests.support import ROOT, cli, files_in, pixels_of, psnr, run, save, scene
 from uieplug.runtime import native
 
 STORED = ROOT / "stored"
+NOT_SOURCE = shutil.ignore_patterns("*.pyd", "__pycache__")
 
 
 def test_it_has_the_instruction_sets_and_the_cores_that_linux_reports(monkeypatch):
@@ -57,3 +58,16 @@ def test_a_drive_letter_is_no_separator(drives):
     clip, recording = save_clip(Path(f"{drives[0]}/a.mp4")), f"{drives[1]}\\b.mkv"
     cli("live", clip, "-o", recording, "--method", "identity")
     assert Path(recording).stat().st_size
+
+
+def test_pip_builds_the_kernels_on_windows_itself(tmp_path):
+    """With zig for Windows, which takes minutes. The folder has a space, as users' have."""
+    source, target = tmp_path / "my source", tmp_path / "installed"
+    for name in ("csrc", "uieplug"):
+        shutil.copytree(ROOT / name, source / name, ignore=NOT_SOURCE)
+    for name in ("setup.py", "pyproject.toml", "README.md", "LICENSE"):
+        shutil.copy(ROOT / name, source)
+    pip = sys.executable, "-m", "pip", "install", "--no-index", "--no-deps", "--no-build-isolation"
+    run(*pip, "--no-compile", "--target", target, source)
+    said = run(sys.executable, ROOT / "tests/in_a_wheel.py", env={"PYTHONPATH": str(target)}).stdout
+    assert said.startswith(str(target)) and "avx2" in said

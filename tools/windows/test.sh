@@ -17,7 +17,7 @@ git ls-files -z --cached --others --exclude-standard ':!uieplug' | xargs -0 cp -
 for plugin in "$work"/run/plugins/*/; do
   uv build -q --wheel --no-build-isolation -o "$work/plugins" "$plugin"
 done
-install_into "$work/python" -r requirements-dev.txt --excludes <(echo ziglang) pip \
+install_into "$work/python" -r requirements-dev.txt pip \
   --reinstall-package uieplug "$wheel" "$work"/plugins/*.whl
 cp tools/windows/wine_lacks.py "$packages" && echo "import wine_lacks" >"$packages/wine_lacks.pth"
 
