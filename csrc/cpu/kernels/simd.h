@@ -7,6 +7,8 @@
 
 #ifdef __AVX2__
 #include <immintrin.h>
+#elif defined(__aarch64__) && defined(__clang__)
+#include <arm_neon.h>
 #endif
 
 #include "../support.h"
@@ -129,12 +131,16 @@ INLINE void store(T* to, Vector<T> v, Index left) {
 
 // Lane i of the result is lane `from[i]` of v.
 INLINE Floats permute(Floats v, Ints from) {
-#ifdef __clang__
-  Floats result;
-  UNROLL for (int i = 0; i < kLanes; ++i) result[i] = v[from[i] & (kLanes - 1)];
-  return result;
-#else
+#ifndef __clang__
   return __builtin_shuffle(v, from);
+#elif defined(__AVX512F__)  // Clang has no such builtin, and would go lane by lane
+  return _mm512_permutexvar_ps(__m512i(from), v);
+#elif defined(__AVX2__)
+  return _mm256_permutevar8x32_ps(v, __m256i(from));
+#elif defined(__aarch64__)
+  return Floats(vqtbl1q_u8(uint8x16_t(v), uint8x16_t((from & 3) * 0x04040404 + 0x03020100)));
+#else
+  return Floats{v[from[0] & 3], v[from[1] & 3], v[from[2] & 3], v[from[3] & 3]};
 #endif
 }
 
