@@ -2,8 +2,6 @@
 # Makes dist/uieplug-VERSION-setup.exe from the Windows wheel, a Python and the dependencies.
 # Needs Debian's nsis and librsvg2-bin, its ffmpeg and mingw-w64-common for their licences' texts,
 # micromamba, and the development packages on the PATH. It works in build/installer.
-#
-#   tools/windows/installer/build.sh [MAKENSIS ARGUMENT...]
 set -euo pipefail
 cd "$(dirname "$0")/../../.."
 . tools/windows/common.sh
@@ -35,5 +33,5 @@ python $here/licences.py "$conda" "$python" "$files/licences"
 
 installer="$PWD/dist/uieplug-$version-setup.exe"
 makensis -V2 -DVERSION="$version" -DFILES="$files" -DOUT="$installer" \
-  -DKILOBYTES="$(du -sk --apparent-size "$files" | cut -f1)" "$@" $here/uieplug.nsi
+  -DKILOBYTES="$(du -sk --apparent-size "$files" | cut -f1)" $here/uieplug.nsi
 du -h "$installer"

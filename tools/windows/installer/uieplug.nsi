@@ -1,7 +1,7 @@
 ; Installs for one user, so it needs no administrator. build.sh gives the definitions.
 Target amd64-unicode
 RequestExecutionLevel user
-SetCompressor /SOLID lzma
+SetCompressor zlib
 ManifestDPIAware true
 
 !include LogicLib.nsh
