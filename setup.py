@@ -78,7 +78,7 @@ USES_ZIG = USES_ZIG or not compiles("#include <cstddef>\nstd::byte byte; int mai
 
 
 def zig(*words: str) -> list[str]:
-    return [str(files("ziglang") / "zig"), *words]
+    return [str(files("ziglang") / ("zig.exe" if os.name == "nt" else "zig")), *words]
 
 
 def import_library(folder: Path) -> str:

@@ -21,5 +21,7 @@ get_python() {
 install_into() {
   uv pip install -q --target "$1/Lib/site-packages" --python-version "$python_version" \
     --python-platform x86_64-pc-windows-msvc --only-binary :all: -c requirements-dev.txt "${@:2}"
-  rm -rf "$1/Lib/site-packages/bin" # commands for Linux
+  local commands="$1/Lib/site-packages/bin" # all for Linux, but for a few programs such as ninja
+  [[ ! -f "$commands/ninja.exe" ]] || cp "$commands/ninja.exe" "$1/Scripts"
+  rm -rf "$commands"
 }
