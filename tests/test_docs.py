@@ -26,6 +26,7 @@ pytestmark = pytest.mark.usefixtures("one_thread")
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 FILE_NAME = re.compile(r"# (\w+\.(?:py|toml))\n")
+AS_ON_A_TERMINAL = {"PYTHONIOENCODING": "utf-8"}  # a pipe on Windows has a code page
 ON_PATH = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
 
 
@@ -67,7 +68,7 @@ def test_examples_run(tmp_path, page):
     for code in examples(page, "python"):
         if not FILE_NAME.match(code):
             (tmp_path / "example.py").write_text(code)
-            run(sys.executable, "example.py", cwd=tmp_path)
+            run(sys.executable, "example.py", cwd=tmp_path, env=AS_ON_A_TERMINAL)
 
 
 def test_commands_that_cannot_run_here_use_options_that_exist():
@@ -98,7 +99,7 @@ def test_the_readme_links_to_every_page():
 
 def test_the_command_reference_is_current():
     assert (
-        run(sys.executable, ROOT / "tools/command_reference.py").stdout
+        run(sys.executable, ROOT / "tools/command_reference.py", env=AS_ON_A_TERMINAL).stdout
         == (ROOT / "docs/commands.md").read_text()
     )
 

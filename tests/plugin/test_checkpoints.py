@@ -122,7 +122,7 @@ def test_a_checkpoint_that_would_run_a_command_does_not(tmp_path, monkeypatch, z
     monkeypatch.syspath_prepend(tmp_path)
     (tmp_path / "named_only.py").write_text("def setting(): pass")
     network, path = Net(), tmp_path / "w.pth"
-    traps = [Command(os.system, "touch sprung"), Command(__import__("named_only").setting)]
+    traps = [Command(os.system, "echo > sprung"), Command(__import__("named_only").setting)]
     saved = {"model": network.state_dict(), "config": traps}
     torch.save(saved, path, _use_new_zipfile_serialization=zipped)
     del sys.modules["named_only"]

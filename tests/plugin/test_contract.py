@@ -130,6 +130,7 @@ def server(tmp_path, monkeypatch):
             self.wfile.write(self.server.body)
 
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    monkeypatch.setenv("WIN_PD_OVERRIDE_LOCAL_APPDATA", str(tmp_path))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         server.requests, server.status, server.body = 0, 200, b"0.5"
@@ -157,7 +158,7 @@ def test_weights_are_downloaded_once_and_again_if_damaged(server, gain, tmp_path
     check_enhancer("gain")
     assert server.requests == 0
     assert (gain(), gain(), server.requests) == (100, 100, 1)
-    next(tmp_path.glob("uieplug/weights/*.txt")).write_text("0.1")
+    next(tmp_path.glob("uieplug/**/weights/*.txt")).write_text("0.1")
     assert (gain(), server.requests) == (100, 2)
 
 
@@ -169,7 +170,7 @@ def test_a_wrong_download_is_neither_used_nor_kept(server, gain, tmp_path, reply
     with pytest.raises(FileError, match=cause) as caught:
         gain()
     assert "secret" not in str(caught.value)
-    assert {path.suffix for path in (tmp_path / "uieplug/weights").iterdir()} <= {".lock"}
+    assert {path.suffix for path in tmp_path.glob("uieplug/**/weights/*")} <= {".lock"}
 
 
 @pytest.fixture

@@ -341,7 +341,9 @@ def test_order_is_by_time_and_else_by_the_numbers_in_names():
     untimed = [str(save(Path(f"c/{number}.bmp"))) for number in (10, 9)]
     sources = [*times, other, *untimed, "missing.jpg"]
     dives, sizes, _ = captures_of(sources, lambda: None)
-    assert [[[sources[i] for i in each] for each in dive.stretches] for dive in dives] == [
+    assert [
+        [[Path(sources[i]).as_posix() for i in each] for each in dive.stretches] for dive in dives
+    ] == [
         [["a/10.jpg", "a/9.jpg", "a/11.tif", "b/1.jpg"], ["b/2.webp"]],
         [["a/12.jpg"]],
         [["c/9.bmp", "c/10.bmp"]],
