@@ -6,7 +6,7 @@ import torch
 
 import uieplug
 from tests.ops.twins import kfsa_inputs
-from tests.support import cli
+from tests.support import WINDOWS, cli
 from uieplug import ops
 from uieplug.plugin import EnhancerSpec
 from uieplug.profiling.arithmetic import counting_macs
@@ -76,7 +76,8 @@ def test_a_plugins_row(tmp_path, add_plugin):
         2 * row["macs"],
     )
     assert [part["macs"] for part in row["modules"]] == [640 * 480 * 64 * 27, 640 * 480 * 64 * 3]
-    assert 75 <= row["peak_memory_mb"] < 400  # the hidden map alone is 75 MB
+    # The hidden map alone is 75 MB, but on Windows torch keeps it from the earlier runs.
+    assert (0 if WINDOWS else 75) <= row["peak_memory_mb"] < 400
     assert 0 < row["latency_ms"]["median"] <= row["latency_ms"]["p95"]
 
 

@@ -148,7 +148,7 @@ def test_the_average_is_what_is_validated_and_saved():
     train(*words, "--out", "still", "--steps", 1, "--setting", "rate=0")
     for count in range(1, 5):
         train(*words, "--out", "plain", "--steps", count, "--resume")
-        steps.append(weights("plain")["mix.weight"])
+        steps.append(weights("plain")["mix.weight"].clone())  # or the file stays mapped
     expected = weights("still")["mix.weight"]
     for step, weight in enumerate(steps):
         expected = weight.lerp(expected, min(0.2, (1 + step) / (10 + step)))

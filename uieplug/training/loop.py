@@ -91,12 +91,12 @@ def _claim(folder: Path) -> Iterator[None]:
         lock = FileLock(folder / LOCK).acquire(timeout=0)
     except Timeout:
         raise FileError(f"another training is using {folder}; choose another --out") from None
-    with lock:
-        try:
+    try:
+        with lock:
             yield
-        finally:
-            if is_new and [path.name for path in folder.iterdir()] == [LOCK]:
-                shutil.rmtree(folder, ignore_errors=True)
+    finally:  # only now, since Windows deletes no file that is open
+        if is_new and {path.name for path in folder.iterdir()} <= {LOCK}:
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 def _choose_method(config: TrainingConfig, earlier: Checkpoint | None) -> Method:
