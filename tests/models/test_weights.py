@@ -8,7 +8,7 @@ import torch
 from safetensors.torch import load_file, save_file
 
 import uieplug
-from tests.support import scene
+from tests.support import WINDOWS, scene
 from uieplug.errors import FileError, UsageError
 from uieplug.models.plugin import SHIPPED
 from uieplug.models.state import save_weights
@@ -86,6 +86,8 @@ def test_no_code_runs_from_a_file(tmp_path):
     "claim", [{"width": 4096}, {"width": 10**30}, {"layers": 10**9}, {"key_grid": 3000}], ids=str
 )
 def test_an_absurd_network_is_refused_before_its_memory_is_taken(tmp_path, claim):
+    if WINDOWS and "key_grid" in claim:
+        pytest.skip("under Wine, torch's profiler crashes when `torch.randn` raises")
     record = read_record(UTR)
     save_weights(tmp_path / "w", load_file(UTR), replace(record, options=record.options | claim))
     ((key, value),) = claim.items()

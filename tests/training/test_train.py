@@ -9,6 +9,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import uieplug
 from tests.support import (
     COMMAND,
+    WINDOWS,
     background,
     cli,
     free_port,
@@ -143,6 +144,7 @@ def test_a_killed_run_ends_as_an_unbroken_one(pairs, tmp_path, optimiser):
 
 
 @pytest.mark.parametrize("method", ["utr", "funie"])
+@pytest.mark.skipif(WINDOWS, reason="torchrun needs libuv, which torch for Windows lacks")
 def test_two_processes_under_torchrun(pairs, method):
     words = (
         "-m",

@@ -79,8 +79,8 @@ def find_set(where: str, *, within: tuple[str, ...] = (), reference: Path | None
         for stem in sorted(raws.keys() | references.keys()):
             # A list may give a bare name, or a path from anywhere above the picture.
             path = PurePosixPath(raw_folder.resolve().as_posix(), stem)
-            parts = path.parts[path.is_absolute() :]  # a drive's letter stays
-            tails = {"/".join(parts[start:]) for start in range(len(parts))}
+            names = path.parts[path.is_absolute() :]  # a drive's letter stays
+            tails = {"/".join(names[start:]) for start in range(len(names))}
             if listed is None or tails & listed:
                 seen |= tails
                 partners = references.get(stem, []) if reference_folder else None
