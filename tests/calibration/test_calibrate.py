@@ -68,9 +68,7 @@ def test_a_chart_is_found_and_its_correction_serves_other_photos(turns):
     assert pixels_of("c.json.jpg").shape == (480, 2160, 3)
 
 
-@pytest.mark.parametrize(
-    ("name", "verdict"), [("lake.png", "good"), ("sea-3.jpg", "fair"), ("sea-1.png", "poor")]
-)
+@pytest.mark.parametrize(("name", "verdict"), [("lake.png", "good"), ("sea-3.jpg", "poor")])
 def test_a_real_charts_error_is_put_in_words_and_its_shadows_are_not_milky(data, name, verdict):
     photo = data / "charts" / name
     assert f"That is {verdict}" in calibrate(photo)

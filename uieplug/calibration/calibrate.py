@@ -29,6 +29,7 @@ MOST_CLIPPED = 16
 LEAST_LIKENESS_BY_HAND = 0.7
 ASTRAY = 3  # times the median error, and more than 10: such a patch shines or is covered
 DARKEST_SHARE = 0.03
+ROUNDED_TOE = 0.6  # the table is too coarse for a sharp toe, and falls short of its aim
 LEAST_AREA = 24 * 4**2
 
 
@@ -124,7 +125,7 @@ def _shadows_of(found: Sequence[Found]) -> DarkParts:
         darkest = (raw @ LUMA).argsort()[: max(1, round(DARKEST_SHARE * len(raw)))]
         colours.append(raw[darkest])
         levels.append(np.sort(usual @ LUMA)[: len(darkest)].mean())
-    return DarkParts(np.concatenate(colours), float(np.mean(levels)))
+    return DarkParts(np.concatenate(colours), ROUNDED_TOE * float(np.mean(levels)))
 
 
 def _named(path: Path) -> Floats:
