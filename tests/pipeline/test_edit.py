@@ -24,7 +24,7 @@ def test_only_the_controls_in_use_are_described():
 def test_every_stage_has_its_control_and_they_keep_their_order():
     edit = Edit.from_dict({stage.control: 0.5 for stage in reversed(STAGES)})
     assert edit.stages == [stage(0.5) for stage in STAGES]
-    assert edit.without_finishing() == Edit(grade=Grade(shadows=0.5, highlights=0.5))
+    assert edit.without_finishing() == Edit(grade=Grade(dehaze=0.5, shadows=0.5, highlights=0.5))
     assert not edit.grade_by_colour
 
 
