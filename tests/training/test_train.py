@@ -24,6 +24,7 @@ from tests.support import (
 from uieplug.models.weights import read_record
 from uieplug.plugin import EnhancerSpec, Recipe
 
+needs_torchrun = pytest.mark.skipif(WINDOWS, reason="torch for Windows has no libuv for torchrun")
 pytestmark = pytest.mark.usefixtures("one_thread")
 
 SMALL = "--batch-size", 2, "--setting", "size=32"
@@ -144,7 +145,7 @@ def test_a_killed_run_ends_as_an_unbroken_one(pairs, tmp_path, optimiser):
 
 
 @pytest.mark.parametrize("method", ["utr", "funie"])
-@pytest.mark.skipif(WINDOWS, reason="torchrun needs libuv, which torch for Windows lacks")
+@needs_torchrun
 def test_two_processes_under_torchrun(pairs, method):
     words = (
         "-m",
@@ -173,6 +174,7 @@ def test_two_processes_under_torchrun(pairs, method):
     assert uieplug.enhance(scene(), weights="run/weights.safetensors").shape == scene().shape
 
 
+@needs_torchrun
 def test_two_processes_learn_what_one_does(pairs):
     words = (
         "train",
