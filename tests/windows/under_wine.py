@@ -40,9 +40,9 @@ def test_photos_are_within_80_db_of_linuxs(method, tmp_path):
 def drives(here):
     """Two cards, in drives that tools/windows/wine.sh has made for this."""
     for letter in "PQ":
-        for path in Path(f"{letter}:/").iterdir():
-            shutil.rmtree(path) if path.is_dir() else path.unlink()
-        save(Path(f"{letter}:/DCIM/a.png"))
+        card = save(Path(f"{letter}:/DCIM/a.png")).parent
+        for path in set(card.parent.iterdir()) - {card}:  # an earlier test's
+            path.unlink()
     return "P:", "Q:"
 
 
@@ -60,8 +60,8 @@ def test_a_drive_letter_is_no_separator(drives):
     assert Path(recording).stat().st_size
 
 
-def test_pip_builds_the_kernels_on_windows_itself(tmp_path):
-    """With zig for Windows, which takes minutes. The folder has a space, as users' have."""
+def test_pip_builds_the_kernels(tmp_path):
+    """With Windows's Python and ninja, but Linux's zig. The folder has a space, as users' have."""
     source, target = tmp_path / "my source", tmp_path / "installed"
     for name in ("csrc", "uieplug"):
         shutil.copytree(ROOT / name, source / name, ignore=NOT_SOURCE)

@@ -27,12 +27,15 @@ python -m ziglang cc -target x86_64-windows-gnu -O2 -s -municode tools/windows/h
 for program in ffmpeg ffprobe exiftool cjxl djxl mediamtx; do
   ! command -v $program >/dev/null || cp "$work/host_program.exe" "$work/programs/$program.exe"
 done
+# zig for Windows calls what Wine 8 lacks.
+cp --remove-destination "$work/host_program.exe" "$packages/ziglang/zig.exe"
+PATH="$PATH:$(python -c 'import ziglang; print(*ziglang.__path__)')"
 
 # So that this copy of the checkout has the installed package in the place of its own.
 ln -s "$packages/uieplug" "$work/run"
 python -m tests.windows.store_photos "$work/run/stored"
 
-(($#)) || set -- tests tests/windows/under_wine.py
+(($#)) || set -- tests -o 'python_files=test_*.py under_wine.py'
 wine="$PWD/tools/windows/wine.sh"
 cd "$work/run"
 export WINEPATH="Z:$work/programs" UIEPLUG_REQUIRE_NATIVE=1 UIEPLUG_REQUIRE_PROGRAMS=0
