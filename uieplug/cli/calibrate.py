@@ -81,7 +81,6 @@ def calibrate(
     Examples:
       uieplug calibrate chart.jpg -o chart.json
       uieplug calibrate photo.jpg --like edited.jpg -o mine.json
-      uieplug enhance dive --survey --correction mine.json
     """
     if out.suffix.lower() != ".json":
         raise click.UsageError("-o takes a name that ends in .json")

@@ -1,5 +1,8 @@
 """--encoder, with software encoders. Some of them stand in for hardware."""
 
+import os
+import sys
+import threading
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
@@ -198,3 +201,11 @@ def test_the_studio_exports_with_it_and_asks_before_it_replaces_that(ffmpeg, her
 def test_live_refuses_before_it_makes_a_file(clip):
     said = cli("live", clip, "-o", "live.mp4", "--encoder", "prores_ks", status=1).output
     assert "prores_ks cannot write" in said and not Path("live.mp4").exists()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells a thread's policy")
+def test_svt_av1_leaves_no_real_time_thread_behind(clip):
+    cli("enhance", clip, "-o", "b.mp4", "--encoder", "libsvtav1")
+    assert os.sched_getscheduler(0) == os.SCHED_OTHER
+    real_time = [t for t in threading.enumerate() if os.sched_getscheduler(t.native_id)]
+    assert not real_time

@@ -20,7 +20,7 @@ from uieplug.media.live.rtsp import SECONDS_TO_ANSWER, refuse_redirect
 from uieplug.media.live.signals import fatal_signals
 from uieplug.media.suffixes import CONTAINERS
 from uieplug.media.video.coding import TS_PACKET
-from uieplug.media.video.encoders import Encoding, VideoEncoder, choose_encoder
+from uieplug.media.video.encoders import Encoding, VideoEncoder, choose_encoder, start_encoding
 from uieplug.media.video.frames import FrameFormat
 from uieplug.output_file import OutputFile, numbered
 
@@ -166,7 +166,7 @@ class LiveSink:
         stream = encoder.add_to(container)
         stream.codec_context.thread_type, stream.codec_context.thread_count = "SLICE", self._threads
         with self._waiting_for_peer():
-            container.start_encoding()
+            start_encoding(container)
         if self.address.scheme == "file" and self.address.path.is_file():
             threading.Thread(target=self._keep_on_disk, daemon=True).start()
         return container, stream, encoder

@@ -4,6 +4,7 @@ import io
 import logging
 import math
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -108,6 +109,19 @@ class VideoEncoder:
         return replace(format, range=FULL_RANGE if codec == "mjpeg" else LIMITED_RANGE)
 
 
+def start_encoding(container: OutputContainer) -> None:
+    """Under root, SVT-AV1 makes the thread that opens it a real-time one. So would be all that it
+    starts from then on, and two of those that wait by spinning can stop a whole computer."""
+    if sys.platform != "linux":
+        return container.start_encoding()
+    policy, priority = os.sched_getscheduler(0), os.sched_getparam(0)
+    try:
+        return container.start_encoding()
+    finally:
+        if os.sched_getscheduler(0) != policy:
+            os.sched_setscheduler(0, policy, priority)
+
+
 def codec_of(name: str) -> str:
     """Raises UsageError unless FFmpeg has such a video encoder."""
     if codec := _video_codec(name):
@@ -180,7 +194,7 @@ def _round_trip(encoder: VideoEncoder, frame: VideoFrame) -> list[VideoFrame]:
     times = [number * math.ceil(1 / (asked.rate * asked.tick)) for number in range(TRIAL_FRAMES)]
     with av.open(file, "w", asked.container) as container:
         stream, packets = encoder.add_to(container), []
-        container.start_encoding()
+        start_encoding(container)
         for time in times:
             frame.pts, frame.time_base = time, asked.tick
             packets += stream.encode(encoder.converted(frame))

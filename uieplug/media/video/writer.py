@@ -14,7 +14,7 @@ from av import Packet, VideoFrame, VideoStream
 from uieplug.media.suffixes import CONTAINERS
 from uieplug.media.video import marking, trimming
 from uieplug.media.video.encoder_options import Options
-from uieplug.media.video.encoders import Encoding, choose_encoder
+from uieplug.media.video.encoders import Encoding, choose_encoder, start_encoding
 from uieplug.media.video.excerpt import Excerpt
 from uieplug.media.video.frames import FrameFormat
 from uieplug.media.video.header import ClipHeader
@@ -121,7 +121,7 @@ class ClipWriter:
             elif self.tracks.add(stream):
                 self._track_ids.append(stream.id if clip.kind == "mov" else -1)
         self.notes += self.tracks.notes
-        self._container.start_encoding()
+        start_encoding(self._container)
 
     @property
     def parameter_sets(self) -> bytes:
