@@ -26,7 +26,7 @@ def greedy(draft, *rest):
     try:
         held = np.empty((900 if draft.source.stem == "huge" else 300) << 20, np.uint8)
     except MemoryError:
-        print(draft.source.stem, flush=True)
+        print(f"{draft.source.stem} ", end="")  # in one piece, since two threads do
         tried.set() if draft.source.stem != "huge" else None
         raise
     tried.wait(60)
