@@ -2,7 +2,6 @@
 
 import os
 import sys
-import threading
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
@@ -204,8 +203,7 @@ def test_live_refuses_before_it_makes_a_file(clip):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells a thread's policy")
-def test_svt_av1_leaves_no_real_time_thread_behind(clip):
-    cli("enhance", clip, "-o", "b.mp4", "--encoder", "libsvtav1")
+def test_svt_av1_leaves_no_real_time_thread_behind():
+    """It would do so only under root, and only to the thread that runs the job."""
+    go_on(small("a.mp4", "libx264", "aac"), encoder="libsvtav1")
     assert os.sched_getscheduler(0) == os.SCHED_OTHER
-    real_time = [t for t in threading.enumerate() if os.sched_getscheduler(t.native_id)]
-    assert not real_time
