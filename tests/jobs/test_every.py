@@ -11,7 +11,7 @@ import pytest
 
 from tests.jobs.support import enhance, save_clip
 from tests.support import cli, delta_e, pixels_of, psnr, save
-from tests.survey.test_survey import HEIGHT, WIDTH, ground, lamp
+from tests.survey.support import HEIGHT, WIDTH, ground, lamp
 from uieplug.correction import srgb
 from uieplug.files import status_of
 from uieplug.jobs.run import Job, run
